@@ -1,0 +1,285 @@
+//! The project's files at one moment. A snapshot is immutable and holds the text that checkers read.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use sha1::{Digest, Sha1};
+
+use crate::RelPath;
+
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    id: ContentHash,
+    files: BTreeMap<RelPath, Entry>,
+    packages: BTreeMap<RelPath, ContentHash>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub hash: ContentHash,
+    pub content: Content,
+    /// Git ignores the file, yet a checker reads it.
+    pub is_generated: bool,
+    /// Differs after any write, even one that restored the content. Zero if not from the disk.
+    pub stamp: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// The file as it is stored, with its BOM and line ends.
+    Text(Arc<str>),
+    /// No profile names the file, so only its hash is kept.
+    Unread,
+    NotUtf8,
+    TooLarge,
+    Unreadable,
+    /// A symbolic link to a folder or to nothing, with its target.
+    Link(Arc<str>),
+}
+
+/// One path that differs between two snapshots.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub path: RelPath,
+    pub kind: ChangeKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChangeKind {
+    Created,
+    Modified,
+    Deleted,
+}
+
+/// What a checker is asked to see: the disk, with some files' text replaced.
+#[derive(Clone, Debug)]
+pub struct View {
+    pub disk: Arc<Snapshot>,
+    pub overlays: BTreeMap<RelPath, Arc<str>>,
+}
+
+/// Git's blob id of the content with CRLF read as LF. Sharing git's hash lets a commit be compared
+/// with the disk without reading its blobs.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ContentHash([u8; 20]);
+
+impl Snapshot {
+    pub fn new(files: BTreeMap<RelPath, Entry>, packages: BTreeMap<RelPath, ContentHash>) -> Self {
+        let mut snapshot = Self { id: ContentHash::default(), files, packages };
+        snapshot.id = snapshot.fingerprint(|_| true, |_| true);
+        snapshot
+    }
+
+    /// A snapshot of just these texts.
+    pub fn of_texts<'a>(texts: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let entries = texts
+            .into_iter()
+            .filter_map(|(path, text)| Some((RelPath::new(path)?, Entry::of_text(text.into()))));
+        Self::new(entries.collect(), BTreeMap::new())
+    }
+
+    /// This snapshot with some entries replaced, added or (for `None`) removed.
+    #[must_use]
+    pub fn with(&self, entries: impl IntoIterator<Item = (RelPath, Option<Entry>)>) -> Self {
+        let mut snapshot = self.clone();
+        for (path, entry) in entries {
+            let added = entry.as_ref().map(|entry| entry.hash);
+            let removed = match entry {
+                Some(entry) => snapshot.files.insert(path.clone(), entry),
+                None => snapshot.files.remove(&path),
+            };
+            for hash in added.into_iter().chain(removed.map(|entry| entry.hash)) {
+                snapshot.id.toggle(&path, hash);
+            }
+        }
+        snapshot
+    }
+
+    /// This snapshot with other installed packages.
+    #[must_use]
+    pub fn with_packages(mut self, packages: BTreeMap<RelPath, ContentHash>) -> Self {
+        for (path, hash) in self.packages.iter().chain(&packages) {
+            self.id.toggle(path, *hash);
+        }
+        self.packages = packages;
+        self
+    }
+
+    /// Equal for equal content, whenever and wherever it was read.
+    pub fn id(&self) -> ContentHash {
+        self.id
+    }
+
+    pub fn files(&self) -> &BTreeMap<RelPath, Entry> {
+        &self.files
+    }
+
+    /// Each folder of installed packages (`node_modules`, a virtual environment) with a fingerprint
+    /// of what is in it. Their files are not in the snapshot.
+    pub fn packages(&self) -> &BTreeMap<RelPath, ContentHash> {
+        &self.packages
+    }
+
+    pub fn contains(&self, path: &RelPath) -> bool {
+        self.files.contains_key(path)
+    }
+
+    pub fn hash(&self, path: &RelPath) -> Option<ContentHash> {
+        self.files.get(path).map(|entry| entry.hash)
+    }
+
+    pub fn text(&self, path: &RelPath) -> Option<&Arc<str>> {
+        match &self.files.get(path)?.content {
+            Content::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Like `id`, for a part of the files and package folders.
+    pub fn fingerprint(
+        &self,
+        has_file: impl Fn(&RelPath) -> bool,
+        has_packages: impl Fn(&RelPath) -> bool,
+    ) -> ContentHash {
+        let files =
+            self.files.iter().filter(|(path, _)| has_file(path)).map(|(path, entry)| (path, &entry.hash));
+        let mut fingerprint = ContentHash::default();
+        for (path, hash) in files.chain(self.packages.iter().filter(|(path, _)| has_packages(path))) {
+            fingerprint.toggle(path, *hash);
+        }
+        fingerprint
+    }
+
+    /// The files whose content differs from `old`, in path order.
+    pub fn changes_since(&self, old: &Self) -> Vec<Change> {
+        if self.id == old.id {
+            return Vec::new();
+        }
+        self.differences(old, |old, new| old.hash != new.hash)
+    }
+
+    /// As `changes_since`, plus files that were written and ended up the same. A checker that reads
+    /// the disk may have seen them in between.
+    pub fn writes_since(&self, old: &Self) -> Vec<Change> {
+        if std::ptr::eq(self, old) {
+            return Vec::new();
+        }
+        self.differences(old, |old, new| old.hash != new.hash || old.stamp != new.stamp)
+    }
+
+    /// The package folders that were added, removed or changed since `old`.
+    pub fn package_changes_since<'a>(&'a self, old: &'a Self) -> impl Iterator<Item = &'a RelPath> {
+        let changed = self.packages.iter().filter(|(path, hash)| old.packages.get(*path) != Some(hash));
+        changed
+            .map(|(path, _)| path)
+            .chain(old.packages.keys().filter(|path| !self.packages.contains_key(*path)))
+    }
+
+    fn differences(&self, old: &Self, differ: impl Fn(&Entry, &Entry) -> bool) -> Vec<Change> {
+        let (mut olds, mut news) = (old.files.iter().peekable(), self.files.iter().peekable());
+        let mut changes = Vec::new();
+        loop {
+            let order = match (olds.peek(), news.peek()) {
+                (None, None) => return changes,
+                (Some(_), None) => Ordering::Less,
+                (None, Some(_)) => Ordering::Greater,
+                (Some(old), Some(new)) => old.0.cmp(new.0),
+            };
+            let (path, kind) = match (olds.next_if(|_| order.is_le()), news.next_if(|_| order.is_ge())) {
+                (Some((path, _)), None) => (path, ChangeKind::Deleted),
+                (None, Some((path, _))) => (path, ChangeKind::Created),
+                (Some((_, old)), Some((path, new))) if differ(old, new) => (path, ChangeKind::Modified),
+                _ => continue,
+            };
+            changes.push(Change { path: path.clone(), kind });
+        }
+    }
+}
+
+impl Entry {
+    pub fn of_text(text: Arc<str>) -> Self {
+        Self {
+            hash: ContentHash::of(text.as_bytes()),
+            content: Content::Text(text),
+            is_generated: false,
+            stamp: 0,
+        }
+    }
+}
+
+impl View {
+    /// The disk as it is.
+    pub fn of(disk: Arc<Snapshot>) -> Self {
+        Self { disk, overlays: BTreeMap::new() }
+    }
+
+    pub fn text(&self, path: &RelPath) -> Option<&Arc<str>> {
+        self.overlays.get(path).or_else(|| self.disk.text(path))
+    }
+}
+
+impl ContentHash {
+    pub fn of(bytes: &[u8]) -> Self {
+        let returns: Vec<usize> = memchr::memmem::find_iter(bytes, b"\r\n").collect();
+        let mut hasher = Sha1::new_with_prefix(format!("blob {}\0", bytes.len() - returns.len()));
+        let mut from = 0;
+        for at in returns {
+            hasher.update(&bytes[from..at]);
+            from = at + 1;
+        }
+        Self(hasher.chain_update(&bytes[from..]).finalize().into())
+    }
+
+    /// Reads the 40 hexadecimal digits that `Display` writes.
+    pub fn parse(digits: &str) -> Option<Self> {
+        let mut bytes = [0; 20];
+        for (index, byte) in bytes.iter_mut().enumerate() {
+            *byte = u8::from_str_radix(digits.get(index * 2..index * 2 + 2)?, 16).ok()?;
+        }
+        (digits.len() == 40).then_some(Self(bytes))
+    }
+
+    /// Adds a file to a set's hash, or takes it out again, so that an edit costs one file's work.
+    pub fn toggle(&mut self, path: &RelPath, hash: Self) {
+        let digest = Sha1::new_with_prefix(hash.0).chain_update(path.as_str()).finalize();
+        self.0.iter_mut().zip(digest).for_each(|(byte, other)| *byte ^= other);
+    }
+}
+
+impl fmt::Display for ContentHash {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|byte| write!(formatter, "{byte:02x}"))
+    }
+}
+
+impl fmt::Debug for ContentHash {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hash_is_gits_and_ignores_crlf() {
+        let hello = "ce013625030ba8dba906f756967f9e9ca394464a";
+        assert_eq!(ContentHash::of(b"hello\n").to_string(), hello);
+        assert_eq!(ContentHash::parse(hello), Some(ContentHash::of(b"hello\r\n")));
+    }
+
+    #[test]
+    fn an_edited_snapshot_equals_one_built_whole() {
+        let old = Snapshot::of_texts([("a", "1"), ("b", "2"), ("c", "3")]);
+        let edit = |path, text: Option<&str>| {
+            (RelPath::new(path).unwrap(), text.map(|text| Entry::of_text(text.into())))
+        };
+        let new = old.with([edit("a", None), edit("b", Some("4")), edit("d", Some("5"))]);
+        assert_eq!(new.id(), Snapshot::of_texts([("b", "4"), ("c", "3"), ("d", "5")]).id());
+        let kinds: Vec<_> = new.changes_since(&old).into_iter().map(|change| change.kind).collect();
+        assert_eq!(kinds, [ChangeKind::Deleted, ChangeKind::Modified, ChangeKind::Created]);
+    }
+}

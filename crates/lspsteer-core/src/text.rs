@@ -1,0 +1,142 @@
+//! Positions in source text. Columns count characters; other encodings stay in the crate that meets them.
+
+/// A place in a file. Both numbers start at 1, and a leading BOM is not counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Position {
+    pub const START: Self = Self { line: 1, column: 1 };
+}
+
+/// From `start` up to, and not including, `end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Range {
+    pub start: Position,
+    pub end: Position,
+}
+
+impl Range {
+    pub fn contains(&self, position: Position) -> bool {
+        self.start <= position && position < self.end
+    }
+}
+
+/// A text split at LF, CRLF and CR. Positions beyond a line or beyond the text are clamped.
+pub struct Lines<'a> {
+    text: &'a str,
+    starts: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let bytes = text.as_bytes();
+        let mut starts = vec![text.len() - without_bom(text).len()];
+        starts.extend(
+            memchr::memchr2_iter(b'\n', b'\r', bytes)
+                .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'))
+                .map(|at| at + 1),
+        );
+        Self { text, starts }
+    }
+
+    /// The number of lines, with the empty one that follows a final line end.
+    pub fn count(&self) -> u32 {
+        self.starts.len() as u32
+    }
+
+    /// One line without its line end; empty if there is no such line.
+    pub fn line(&self, line: u32) -> &'a str {
+        let index = (line as usize).wrapping_sub(1);
+        let Some(&start) = self.starts.get(index) else { return "" };
+        let end = self.starts.get(index + 1).copied().unwrap_or(self.text.len());
+        self.text[start..end].trim_end_matches(['\n', '\r'])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &'a str> {
+        (1..=self.count()).map(|line| self.line(line))
+    }
+
+    /// The byte offset of `position` in the text as it was given, BOM included.
+    pub fn offset(&self, position: Position) -> usize {
+        let number = position.line.max(1);
+        let Some(&start) = self.starts.get(number as usize - 1) else { return self.text.len() };
+        let line = self.line(number);
+        let column = line.char_indices().nth(position.column.saturating_sub(1) as usize);
+        start + column.map_or(line.len(), |(at, _)| at)
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        let line = self.starts.partition_point(|&start| start <= offset).max(1);
+        let within = offset.saturating_sub(self.starts[line - 1]);
+        let before = self.line(line as u32).char_indices().take_while(|&(at, _)| at < within);
+        Position { line: line as u32, column: before.count() as u32 + 1 }
+    }
+
+    pub fn slice(&self, range: Range) -> &'a str {
+        let start = self.offset(range.start);
+        &self.text[start..self.offset(range.end).max(start)]
+    }
+}
+
+pub fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+/// Makes other people's text safe to show: one line of at most `limit` bytes, with nothing in it
+/// that drives a terminal, reorders what a reader sees, or is invisible.
+pub fn quote(text: &str, limit: usize) -> String {
+    let mut quoted = String::new();
+    for (index, word) in text.split_whitespace().enumerate() {
+        let space = (index > 0).then_some(' ');
+        for character in space.into_iter().chain(word.chars()) {
+            quoted.push(if is_unsafe(character) { '\u{fffd}' } else { character });
+            if quoted.len() > limit {
+                quoted.truncate(quoted.floor_char_boundary(limit.saturating_sub('…'.len_utf8())));
+                quoted.push('…');
+                return quoted;
+            }
+        }
+    }
+    quoted
+}
+
+fn is_unsafe(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn every_line_end_and_a_bom_give_the_same_lines() {
+        for text in ["a\né\n", "a\r\né\r\n", "a\ré\r", "\u{feff}a\r\né\n"] {
+            assert_eq!(Lines::new(text).iter().collect::<Vec<_>>(), ["a", "é", ""]);
+        }
+    }
+
+    #[test]
+    fn quoted_text_is_one_safe_bounded_line() {
+        assert_eq!(quote("a\n  \u{a0}b\u{1b}[2J\u{202e}", 99), "a b\u{fffd}[2J\u{fffd}");
+        assert_eq!(quote("ééééé", 8), "éé…");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_position_clamps_to_one_that_round_trips(text in "\u{feff}?[aé🍜\r\n ]{0,30}", line in 0u32..12, column in 0u32..12) {
+            let lines = Lines::new(&text);
+            let offset = lines.offset(Position { line, column });
+            prop_assert!(text.is_char_boundary(offset));
+            prop_assert_eq!(lines.offset(lines.position(offset)), offset);
+        }
+    }
+}

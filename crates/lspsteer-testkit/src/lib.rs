@@ -1,0 +1,6 @@
+//! The scripted server, scratch projects and real tools that lspsteer's tests use.
+
+pub mod mcp;
+pub mod project;
+pub mod scripted;
+pub mod tools;

@@ -1,0 +1,1 @@
+//! Speaks raw JSON to `lspsteer mcp`.

@@ -1,0 +1,1 @@
+//! A scratch project with lspsteer state of its own.

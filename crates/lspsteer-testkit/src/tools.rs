@@ -1,0 +1,1 @@
+//! The real servers and agents that `cargo xtask test` installs.

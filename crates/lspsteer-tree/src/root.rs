@@ -1,0 +1,99 @@
+//! Finds the project that a path belongs to. It runs no program, since every hook call does this.
+
+use std::fs;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_core::{Problem, RelPath};
+
+const PROJECT_MARKERS: &[&str] = &[
+    "lspsteer.toml",
+    "package.json",
+    "tsconfig.json",
+    "jsconfig.json",
+    "pyproject.toml",
+    "pyrightconfig.json",
+    "setup.py",
+    "setup.cfg",
+    "requirements.txt",
+    "Cargo.toml",
+    "go.work",
+    "go.mod",
+    "compile_commands.json",
+    "compile_flags.txt",
+    "CMakeLists.txt",
+    "pom.xml",
+    "settings.gradle",
+    "settings.gradle.kts",
+    "build.gradle",
+    "build.gradle.kts",
+    ".luarc.json",
+    "Gemfile",
+    "Akku.manifest",
+];
+
+/// The real path of the project that holds `path`, which is absolute and need not exist: its git
+/// worktree, or else the nearest folder with a project marker, or else the folder itself.
+///
+/// A repository at `home` (dotfiles) does not make everything below it one project.
+pub fn find_root(path: &Utf8Path, home: Option<&str>) -> Result<Utf8PathBuf, Problem> {
+    let real = real_path(path);
+    let home = home.map(|home| real_path(home.into()));
+    let is_too_wide = |folder: &Utf8Path| {
+        folder.parent().is_none() || home.as_ref().is_some_and(|home| home.starts_with(folder))
+    };
+    let folders = || real.ancestors().filter(|folder| folder.is_dir());
+    let candidates = || folders().take_while(|folder| !is_too_wide(folder));
+    candidates()
+        .find(|folder| is_worktree(folder))
+        .or_else(|| {
+            candidates().find(|folder| PROJECT_MARKERS.iter().any(|name| folder.join(name).is_file()))
+        })
+        .or_else(|| candidates().next())
+        .map(Utf8Path::to_owned)
+        .ok_or_else(|| {
+            let folder = folders().next().unwrap_or(path);
+            Problem::new(format!(
+                "{folder} is the home folder or above it, not a project; run lspsteer in a project's folder"
+            ))
+        })
+}
+
+/// Where the absolute `path` is below the real path `root`, however the root is spelled in it.
+pub fn locate(root: &Utf8Path, path: &Utf8Path) -> Option<RelPath> {
+    RelPath::below(root, &real_path(path)).or_else(|| RelPath::below(root, path))
+}
+
+/// Whether two roots are checkouts of the same git repository.
+pub fn are_worktrees_of_one_repository(first: &Utf8Path, second: &Utf8Path) -> bool {
+    common_git_folder(first).is_some_and(|folder| Some(folder) == common_git_folder(second))
+}
+
+pub(crate) fn is_worktree(folder: &Utf8Path) -> bool {
+    git_folder(folder).is_some_and(|git| git.join("HEAD").exists())
+}
+
+/// The folder with this worktree's `HEAD`. `.git` is that folder, or a file that names it.
+pub(crate) fn git_folder(root: &Utf8Path) -> Option<Utf8PathBuf> {
+    let git = root.join(".git");
+    if git.is_dir() {
+        return Some(git);
+    }
+    Some(root.join(fs::read_to_string(git).ok()?.strip_prefix("gitdir:")?.trim()))
+}
+
+/// The folder with the objects and references that all worktrees share.
+pub(crate) fn common_git_folder(root: &Utf8Path) -> Option<Utf8PathBuf> {
+    let git = git_folder(root)?;
+    let common = fs::read_to_string(git.join("commondir")).unwrap_or_default();
+    git.join(common.trim()).canonicalize_utf8().ok()
+}
+
+/// Resolves the links in as much of `path` as exists.
+fn real_path(path: &Utf8Path) -> Utf8PathBuf {
+    let resolve = |existing: &Utf8Path| {
+        let mut real = existing.canonicalize_utf8().ok()?;
+        real.extend(path.strip_prefix(existing).ok()?);
+        Some(real)
+    };
+    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
+}

@@ -1,0 +1,3 @@
+//! Installs the pinned tools and runs the tests.
+
+fn main() {}

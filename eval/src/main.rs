@@ -1,0 +1,3 @@
+//! Measures lspsteer against the batch checkers.
+
+fn main() {}
