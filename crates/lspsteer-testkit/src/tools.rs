@@ -1,1 +1,159 @@
-//! The real servers and agents that `cargo xtask test` installs.
+//! Finds the real servers and agents that `cargo xtask test` installs. It installs nothing itself.
+
+use std::io::Write;
+use std::process::Command;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    /// `tsc`.
+    TypeScript7,
+    /// `tsc` and typescript-language-server 6, which needs Node 22.
+    TypeScript6,
+    /// `tsc` and typescript-language-server 5.
+    TypeScript6Node20,
+    Pyright,
+    /// `claude`.
+    ClaudeCode,
+    /// A library, in the folder's `node_modules`.
+    McpSdk,
+    /// `go` and `gopls`.
+    Go,
+    Basedpyright,
+    Ty,
+    Pylsp,
+    /// `svelteserver`, `svelte-check` and TypeScript 6, with `svelte` in the folder's `node_modules`.
+    Svelte,
+    /// `clangd` and `clang`.
+    Clangd,
+    /// `jdtls`, `java` and `javac`.
+    Jdtls,
+    LuaLanguageServer,
+    /// With the standard library's sources. `cargo` is the one that runs the tests.
+    RustAnalyzer,
+}
+
+/// A tool that is ready to run.
+#[derive(Clone, Debug)]
+pub struct Installed {
+    pub folder: Utf8PathBuf,
+    /// The folders to put first on PATH.
+    pub path: Vec<Utf8PathBuf>,
+    pub variables: Vec<(String, String)>,
+}
+
+impl Tool {
+    /// Gives `None`, after saying that the test is skipped, if the tool is absent.
+    ///
+    /// # Panics
+    /// Where that may not be skipped: any tool under `--all-servers`, and in CI any tool that a plain
+    /// `cargo xtask test` provides.
+    pub fn find(self) -> Option<Installed> {
+        let installed = self.locate();
+        if installed.is_none() {
+            let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+            let is_required = is_set("LSPSTEER_TEST_ALL_SERVERS") || (is_set("CI") && self.needs_only_npm());
+            let absent = format!("{self:?} is not installed; `cargo xtask test --all-servers` installs it");
+            assert!(!is_required, "{absent}");
+            // The test runner hides what `eprintln!` prints in a test that passes.
+            let thread = std::thread::current();
+            let _ = writeln!(std::io::stderr(), "skipped {}: {absent}", thread.name().unwrap_or("a test"));
+        }
+        installed
+    }
+
+    fn locate(self) -> Option<Installed> {
+        let (name, programs) = self.layout();
+        let folder = installed_folder(name)?;
+        let mut path = vec![folder.join(programs)];
+        let mut variables = Vec::new();
+        match self {
+            Self::TypeScript6 => match installed_folder("node") {
+                Some(node) => path.push(node.join("bin")),
+                None if node_major()? >= 22 => {}
+                None => return None,
+            },
+            Self::Jdtls => {
+                let java_home = folder.join("lib/jvm");
+                path.push(java_home.join("bin"));
+                variables.push(("JAVA_HOME".to_owned(), java_home.into_string()));
+            }
+            Self::RustAnalyzer => {
+                let (cargo_folder, rust_variables) = rust_toolchain();
+                path.push(cargo_folder);
+                variables = rust_variables;
+            }
+            _ => {}
+        }
+        Some(Installed { folder, path, variables })
+    }
+
+    /// The tool's folder, and the folder of programs inside it.
+    fn layout(self) -> (&'static str, &'static str) {
+        const NPM: &str = "node_modules/.bin";
+        match self {
+            Self::TypeScript7 => ("typescript-7", NPM),
+            Self::TypeScript6 => ("typescript-6", NPM),
+            Self::TypeScript6Node20 => ("typescript-6-node-20", NPM),
+            Self::Pyright => ("pyright", NPM),
+            Self::ClaudeCode => ("claude-code", NPM),
+            Self::McpSdk => ("mcp-sdk", NPM),
+            Self::Svelte => ("svelte", NPM),
+            Self::Go => ("go", "bin"),
+            Self::Basedpyright => ("basedpyright", "bin"),
+            Self::Ty => ("ty", "bin"),
+            Self::Pylsp => ("pylsp", "bin"),
+            Self::Clangd => ("clangd", "bin"),
+            Self::LuaLanguageServer => ("lua", "bin"),
+            Self::Jdtls => ("jdtls", "launch"),
+            Self::RustAnalyzer => ("rust-analyzer", "launch"),
+        }
+    }
+
+    fn needs_only_npm(self) -> bool {
+        matches!(
+            self,
+            Self::TypeScript7 | Self::TypeScript6Node20 | Self::Pyright | Self::ClaudeCode | Self::McpSdk
+        )
+    }
+}
+
+impl Installed {
+    /// One of the tool's own programs.
+    pub fn program(&self, name: &str) -> Utf8PathBuf {
+        let found = self.path.iter().map(|folder| folder.join(name)).find(|program| program.is_file());
+        found.unwrap_or_else(|| panic!("{} has no program {name}", self.folder))
+    }
+
+    /// A value for PATH: the tool's folders, then this process's own PATH.
+    pub fn search_path(&self) -> String {
+        let inherited = std::env::var("PATH").unwrap_or_default();
+        self.path
+            .iter()
+            .map(|folder| folder.as_str())
+            .chain([inherited.as_str()])
+            .collect::<Vec<_>>()
+            .join(":")
+    }
+}
+
+/// The folder of the `cargo` that built the tests, and the variables that it needs under a scratch
+/// HOME. That folder holds the toolchain's own programs, which need no rustup.
+pub fn rust_toolchain() -> (Utf8PathBuf, Vec<(String, String)>) {
+    let folder = Utf8Path::new(env!("CARGO")).parent().expect("cargo is in a folder");
+    (folder.to_owned(), vec![("CARGO_NET_OFFLINE".to_owned(), "true".to_owned())])
+}
+
+/// `cargo xtask` writes the `.installed` file last, so a half-finished install counts as absent.
+fn installed_folder(name: &str) -> Option<Utf8PathBuf> {
+    let default = || concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/tools").to_owned();
+    let tools = Utf8PathBuf::from(std::env::var("LSPSTEER_TEST_TOOLS").unwrap_or_else(|_| default()));
+    let folder = tools.join(name).canonicalize_utf8().ok()?;
+    folder.join(".installed").is_file().then_some(folder)
+}
+
+fn node_major() -> Option<u32> {
+    let version = Command::new("node").arg("--version").output().ok()?.stdout;
+    String::from_utf8_lossy(&version).trim_start_matches('v').split('.').next()?.parse().ok()
+}

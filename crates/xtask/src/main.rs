@@ -1,3 +1,65 @@
-//! Installs the pinned tools and runs the tests.
+//! `cargo xtask`: installs the pinned tools, and runs the tests, the evaluation and the release build.
+#![allow(clippy::print_stderr)]
 
-fn main() {}
+mod dist;
+mod run;
+mod tools;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use crate::run::{Run, cargo, target_folder};
+use crate::tools::Set;
+
+const USAGE: &str = "usage: cargo xtask COMMAND
+
+  test [--all-servers] [ARGS]  install the pinned tools and run the tests; ARGS go to `cargo test`
+  tools [--all-servers]        only install them
+  eval [ARGS]                  measure a release build; `cargo xtask eval --help` lists ARGS
+  dist                         build a release archive for this machine";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match dispatch(&arguments.iter().map(String::as_str).collect::<Vec<_>>()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("xtask: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(arguments: &[&str]) -> Result<()> {
+    match arguments {
+        ["test", "--all-servers", rest @ ..] => test(Set::All, rest),
+        ["test", rest @ ..] => test(Set::Basic, rest),
+        ["tools", "--all-servers"] => tools::install(Set::All).map(drop),
+        ["tools"] => tools::install(Set::Basic).map(drop),
+        ["eval", rest @ ..] => eval(rest),
+        ["dist"] => dist::build_archive(),
+        _ => bail!(USAGE),
+    }
+}
+
+fn test(set: Set, arguments: &[&str]) -> Result<()> {
+    let tools = tools::install(set)?;
+    // Tests run other packages' programs, which `cargo test` does not build for them. With all
+    // targets, features resolve as they do for the tests, so nothing is built twice.
+    cargo(&["build", "--locked", "--workspace", "--all-targets"]).run()?;
+    let mut test = cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]);
+    if set == Set::All {
+        test.env("LSPSTEER_TEST_ALL_SERVERS", "1");
+    }
+    test.args(arguments).env("LSPSTEER_TEST_TOOLS", tools).run()
+}
+
+fn eval(arguments: &[&str]) -> Result<()> {
+    let tools = tools::install(Set::Basic)?;
+    cargo(&["build", "--locked", "--release", "--package", "lspsteer"]).run()?;
+    cargo(&["run", "--locked", "--quiet", "--package", "lspsteer-eval", "--"])
+        .args(arguments)
+        .env("LSPSTEER_BIN", target_folder().join("release/lspsteer"))
+        .env("LSPSTEER_TEST_TOOLS", tools)
+        .run()
+}

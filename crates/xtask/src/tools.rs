@@ -1,0 +1,169 @@
+//! The pinned tools that tests run, each in a folder of its own. Nothing outside those folders
+//! changes but the installers' caches. The test kit's `tools` module finds them.
+
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::run::{Run, workspace_root};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Set {
+    /// What npm alone can install.
+    Basic,
+    All,
+}
+
+#[derive(Debug)]
+enum Step {
+    Npm(&'static [&'static str]),
+    Pip(&'static str),
+    Conda(&'static [&'static str]),
+    /// Unpacks a Debian package, unless the Rust toolchain has this component of its own.
+    ComponentOrDebian {
+        component: &'static str,
+        package: &'static str,
+    },
+    /// Writes `launch/NAME`: a shell script in which `$here` is the tool's folder.
+    Launcher {
+        name: &'static str,
+        script: &'static str,
+    },
+}
+
+use Step::{ComponentOrDebian, Conda, Launcher, Npm, Pip};
+
+const BASIC: &[(&str, &[Step])] = &[
+    ("typescript-7", &[Npm(&["typescript@7.1.2"])]),
+    ("typescript-6", &[Npm(&["typescript@6.0.3", "typescript-language-server@6.1.0"])]),
+    ("typescript-6-node-20", &[Npm(&["typescript@6.0.3", "typescript-language-server@5.1.2"])]),
+    ("pyright", &[Npm(&["pyright@1.1.414"])]),
+    ("claude-code", &[Npm(&["@anthropic-ai/claude-code@2.1.358"])]),
+    ("mcp-sdk", &[Npm(&["@modelcontextprotocol/sdk@1.32.3"])]),
+];
+
+const MORE: &[(&str, &[Step])] = &[
+    ("node", &[Conda(&["nodejs=24.16.0"])]),
+    ("go", &[Conda(&["go-nocgo=1.26.3", "gopls=0.20.0"])]),
+    ("basedpyright", &[Pip("basedpyright==1.40.2")]),
+    ("ty", &[Pip("ty==1.5.0")]),
+    ("pylsp", &[Pip("python-lsp-server[pyflakes]==1.15.0")]),
+    (
+        "svelte",
+        &[Npm(&["svelte-language-server@0.18.8", "svelte@5.63.1", "svelte-check@4.8.2", "typescript@6.0.3"])],
+    ),
+    ("clangd", &[Conda(&["clang-tools=22.1.0", "clang=22.1.0"])]),
+    ("lua", &[Conda(&["lua-language-server=3.17.1"])]),
+    (
+        "jdtls",
+        &[
+            Conda(&["jdtls=1.57.0", "openjdk=21"]),
+            Launcher {
+                name: "jdtls",
+                script: r#"CONDA_PREFIX="$here" PATH="$here/bin:$PATH" exec jdtls "$@""#,
+            },
+        ],
+    ),
+    (
+        "rust-analyzer",
+        &[
+            Conda(&["rust-src=1.95.0", "--no-deps"]),
+            ComponentOrDebian { component: "rust-analyzer", package: "rust-web-analyzer" },
+            Launcher {
+                name: "rust-analyzer",
+                script: r#"export RUST_SRC_PATH="$here/lib/rustlib/src/rust/library"
+export LD_LIBRARY_PATH="$here/usr/lib/$(uname -m)-linux-gnu:$here/usr/lib"
+exec "$here/usr/bin/rust-analyzer" "$@""#,
+            },
+        ],
+    ),
+];
+
+/// Installs what is missing or out of date, and gives the folder that holds the tools.
+pub(crate) fn install(set: Set) -> Result<Utf8PathBuf> {
+    let chosen = std::env::var("LSPSTEER_TEST_TOOLS").map(Utf8PathBuf::from);
+    let tools = chosen.unwrap_or_else(|_| workspace_root().join("target/tools"));
+    fs::create_dir_all(&tools).with_context(|| format!("cannot create {tools}"))?;
+    let tools = tools.canonicalize_utf8()?;
+    let lock = File::create(tools.join(".lock"))?;
+    lock.lock()?;
+
+    for (name, steps) in BASIC.iter().chain(if set == Set::All { MORE } else { &[] }) {
+        install_tool(&tools.join(name), steps).with_context(|| format!("cannot install {name}"))?;
+    }
+    Ok(tools)
+}
+
+fn install_tool(folder: &Utf8Path, steps: &[Step]) -> Result<()> {
+    // Python and conda environments hold their own path, so one that was moved is made again.
+    let (stamp, recipe) = (folder.join(".installed"), format!("{folder}\n{steps:?}\n"));
+    if fs::read_to_string(&stamp).is_ok_and(|installed| installed == recipe) {
+        return Ok(());
+    }
+    eprintln!("xtask: installing {folder}");
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    steps.iter().try_for_each(|step| step.apply(folder))?;
+    Ok(fs::write(stamp, recipe)?)
+}
+
+impl Step {
+    fn apply(&self, folder: &Utf8Path) -> Result<()> {
+        match *self {
+            Npm(packages) => Command::new("npm")
+                .args(["install", "--no-audit", "--no-fund", "--save-exact", "--loglevel=error", "--prefix"])
+                .arg(folder)
+                .args(packages)
+                .run(),
+            Pip(requirement) => {
+                Command::new("python3").args(["-m", "venv"]).arg(folder).run()?;
+                Command::new(folder.join("bin/pip"))
+                    .args(["install", "--quiet", "--no-compile", "--disable-pip-version-check", requirement])
+                    .run()
+            }
+            Conda(packages) => Command::new("micromamba")
+                .args(["create", "--quiet", "--yes", "--channel", "conda-forge", "--prefix"])
+                .arg(folder)
+                .args(packages)
+                .run()
+                .context("--all-servers needs micromamba"),
+            ComponentOrDebian { component, package } => {
+                let own = Utf8Path::new(env!("CARGO")).with_file_name(component);
+                if !Command::new(&own).arg("--version").output().is_ok_and(|output| output.status.success()) {
+                    return unpack_debian(package, folder).with_context(|| {
+                        format!("run `rustup component add {component}`, or on Debian 12 `apt-get update`")
+                    });
+                }
+                fs::create_dir_all(folder.join("usr/bin"))?;
+                Ok(std::os::unix::fs::symlink(own, folder.join("usr/bin").join(component))?)
+            }
+            Launcher { name, script } => {
+                let launcher = folder.join("launch").join(name);
+                fs::create_dir_all(folder.join("launch"))?;
+                let here = folder.as_str().replace('\'', r"'\''");
+                fs::write(&launcher, format!("#!/bin/sh\nhere='{here}'\n{script}\n"))?;
+                Ok(fs::set_permissions(launcher, Permissions::from_mode(0o755))?)
+            }
+        }
+    }
+}
+
+/// Unpacks a package and the libraries that this machine lacks for it. That needs no root, and
+/// leaves the machine's own cargo and rustc alone.
+fn unpack_debian(package: &str, folder: &Utf8Path) -> Result<()> {
+    let plan = Command::new("apt-get")
+        .args(["install", "--simulate", "--reinstall", "--no-install-recommends", package])
+        .read()?;
+    let needed = plan.lines().filter_map(|line| line.strip_prefix("Inst ")?.split(' ').next());
+    let downloads = folder.join("downloads");
+    fs::create_dir_all(&downloads)?;
+    Command::new("apt-get").args(["download", "-qq"]).args(needed).current_dir(&downloads).run()?;
+    for archive in downloads.read_dir()? {
+        Command::new("dpkg-deb").arg("--extract").arg(archive?.path()).arg(folder).run()?;
+    }
+    Ok(fs::remove_dir_all(downloads)?)
+}
