@@ -1,12 +1,24 @@
 //! Where lspsteer keeps things: always private to the user, and outside the project.
+//!
+//! Only `LSPSTEER_HOME` and `HOME` count. Harnesses trim the `XDG_*` variables and `TMPDIR` from some of
+//! their children and not from others, and all of them must find the same daemon, config and state.
+
+use std::fs::DirBuilder;
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_core::Problem;
+use sha2::{Digest, Sha256};
 
 use crate::Environment;
 
+/// Leaves room for a socket's name within the 104 bytes that macOS allows.
+const LONGEST_SOCKET_FOLDER: usize = 64;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Folders {
-    /// The user's `lspsteer.toml`.
+    /// The user's config file.
     pub config: Utf8PathBuf,
     /// What the user saved, which never expires: trust records and `lspsteer baseline`.
     pub data: Utf8PathBuf,
@@ -20,27 +32,108 @@ pub struct Folders {
 
 impl Folders {
     /// Works the folders out. Creates nothing.
-    pub fn locate(_environment: &Environment) -> anyhow::Result<Self> {
-        todo!()
+    pub fn locate(environment: &Environment) -> anyhow::Result<Self> {
+        let shared_sockets = format!("/tmp/lspsteer-{}", rustix::process::geteuid().as_raw());
+        if let Some(home) = environment.get("LSPSTEER_HOME") {
+            let home = real_path(&camino::absolute_utf8(home)?);
+            let mut sockets = home.join("sockets");
+            if sockets.as_str().len() > LONGEST_SOCKET_FOLDER {
+                sockets = format!("{shared_sockets}-{}", short_hash(home.as_str())).into();
+            }
+            return Ok(Self {
+                config: home.join("config.toml"),
+                data: home.join("data"),
+                state: home.join("state"),
+                servers: home.join("servers"),
+                sockets,
+            });
+        }
+        let home = environment.get("HOME").map(Utf8PathBuf::from);
+        let home = home.or_else(|| std::env::home_dir()?.try_into().ok()).filter(|home| home.is_absolute());
+        let home = real_path(&home.ok_or_else(|| {
+            Problem::new("there is no home folder for lspsteer's state")
+                .with_hint("set HOME or LSPSTEER_HOME to an absolute path")
+        })?);
+        Ok(Self {
+            config: home.join(".config/lspsteer/config.toml"),
+            data: home.join(".local/share/lspsteer"),
+            state: home.join(".local/state/lspsteer"),
+            servers: home.join(".cache/lspsteer/servers"),
+            sockets: shared_sockets.into(),
+        })
     }
 
     /// `state/projects/<name>-<hash of root>`.
-    pub fn project_state(&self, _root: &Utf8Path) -> Utf8PathBuf {
-        todo!()
+    pub fn project_state(&self, root: &Utf8Path) -> Utf8PathBuf {
+        self.state.join("projects").join(project_name(root))
     }
 
     /// `data/projects/<name>-<hash of root>`.
-    pub fn project_data(&self, _root: &Utf8Path) -> Utf8PathBuf {
-        todo!()
+    pub fn project_data(&self, root: &Utf8Path) -> Utf8PathBuf {
+        self.data.join("projects").join(project_name(root))
     }
 
     /// Creates `folder` and its missing parents with mode 0700.
-    pub fn create_private(_folder: &Utf8Path) -> std::io::Result<()> {
-        todo!()
+    pub fn create_private(folder: &Utf8Path) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)
     }
 }
 
 /// Replaces `path` atomically with a file of mode 0600, creating its folders.
-pub fn write_private(_path: &Utf8Path, _bytes: &[u8]) -> std::io::Result<()> {
-    todo!()
+pub fn write_private(path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    Folders::create_private(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Sixteen hexadecimal digits that stand for `text` in a file name, in every release.
+pub fn short_hash(text: &str) -> String {
+    hash(text)[..16].to_owned()
+}
+
+pub(crate) fn hash(text: &str) -> String {
+    format!("{:x}", Sha256::digest(text))
+}
+
+/// Plain characters only: shadows live below this name, and servers read their paths as globs.
+fn project_name(root: &Utf8Path) -> String {
+    let is_plain = |character: &char| character.is_ascii_alphanumeric() || matches!(character, '-' | '_');
+    let name: String = root.file_name().unwrap_or_default().chars().filter(is_plain).take(32).collect();
+    format!("{name}-{}", short_hash(root.as_str()))
+}
+
+/// Resolves the links in as much of `path` as exists, so that every spelling gives the same folders.
+fn real_path(path: &Utf8Path) -> Utf8PathBuf {
+    match (path.canonicalize_utf8(), path.parent().zip(path.file_name())) {
+        (Ok(real), _) => real,
+        (Err(_), Some((parent, name))) => real_path(parent).join(name),
+        (Err(_), None) => path.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sockets(variables: &[(&str, &str)]) -> Utf8PathBuf {
+        let variables = variables.iter().map(|&(name, value)| (name.to_owned(), value.to_owned()));
+        Folders::locate(&Environment(variables.collect())).unwrap().sockets
+    }
+
+    #[test]
+    fn the_socket_folder_is_short_and_follows_only_lspsteer_home() {
+        let long = "/long".repeat(40);
+        assert_eq!(
+            sockets(&[("HOME", &long), ("TMPDIR", &long), ("XDG_RUNTIME_DIR", "/run/user/1")]),
+            sockets(&[("HOME", "/short")])
+        );
+        assert_eq!(sockets(&[("LSPSTEER_HOME", "/short/")]), "/short/sockets");
+        let moved = sockets(&[("LSPSTEER_HOME", &long)]);
+        assert!(moved.as_str().len() <= LONGEST_SOCKET_FOLDER);
+        assert_eq!(moved, sockets(&[("LSPSTEER_HOME", &format!("{long}/"))]));
+        assert_ne!(moved, sockets(&[("LSPSTEER_HOME", &format!("{long}/other"))]));
+    }
 }

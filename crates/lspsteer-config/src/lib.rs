@@ -1,11 +1,15 @@
 //! Settings, trust records and private folders for lspsteer.
 
 mod environment;
+mod file;
 mod folders;
 mod load;
 mod settings;
+mod trust;
+mod variables;
 
 pub use environment::Environment;
-pub use folders::{Folders, write_private};
-pub use load::{Loaded, load};
+pub use folders::{Folders, short_hash, write_private};
+pub use load::{Loaded, Origin, PROJECT_FILE, Value, load};
 pub use settings::{LanguageSettings, Limits, ServerSettings, Settings, StopMode, Timeouts, ToolSet};
+pub use trust::{revoke_trust, trust};

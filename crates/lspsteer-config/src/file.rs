@@ -1,0 +1,66 @@
+//! Reads one config file, and words what is wrong with it.
+
+use std::fs;
+use std::io::ErrorKind;
+
+use camino::Utf8Path;
+use lspsteer_core::{Lines, Problem, quote, without_bom};
+use toml::Table;
+
+use crate::Settings;
+
+const LARGEST_FILE: u64 = 1 << 20;
+
+/// The keys that the file sets, all of them valid. A missing file sets none.
+pub(crate) fn read(path: &Utf8Path) -> Result<Table, Problem> {
+    let unreadable = |reason: &str| Problem::new(format!("cannot read {path}: {reason}"));
+    match fs::metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(Table::new());
+        }
+        // A link to a pipe or a device would hang every hook.
+        Ok(metadata) if !metadata.is_file() || metadata.len() > LARGEST_FILE => {
+            return Err(unreadable("it is not a regular file of at most 1 MiB"));
+        }
+        _ => {}
+    }
+    let text = fs::read_to_string(path).map_err(|error| match error.kind() {
+        ErrorKind::InvalidData => unreadable("it is not UTF-8").with_hint("save it with the UTF-8 encoding"),
+        _ => unreadable(&error.to_string()),
+    })?;
+    let text = without_bom(&text);
+    let explain = |error| explain(path, text, &error);
+    toml::from_str::<Settings>(text).map_err(explain)?;
+    toml::from_str(text).map_err(explain)
+}
+
+fn explain(path: &Utf8Path, text: &str, error: &toml::de::Error) -> Problem {
+    let lines = Lines::new(text);
+    let line = lines.position(error.span().map_or(0, |span| span.start)).line;
+    let (message, hint) = reword(error.message());
+    // Only the key is shown: a value may be a secret, and a hook passes this on.
+    let key = lines.line(line).split_once('=').map(|(key, _)| quote(key, 80));
+    let place = key.filter(|_| hint.is_none()).map(|key| format!("`{key}`: ")).unwrap_or_default();
+    Problem::new(format!("{path}:{line}: {place}{message}"))
+        .with_hint(hint.unwrap_or_else(|| "correct that line; `lspsteer config` lists the keys".to_owned()))
+}
+
+/// Puts serde's message in a user's words. For a name that is not known, the hint is the nearest one.
+pub(crate) fn reword(message: &str) -> (String, Option<String>) {
+    let noun = [("unknown field `", "key"), ("unknown variant `", "value")]
+        .into_iter()
+        .find_map(|(prefix, noun)| Some((noun, message.strip_prefix(prefix)?.rsplit_once("`, expected")?)));
+    let Some((noun, (given, expected))) = noun else {
+        let numbers = ["expected u64", "expected usize"];
+        let message = numbers
+            .iter()
+            .fold(quote(message, 200), |message, number| message.replace(number, "expected a whole number"));
+        return (message.replace("expected f64", "expected a number of seconds"), None);
+    };
+    let valid: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
+    let likeness = |name: &str| strsim::jaro_winkler(name, &given.to_lowercase());
+    let nearest = valid.iter().max_by(|first, second| likeness(first).total_cmp(&likeness(second)));
+    let nearest = nearest.map(|name| format!("; the nearest valid {noun} is `{name}`")).unwrap_or_default();
+    let hint = format!("the {noun}s here are {}", valid.join(", "));
+    (format!("unknown {noun} `{}`{nearest}", quote(given, 80)), Some(hint))
+}
