@@ -1,0 +1,331 @@
+//! Writes an edit to the project: every file, or none. This is the only code that changes a user's sources.
+//!
+//! New texts are first written beside their files, so what can fail (a full disk, a locked folder) fails
+//! before anything has changed. What remains is renames, and each can be undone.
+
+use std::os::unix::fs::MetadataExt;
+use std::{fs, io};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_core::lookup::edits::FileChange;
+use lspsteer_core::{Problem, RelPath};
+
+/// What was done to the disk so far.
+enum Step {
+    CreatedFolder(Utf8PathBuf),
+    CreatedFile(Utf8PathBuf),
+    Renamed {
+        from: Utf8PathBuf,
+        to: Utf8PathBuf,
+    },
+    /// `path` has a new file, and `backup` is a link to the old one.
+    Replaced {
+        path: Utf8PathBuf,
+        backup: Utf8PathBuf,
+    },
+}
+
+/// One change, by real paths.
+struct Planned<'a> {
+    change: &'a FileChange,
+    from: Option<Utf8PathBuf>,
+    to: Option<Utf8PathBuf>,
+    staged: Option<Utf8PathBuf>,
+}
+
+#[derive(Default)]
+struct Transaction {
+    steps: Vec<Step>,
+    backups: Vec<Utf8PathBuf>,
+}
+
+/// Makes `changes` below the real path `root`, if every file is still as they expect.
+pub fn apply(root: &Utf8Path, changes: &[FileChange]) -> Result<(), Problem> {
+    let mut plan = changes.iter().map(|change| Planned::new(root, change)).collect::<Result<Vec<_>, _>>()?;
+    // A link to a file gives that file a second name, under which a server may edit it again.
+    plan.sort_by(|left, right| left.to.cmp(&right.to));
+    plan.dedup_by(|left, right| {
+        (&left.from, &left.to, &left.change.new) == (&right.from, &right.to, &right.change.new)
+    });
+    let mut transaction = Transaction::default();
+    match transaction.run(&mut plan) {
+        Ok(()) => {
+            transaction.finish(root, &plan);
+            Ok(())
+        }
+        Err(problem) => Err(transaction.undo(problem)),
+    }
+}
+
+impl<'a> Planned<'a> {
+    fn new(root: &Utf8Path, change: &'a FileChange) -> Result<Self, Problem> {
+        // An edit goes through a link to its file. A move or a deletion is of the link itself.
+        let is_edit = change.from == change.to;
+        let resolve = |path: &RelPath| {
+            let absolute = path.to_absolute(root);
+            let folders = absolute.ancestors().skip(usize::from(!is_edit));
+            let existing = folders.into_iter().find(|part| part.symlink_metadata().is_ok()).unwrap_or(root);
+            let mut real = existing.canonicalize_utf8().map_err(|error| failed(path, &error))?;
+            real.extend(absolute.strip_prefix(existing).into_iter().flatten());
+            match real.strip_prefix(root) {
+                Ok(below) if !below.iter().any(|name| name == ".git") => Ok(real),
+                _ => Err(refused(format!("{path} is {real}, which is outside the project's files"))),
+            }
+        };
+        let (from, to) = (change.from.as_ref().map(resolve), change.to.as_ref().map(resolve));
+        Ok(Self { change, from: from.transpose()?, to: to.transpose()?, staged: None })
+    }
+
+    fn verify(&self) -> Result<(), Problem> {
+        if let (Some(from), Some(path)) = (&self.from, &self.change.from) {
+            let is_same = match &self.change.old {
+                Some(old) => fs::read(from).is_ok_and(|bytes| bytes == old.as_bytes()),
+                None => from.symlink_metadata().is_ok(),
+            };
+            if !is_same {
+                return Err(Problem::new(format!("{path} changed while the edit was worked out"))
+                    .with_hint("nothing was written; ask again"));
+            }
+            if self.change.new.is_some() && from.metadata().is_ok_and(|file| file.permissions().readonly()) {
+                return Err(refused(format!("{path} is read-only")));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Transaction {
+    fn run(&mut self, plan: &mut [Planned<'_>]) -> Result<(), Problem> {
+        for planned in plan.iter_mut() {
+            planned.verify()?;
+            self.stage(planned).map_err(|error| failed(&planned.change.path(), &error))?;
+        }
+        for planned in plan {
+            // Again, since staging a large edit takes long enough for an editor to save.
+            planned.verify()?;
+            self.commit(planned).map_err(|error| failed(&planned.change.path(), &error))?;
+        }
+        Ok(())
+    }
+
+    fn stage(&mut self, planned: &mut Planned<'_>) -> io::Result<()> {
+        let Some(to) = &planned.to else { return Ok(()) };
+        let missing: Vec<_> = to.ancestors().skip(1).take_while(|folder| !folder.exists()).collect();
+        for folder in missing.into_iter().rev() {
+            fs::create_dir(folder)?;
+            self.steps.push(Step::CreatedFolder(folder.to_owned()));
+        }
+        let Some(text) = &planned.change.new else { return Ok(()) };
+        let staged = self.spare_name(to);
+        let mut file = fs::File::create_new(&staged)?;
+        self.steps.push(Step::CreatedFile(staged.clone()));
+        if let Some(from) = &planned.from {
+            let old = from.metadata()?;
+            // Only root can give a file away, and for anyone else it is enough that the mode is kept.
+            let _ = std::os::unix::fs::fchown(&file, Some(old.uid()), Some(old.gid()));
+            file.set_permissions(old.permissions())?;
+        }
+        io::Write::write_all(&mut file, text.as_bytes())?;
+        file.sync_data()?;
+        planned.staged = Some(staged);
+        Ok(())
+    }
+
+    fn commit(&mut self, planned: &Planned<'_>) -> io::Result<()> {
+        match (&planned.from, &planned.to, &planned.staged) {
+            (Some(from), Some(to), Some(staged)) if from == to => self.replace(to, staged),
+            (Some(from), Some(to), None) => self.rename(from, to),
+            (from, to, staged) => {
+                if let Some(from) = from {
+                    let backup = self.spare_name(from);
+                    self.rename(from, &backup)?;
+                    self.backups.push(backup);
+                }
+                staged.as_ref().zip(to.as_ref()).map_or(Ok(()), |(staged, to)| self.rename(staged, to))
+            }
+        }
+    }
+
+    /// At no moment is `path` missing or half written.
+    fn replace(&mut self, path: &Utf8Path, staged: &Utf8Path) -> io::Result<()> {
+        let backup = self.spare_name(path);
+        // Shared folders of virtual machines have no hard links.
+        fs::hard_link(path, &backup).or_else(|_| fs::copy(path, &backup).map(drop))?;
+        self.steps.push(Step::CreatedFile(backup.clone()));
+        fs::rename(staged, path)?;
+        self.steps.pop();
+        self.steps.push(Step::Replaced { path: path.to_owned(), backup: backup.clone() });
+        self.backups.push(backup);
+        Ok(())
+    }
+
+    fn rename(&mut self, from: &Utf8Path, to: &Utf8Path) -> io::Result<()> {
+        // Where case does not matter, `Cart.ts` exists as soon as `cart.ts` does.
+        let inode = |path: &Utf8Path| path.symlink_metadata().map(|file| file.ino()).ok();
+        let is_recased =
+            from.as_str().to_lowercase() == to.as_str().to_lowercase() && inode(from) == inode(to);
+        if inode(to).is_some() && !is_recased {
+            return Err(io::ErrorKind::AlreadyExists.into());
+        }
+        fs::rename(from, to)?;
+        self.steps.push(Step::Renamed { from: from.to_owned(), to: to.to_owned() });
+        Ok(())
+    }
+
+    fn spare_name(&self, beside: &Utf8Path) -> Utf8PathBuf {
+        beside.with_file_name(format!(".lspsteer-{}-{}.tmp", std::process::id(), self.steps.len()))
+    }
+
+    /// The edit is made, so a leftover is not worth calling it a failure.
+    fn finish(self, root: &Utf8Path, plan: &[Planned<'_>]) {
+        for backup in self.backups {
+            let _ = fs::remove_file(backup);
+        }
+        for from in plan
+            .iter()
+            .filter(|planned| planned.from != planned.to)
+            .filter_map(|planned| planned.from.as_ref())
+        {
+            let mut folders = from.ancestors().skip(1).take_while(|folder| *folder != root);
+            let _ = folders.try_for_each(fs::remove_dir);
+        }
+    }
+
+    fn undo(self, problem: Problem) -> Problem {
+        let mut stuck = Vec::new();
+        for step in self.steps.into_iter().rev() {
+            match step {
+                Step::CreatedFolder(folder) => drop(fs::remove_dir(folder)),
+                Step::CreatedFile(file) => drop(fs::remove_file(file)),
+                Step::Renamed { from: path, to: kept } | Step::Replaced { path, backup: kept } => {
+                    if fs::rename(&kept, &path).is_err() {
+                        stuck.push(format!("move {kept} back to {path}"));
+                    }
+                }
+            }
+        }
+        if stuck.is_empty() {
+            problem
+        } else {
+            problem.with_hint(format!("undoing failed too: {}", stuck.join("; ")))
+        }
+    }
+}
+
+fn refused(message: String) -> Problem {
+    Problem::new(message).with_hint("nothing was written")
+}
+
+fn failed(path: &RelPath, error: &io::Error) -> Problem {
+    Problem::new(format!("cannot write {path}: {error}")).with_hint("every file is as it was")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    struct Scratch {
+        _folder: tempfile::TempDir,
+        root: Utf8PathBuf,
+    }
+
+    /// `a`, `b` and `old/c`, each holding its own name.
+    fn scratch() -> Scratch {
+        let folder = tempfile::tempdir().unwrap();
+        let root = Utf8Path::from_path(folder.path()).unwrap().canonicalize_utf8().unwrap().join("project");
+        fs::create_dir_all(root.join("old")).unwrap();
+        for name in ["a", "b", "old/c"] {
+            fs::write(root.join(name), name).unwrap();
+        }
+        Scratch { _folder: folder, root }
+    }
+
+    fn change(from: &str, to: &str, new: Option<&str>) -> FileChange {
+        let path = |path: &str| RelPath::new(path).filter(|path| !path.is_root());
+        FileChange {
+            from: path(from),
+            to: path(to),
+            old: path(from).map(|_| from.into()),
+            new: new.map(Into::into),
+        }
+    }
+
+    fn listing(folder: &Utf8Path) -> BTreeMap<Utf8PathBuf, (String, u32)> {
+        let mut files = BTreeMap::new();
+        for path in folder.read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path()) {
+            if path.is_dir() {
+                files.extend(listing(&path));
+            }
+            files.insert(
+                path.clone(),
+                (fs::read_to_string(&path).unwrap_or_default(), path.metadata().unwrap().mode()),
+            );
+        }
+        files
+    }
+
+    #[test]
+    fn files_are_edited_moved_created_and_deleted_with_their_modes() {
+        let Scratch { root, .. } = &scratch();
+        fs::set_permissions(root.join("a"), fs::Permissions::from_mode(0o750)).unwrap();
+        let changes = [
+            change("a", "a", Some("A")),
+            change("b", "", None),
+            change("old/c", "new/c", Some("C")),
+            change("", "d", Some("D")),
+        ];
+        apply(root, &changes).unwrap();
+        let files = listing(root);
+        let texts: Vec<_> = files
+            .iter()
+            .map(|(path, (text, _))| (path.strip_prefix(root).unwrap().as_str(), text.as_str()))
+            .collect();
+        assert_eq!(texts, [("a", "A"), ("d", "D"), ("new", ""), ("new/c", "C")]);
+        assert_eq!(files[&root.join("a")].1 & 0o777, 0o750);
+    }
+
+    #[test]
+    fn a_failure_after_some_files_were_replaced_leaves_every_file_as_it_was() {
+        let Scratch { root, .. } = &scratch();
+        let before = listing(root);
+        // Changes are made in path order, and the last has a name that no file system takes.
+        let changes = [
+            change("a", "a", Some("A")),
+            change("old/c", "new/c", None),
+            change("b", &"z".repeat(300), Some("B")),
+        ];
+        assert!(apply(root, &changes).unwrap_err().message.starts_with("cannot write zzz"));
+        assert_eq!(listing(root), before);
+    }
+
+    #[test]
+    fn a_changed_file_or_a_taken_name_stops_everything() {
+        let Scratch { root, .. } = &scratch();
+        fs::write(root.join("b"), "newer").unwrap();
+        let before = listing(root);
+        let stale = apply(root, &[change("a", "a", Some("A")), change("b", "b", Some("B"))]);
+        assert_eq!(stale.unwrap_err().message, "b changed while the edit was worked out");
+        assert!(apply(root, &[change("a", "b", None)]).is_err());
+        assert_eq!(listing(root), before);
+    }
+
+    #[test]
+    fn links_are_followed_only_inside_the_project() {
+        let Scratch { root, .. } = &scratch();
+        fs::write(root.join("../secret"), "out").unwrap();
+        for (target, link) in [("../secret", "out"), ("..", "up"), ("a", "in")] {
+            symlink(target, root.join(link)).unwrap();
+        }
+        for outside in
+            [change("out", "out", Some("x")), change("a", "up/a", None), change("a", ".git/a", None)]
+        {
+            assert!(apply(root, &[outside]).unwrap_err().message.contains("outside the project"));
+        }
+        apply(root, &[FileChange { old: Some("a".into()), ..change("in", "in", Some("A")) }]).unwrap();
+        assert!(root.join("in").is_symlink());
+        assert_eq!(fs::read_to_string(root.join("a")).unwrap(), "A");
+    }
+}
