@@ -1,0 +1,5 @@
+import { findUser } from "./users";
+
+export async function greet(id: number): Promise<string> {
+  return "Hello!";
+}
