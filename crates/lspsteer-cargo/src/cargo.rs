@@ -1,0 +1,74 @@
+//! Runs the `cargo` program and collects what it prints.
+
+use std::io;
+use std::process::ExitStatus;
+
+use camino::Utf8Path;
+use lspsteer_core::{Gap, GapKind};
+use lspsteer_process::{Child, Command};
+use tokio::io::AsyncReadExt;
+
+pub(crate) struct Cargo {
+    command: Command,
+    check_options: Vec<String>,
+}
+
+pub(crate) struct Output {
+    pub(crate) status: ExitStatus,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl Cargo {
+    pub(crate) fn new(given: &Command, folder: &Utf8Path, target: &Utf8Path) -> Self {
+        let mut command = Command { folder: folder.to_owned(), ..given.clone() };
+        let check = command.arguments.iter().position(|argument| argument == "check");
+        let check_options = check.map_or(Vec::new(), |at| command.arguments.drain(at..).skip(1).collect());
+        for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
+            command.environment.insert(name.into(), target.to_string());
+        }
+        // Nothing is downloaded, unless the user's environment says so in as many words.
+        for (name, value) in [("CARGO_NET_OFFLINE", "true"), ("RUSTUP_AUTO_INSTALL", "0")] {
+            command.environment.entry(name.into()).or_insert_with(|| value.into());
+        }
+        Self { command, check_options }
+    }
+
+    /// Without dependencies, it resolves nothing and so writes no lock file.
+    pub(crate) async fn metadata(&self, on_spawn: &mut impl FnMut(u32)) -> Result<Output, Gap> {
+        self.run(vec!["metadata", "--no-deps", "--format-version=1"], on_spawn).await
+    }
+
+    pub(crate) async fn check(
+        &self,
+        options: &[&str],
+        on_spawn: &mut impl FnMut(u32),
+    ) -> Result<Output, Gap> {
+        let mut arguments =
+            vec!["check", "--workspace", "--all-targets", "--keep-going", "--message-format=json"];
+        arguments.extend(options.iter().copied().chain(self.check_options.iter().map(String::as_str)));
+        self.run(arguments, on_spawn).await
+    }
+
+    async fn run(&self, arguments: Vec<&str>, on_spawn: &mut impl FnMut(u32)) -> Result<Output, Gap> {
+        let mut command = self.command.clone();
+        command.arguments.extend(arguments.into_iter().chain(["--quiet", "--color=never"]).map(String::from));
+        collect(&command, on_spawn).await.map_err(|error| {
+            Gap::new(GapKind::Failed, format!("cargo could not be run: {error}"), "run `lspsteer doctor`")
+        })
+    }
+}
+
+async fn collect(command: &Command, on_spawn: &mut impl FnMut(u32)) -> io::Result<Output> {
+    let (mut child, mut pipes) = Child::spawn(command)?;
+    on_spawn(child.pid());
+    drop(pipes.stdin);
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let (status, _, _) = tokio::try_join!(
+        child.wait(),
+        pipes.stdout.read_to_end(&mut stdout),
+        pipes.stderr.read_to_end(&mut stderr)
+    )?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ok(Output { status, stdout: text(&stdout), stderr: text(&stderr) })
+}

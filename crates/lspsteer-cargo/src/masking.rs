@@ -1,0 +1,48 @@
+//! Which of rustc's errors hide others. Its output does not say whether it got to the end.
+//!
+//! Measured with rustc 1.95: after an unresolved import, trait or type, a cycle, an overflow or a
+//! syntax error, it may check no function body at all. After the errors listed here, it goes on to
+//! every other item and body. An error that is not listed is taken to hide others.
+//!
+//! Any error holds back the last passes: most lints, and private fields in a struct literal. A type
+//! error also holds back the borrow check of its own function. A cold `cargo check` does the same.
+
+pub(crate) const HINT: &str =
+    "fix the errors that `cargo check --all-targets` reports, and the rest get checked";
+
+const CONTAINED: &[&[u16]] = &[
+    // Types, calls, fields and operators.
+    &[57, 61, 62, 63, 69, 271, 277, 282, 283, 284, 308, 317, 368, 369, 559, 560, 599, 600],
+    &[604, 605, 606, 608, 609, 610, 614, 615, 616, 618, 624, 728],
+    // Patterns, and `unsafe`.
+    &[4, 5, 23, 26, 27, 133],
+    // Moves and borrows.
+    &[373, 381, 382, 384, 499, 502, 503, 505, 506, 507, 508, 509, 515, 521, 594, 596, 597, 621, 716],
+    // An `impl` that differs from its trait, a missing lifetime, a private item.
+    &[46, 50, 53, 106, 407, 603],
+];
+
+pub(crate) fn cuts_checking_short(code: &str, message: &str) -> bool {
+    match code.strip_prefix('E').and_then(|number| number.parse::<u16>().ok()) {
+        // The code serves for unknown types too.
+        Some(425) => {
+            !message.starts_with("cannot find value") && !message.starts_with("cannot find function")
+        }
+        Some(number) => !CONTAINED.iter().any(|group| group.contains(&number)),
+        None if code.is_empty() => message != "lifetime may not live long enough",
+        // A lint that the project denies.
+        None => false,
+    }
+}
+
+pub(crate) fn is_syntax(code: &str, message: &str) -> bool {
+    const OPENINGS: [&str; 5] = [
+        "expected ",
+        "unexpected ",
+        "unknown start of token",
+        "mismatched closing",
+        "this file contains an unclosed",
+    ];
+    message.starts_with("unterminated ")
+        || (code.is_empty() && OPENINGS.iter().any(|words| message.starts_with(words)))
+}
