@@ -1,4 +1,4 @@
-//! Child processes that never outlive lspsteer, and the memory that they use.
+//! Child processes that never outlive lspsteer, and what they use.
 //!
 //! Everything here is POSIX, or goes through `sysinfo`, so Linux and macOS share one code path.
 
@@ -9,4 +9,4 @@ mod measure;
 
 pub use child::{Child, Pipes};
 pub use command::Command;
-pub use measure::{machine_memory_bytes, own_resident_bytes, tree_resident_bytes};
+pub use measure::{machine_memory_bytes, own_resident_bytes, tree_cpu_time, tree_resident_bytes};

@@ -1,8 +1,9 @@
-//! Reads the system's table of processes: who started whom, and what memory each holds.
+//! Reads the system's table of processes: who started whom, and what each uses.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
-use sysinfo::{MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{MemoryRefreshKind, Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// The resident size of each process together with its descendants; 0 for one that is gone.
 pub fn tree_resident_bytes(pids: &[u32]) -> Vec<u64> {
@@ -11,6 +12,12 @@ pub fn tree_resident_bytes(pids: &[u32]) -> Vec<u64> {
     }
     let table = ProcessTable::read();
     pids.iter().map(|&pid| resident_bytes(table.tree(pid))).collect()
+}
+
+/// The processor time that a process and its live descendants have used. It falls when one exits.
+pub fn tree_cpu_time(pid: u32) -> Duration {
+    let kind = ProcessRefreshKind::nothing().with_cpu();
+    Duration::from_millis(total(ProcessTable::read().tree(pid), kind, Process::accumulated_cpu_time))
 }
 
 /// The resident size of this process alone.
@@ -54,9 +61,13 @@ impl ProcessTable {
 }
 
 fn resident_bytes(pids: impl IntoIterator<Item = u32>) -> u64 {
+    total(pids, ProcessRefreshKind::nothing().with_memory(), Process::memory)
+}
+
+fn total(pids: impl IntoIterator<Item = u32>, kind: ProcessRefreshKind, amount: fn(&Process) -> u64) -> u64 {
     let pids: Vec<Pid> = pids.into_iter().map(Pid::from_u32).collect();
-    refreshed(ProcessesToUpdate::Some(&pids), ProcessRefreshKind::nothing().with_memory())
-        .map_or(0, |system| system.processes().values().map(sysinfo::Process::memory).sum())
+    refreshed(ProcessesToUpdate::Some(&pids), kind)
+        .map_or(0, |system| system.processes().values().map(amount).sum())
 }
 
 fn refreshed(processes: ProcessesToUpdate<'_>, kind: ProcessRefreshKind) -> Option<System> {

@@ -147,3 +147,12 @@ async fn a_tree_is_measured_with_its_grandchildren() {
     assert!(sizes[0] > 64 << 20 && (1..64 << 20).contains(&sizes[1]) && sizes[2] == 0, "{sizes:?}");
     assert!((1..lspsteer_process::machine_memory_bytes()).contains(&lspsteer_process::own_resident_bytes()));
 }
+
+#[tokio::test]
+async fn processor_time_counts_a_working_grandchild() {
+    let worker = r#"python3 -c 'import time
+while time.process_time() < 0.3: pass
+print("ready", flush=True); time.sleep(600)' & wait"#;
+    let (child, _pipes) = start(&shell(worker)).await;
+    assert!(lspsteer_process::tree_cpu_time(child.pid()) >= Duration::from_millis(250));
+}
