@@ -1,0 +1,85 @@
+//! What a harness reported, in no harness's words, before it is known which project it concerns.
+
+use camino::Utf8PathBuf;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Event {
+    pub(crate) session: String,
+    pub(crate) subagent: Option<String>,
+    /// Where the agent is now, which can be any repository.
+    pub(crate) folder: Utf8PathBuf,
+    /// Where the harness was started, if this event says so for certain.
+    pub(crate) launch_folders: Vec<Utf8PathBuf>,
+    /// Whether text in the reply to this event reaches the model.
+    pub(crate) reaches_model: bool,
+    pub(crate) habits: Habits,
+    pub(crate) kind: Kind,
+}
+
+/// Behavior of the harness that the relay has to allow for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Habits {
+    /// A subagent has a session of its own, with no link to its parent.
+    pub(crate) unlinks_subagents: bool,
+    /// The prompt that follows a blocked stop is the harness's own.
+    pub(crate) prompts_after_block: bool,
+    /// Edits run one at a time, and one that fails has no closing event.
+    pub(crate) drops_failed_edits: bool,
+    /// A `BatchEnd` is sure to follow this call, and can carry its note.
+    pub(crate) ends_batches: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    SessionStart,
+    Prompt {
+        id: Option<String>,
+        text: String,
+    },
+    BeforeTool(Call),
+    AfterTool(Call),
+    /// The model's calls have all ended, and these may have written.
+    BatchEnd(Vec<Call>),
+    SubagentStart,
+    SubagentStop,
+    Stop {
+        running_subagents: Option<usize>,
+    },
+    Abort,
+    SessionEnd,
+}
+
+/// A call of a tool that may write.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Call {
+    pub(crate) id: String,
+    pub(crate) writes: Writes,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Writes {
+    /// These absolute paths, and nothing else. Never empty.
+    Files(Vec<Utf8PathBuf>),
+    /// Anything, from this working folder.
+    Anywhere(Utf8PathBuf),
+}
+
+impl Event {
+    /// An event whose reply reaches the model if it follows a tool or is a stop, as in most harnesses.
+    pub(crate) fn new(session: String, folder: Utf8PathBuf, kind: Kind) -> Self {
+        Self {
+            session,
+            subagent: None,
+            folder,
+            launch_folders: Vec::new(),
+            reaches_model: matches!(kind, Kind::AfterTool(_) | Kind::BatchEnd(_) | Kind::Stop { .. }),
+            habits: Habits::default(),
+            kind,
+        }
+    }
+
+    /// For a harness that also takes context along with the user's prompt.
+    pub(crate) fn with_prompt_context(self) -> Self {
+        Self { reaches_model: self.reaches_model || matches!(self.kind, Kind::Prompt { .. }), ..self }
+    }
+}

@@ -1,0 +1,101 @@
+//! Claude Code. Codex and Gemini take replies in its shape.
+
+use std::fs;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_config::Environment;
+use lspsteer_ipc::hook::HookReply;
+use serde_json::{Value, json};
+
+use crate::event::{Event, Kind};
+use crate::payload::Payload;
+use crate::tools::Tools;
+
+const TOOLS: Tools = Tools {
+    editors: &[
+        ("Edit", "file_path"),
+        ("Write", "file_path"),
+        ("MultiEdit", "file_path"),
+        ("NotebookEdit", "notebook_path"),
+    ],
+    patch_field: None,
+    folder_field: None,
+    readers: "Read Glob Grep LS LSP NotebookRead WebFetch WebSearch ToolSearch Skill Agent Task Workflow \
+              SendMessage AskUserQuestion EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree TodoWrite \
+              TaskCreate TaskGet TaskList TaskUpdate TaskStop CronCreate CronDelete CronList ScheduleWakeup \
+              ListMcpResourcesTool ReadMcpResourceTool StructuredOutput",
+    own_prefix: "mcp__lspsteer__",
+};
+
+pub(super) fn parse(payload: &Payload, environment: &Environment) -> Option<Event> {
+    let folder = payload.folder("cwd")?;
+    let call = |payload: &Payload| TOOLS.call_in(payload, "tool_use_id", &folder);
+    let kind = match payload.text("hook_event_name")?.as_str() {
+        "SessionStart" => Kind::SessionStart,
+        "UserPromptSubmit" => {
+            let text = payload.text("prompt").unwrap_or_default();
+            if text.trim_start().starts_with("<task-notification>") {
+                return None;
+            }
+            Kind::Prompt { id: payload.text("prompt_id"), text }
+        }
+        "PreToolUse" => Kind::BeforeTool(call(payload)?),
+        "PostToolUse" | "PostToolUseFailure" => Kind::AfterTool(call(payload)?),
+        "PostToolBatch" => {
+            let calls: Vec<Payload> = payload.list("tool_calls");
+            Kind::BatchEnd(calls.iter().filter(|call| !was_refused(call)).filter_map(call).collect())
+        }
+        "SubagentStart" => Kind::SubagentStart,
+        "SubagentStop" => Kind::SubagentStop,
+        "Stop" => Kind::Stop { running_subagents: running_subagents(payload) },
+        "SessionEnd" => Kind::SessionEnd,
+        _ => return None,
+    };
+    let mut event = Event::new(payload.text("session_id")?, folder, kind).with_prompt_context();
+    event.subagent = payload.text("agent_id");
+    let project = environment.get("CLAUDE_PROJECT_DIR").map(Utf8PathBuf::from);
+    if payload.is("source", "startup") || payload.is("source", "resume") {
+        event.launch_folders.push(event.folder.clone());
+    } else {
+        event.launch_folders.extend(project.clone().filter(|project| project.is_absolute()));
+    }
+    // A version that numbers its prompts has the batch event.
+    event.habits.ends_batches = matches!(event.kind, Kind::AfterTool(_))
+        && payload.has("prompt_id")
+        && project.is_some_and(|project| hooks_batches(&project));
+    Some(event)
+}
+
+/// Text for the model blocks the event named `stop`, and is context after any other.
+pub(super) fn render(event: &str, stop: &str, reply: &HookReply) -> Option<Value> {
+    let mut output = match &reply.model {
+        Some(reason) if event == stop => json!({"decision": "block", "reason": reason}),
+        Some(note) => json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": note}}),
+        None => reply.user.as_ref().map(|_| json!({}))?,
+    };
+    if let Some(text) = &reply.user {
+        output["systemMessage"] = json!(text);
+    }
+    Some(output)
+}
+
+/// An edit is often refused because the user has just changed the file, and that change is not the agent's.
+fn was_refused(call: &Payload) -> bool {
+    call.text("tool_response").is_some_and(|response| response.starts_with("<tool_use_error>"))
+}
+
+fn running_subagents(payload: &Payload) -> Option<usize> {
+    let is_running = |task: &&Payload| task.is("type", "subagent") && task.is("status", "running");
+    payload
+        .has("background_tasks")
+        .then(|| payload.list("background_tasks").iter().filter(is_running).count())
+}
+
+fn hooks_batches(project: &Utf8Path) -> bool {
+    ["settings.json", "settings.local.json"].iter().any(|name| {
+        let text = fs::read(project.join(".claude").join(name)).unwrap_or_default();
+        let settings = Payload::read(text.as_slice()).unwrap_or_default();
+        let groups: Vec<Value> = settings.object("hooks").list("PostToolBatch");
+        groups.iter().any(|group| group.to_string().contains("lspsteer hook"))
+    })
+}

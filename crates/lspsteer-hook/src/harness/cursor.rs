@@ -1,0 +1,57 @@
+//! Cursor, from its documentation. It sends the same payloads to the hooks in Claude Code's settings.
+
+use camino::Utf8PathBuf;
+use lspsteer_ipc::hook::HookReply;
+use serde_json::{Value, json};
+
+use crate::event::{Event, Kind};
+use crate::payload::Payload;
+use crate::tools::Tools;
+
+const TOOLS: Tools = Tools {
+    editors: &[("Write", "file_path"), ("Delete", "file_path")],
+    patch_field: None,
+    folder_field: Some("cwd"),
+    readers: "Read Grep Glob List LS SemanticSearch ReadLints WebFetch WebSearch Task TodoWrite AskQuestion",
+    own_prefix: "MCP:",
+};
+
+pub(super) fn parse(payload: &Payload) -> Option<Event> {
+    let mut roots: Vec<Utf8PathBuf> = payload.list("workspace_roots");
+    roots.retain(|root| root.is_absolute());
+    // `cwd` is often empty, and the roots can be. A project's hooks run in its root.
+    let own_folder = || Utf8PathBuf::try_from(std::env::current_dir().ok()?).ok();
+    if roots.is_empty() {
+        roots.extend(own_folder());
+    }
+    let folder = payload.folder("cwd").or_else(|| roots.first().cloned())?;
+    let call = || TOOLS.call_in(payload, "tool_use_id", &folder);
+    let kind = match payload.text("hook_event_name")?.as_str() {
+        "sessionStart" => Kind::SessionStart,
+        "beforeSubmitPrompt" => Kind::Prompt {
+            id: payload.text("generation_id"),
+            text: payload.text("prompt").unwrap_or_default(),
+        },
+        "preToolUse" => Kind::BeforeTool(call()?),
+        "postToolUse" | "postToolUseFailure" => Kind::AfterTool(call()?),
+        "subagentStop" => Kind::SubagentStop,
+        "stop" if payload.is("status", "completed") => Kind::Stop { running_subagents: None },
+        "stop" => Kind::Abort,
+        "sessionEnd" => Kind::SessionEnd,
+        _ => return None,
+    };
+    let mut event = Event::new(payload.text("conversation_id")?, folder, kind);
+    event.launch_folders = roots;
+    event.habits.unlinks_subagents = true;
+    Some(event)
+}
+
+pub(super) fn render(event: &str, reply: &HookReply) -> Option<Value> {
+    match event {
+        // Cursor refuses the tool if this hook's output is not valid.
+        "preToolUse" => Some(json!({"permission": "allow"})),
+        "beforeSubmitPrompt" => Some(json!({"continue": true})),
+        "stop" => Some(json!({"followup_message": reply.model.as_ref()?})),
+        _ => Some(json!({"additional_context": reply.model.as_ref()?})),
+    }
+}

@@ -1,0 +1,131 @@
+//! What the hooks of one session remember between calls. It holds no source text and no prompt.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_config::Folders;
+use lspsteer_core::ContentHash;
+use lspsteer_ipc::hook::EventKind;
+use serde::{Deserialize, Serialize};
+
+const EXPIRY: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Record {
+    /// The roots in which the harness was started. Only they and their worktrees get a daemon.
+    pub(crate) homes: Vec<Utf8PathBuf>,
+    /// Every root whose daemon has heard of the session.
+    pub(crate) visited: BTreeSet<Utf8PathBuf>,
+    /// Those that missed their last deadline.
+    pub(crate) slow: BTreeSet<Utf8PathBuf>,
+    /// Whether the harness has sent a batch's end that can carry a note.
+    pub(crate) ends_batches: bool,
+    pub(crate) has_told_failure: bool,
+    pub(crate) turn: Turn,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Turn {
+    /// The prompt, or else the session's start: what a daemon must hear before the first write in its root.
+    pub(crate) opening: Option<EventKind>,
+    /// The harness's id for the prompt, until the agent has stopped.
+    pub(crate) prompt_id: Option<String>,
+    pub(crate) roots: BTreeMap<Utf8PathBuf, Visit>,
+    /// Calls that are open, or whose note waits for the end of their batch.
+    pub(crate) calls: Vec<PendingCall>,
+    /// How many subagents run, where the harness gives them no ids.
+    pub(crate) unnamed_subagents: usize,
+    /// The first line of the last reason for a block, which some harnesses send back as a prompt.
+    pub(crate) block_headline: Option<String>,
+    pub(crate) was_just_blocked: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Visit {
+    pub(crate) has_opening: bool,
+    /// An editing tool wrote here, so shell commands may too, wherever they start.
+    pub(crate) is_edited: bool,
+    /// A tool ran while the daemon could not be told.
+    pub(crate) has_unwatched_call: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PendingCall {
+    pub(crate) id: String,
+    pub(crate) subagent: Option<String>,
+    /// The files that it names in each root; none if it may write anywhere there.
+    pub(crate) files: BTreeMap<Utf8PathBuf, Vec<String>>,
+    pub(crate) is_open: bool,
+}
+
+/// A session's record on disk. Parallel tools run their hooks at once, so each change takes a lock.
+pub(crate) struct Store {
+    path: Utf8PathBuf,
+    /// `None` if the state folder cannot be written. The record then lasts for this call alone.
+    file: Option<File>,
+    record: Record,
+}
+
+impl Store {
+    pub(crate) fn open(session: &str, folders: &Folders) -> Self {
+        let folder = folders.state.join("sessions");
+        let path = folder.join(format!("{}.json", ContentHash::of(session.as_bytes())));
+        if !path.exists() && Folders::create_private(&folder).is_ok() {
+            remove_expired(&folder);
+        }
+        let file =
+            File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(&path);
+        Self { path, file: file.ok(), record: Record::default() }
+    }
+
+    pub(crate) fn is_lasting(&self) -> bool {
+        self.file.is_some()
+    }
+
+    pub(crate) fn update<T>(&mut self, change: impl FnOnce(&mut Record) -> T) -> T {
+        self.with_file(|file, record| {
+            file.lock()?;
+            let mut bytes = Vec::new();
+            io::Seek::rewind(file)?;
+            file.read_to_end(&mut bytes)?;
+            *record = serde_json::from_slice(&bytes).unwrap_or_default();
+            Ok(())
+        });
+        let result = change(&mut self.record);
+        self.with_file(|file, record| {
+            let bytes = serde_json::to_vec(record)?;
+            file.write_all_at(&bytes, 0)?;
+            file.set_len(bytes.len() as u64)?;
+            file.unlock()
+        });
+        result
+    }
+
+    /// One that cannot be removed expires.
+    pub(crate) fn remove(self) {
+        let _ = fs::remove_file(self.path);
+    }
+
+    fn with_file(&mut self, step: impl FnOnce(&mut File, &mut Record) -> io::Result<()>) {
+        if self.file.as_mut().is_some_and(|file| step(file, &mut self.record).is_err()) {
+            self.file = None;
+        }
+    }
+}
+
+/// Harnesses often end a session without saying so.
+fn remove_expired(folder: &Utf8Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let modified = entry.metadata().and_then(|metadata| metadata.modified());
+        if modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > EXPIRY)) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
