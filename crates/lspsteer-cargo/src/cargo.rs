@@ -1,22 +1,12 @@
 //! Runs the `cargo` program and collects what it prints.
 
-use std::io;
-use std::process::ExitStatus;
-
 use camino::Utf8Path;
 use lspsteer_core::{Gap, GapKind};
-use lspsteer_process::{Child, Command};
-use tokio::io::AsyncReadExt;
+use lspsteer_process::{Command, Output};
 
 pub(crate) struct Cargo {
     command: Command,
     check_options: Vec<String>,
-}
-
-pub(crate) struct Output {
-    pub(crate) status: ExitStatus,
-    pub(crate) stdout: String,
-    pub(crate) stderr: String,
 }
 
 impl Cargo {
@@ -53,22 +43,8 @@ impl Cargo {
     async fn run(&self, arguments: Vec<&str>, on_spawn: &mut impl FnMut(u32)) -> Result<Output, Gap> {
         let mut command = self.command.clone();
         command.arguments.extend(arguments.into_iter().chain(["--quiet", "--color=never"]).map(String::from));
-        collect(&command, on_spawn).await.map_err(|error| {
+        lspsteer_process::output(&command, on_spawn).await.map_err(|error| {
             Gap::new(GapKind::Failed, format!("cargo could not be run: {error}"), "run `lspsteer doctor`")
         })
     }
-}
-
-async fn collect(command: &Command, on_spawn: &mut impl FnMut(u32)) -> io::Result<Output> {
-    let (mut child, mut pipes) = Child::spawn(command)?;
-    on_spawn(child.pid());
-    drop(pipes.stdin);
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-    let (status, _, _) = tokio::try_join!(
-        child.wait(),
-        pipes.stdout.read_to_end(&mut stdout),
-        pipes.stderr.read_to_end(&mut stderr)
-    )?;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ok(Output { status, stdout: text(&stdout), stderr: text(&stderr) })
 }

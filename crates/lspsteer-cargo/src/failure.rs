@@ -2,8 +2,8 @@
 
 use camino::Utf8Path;
 use lspsteer_core::{Diagnostic, Gap, GapKind, Position, Range, RelPath, Severity, quote};
+use lspsteer_process::Output;
 
-use crate::cargo::Output;
 use crate::workspace::{Paths, Workspace};
 
 /// How cargo begins an error that is the fault of a manifest.

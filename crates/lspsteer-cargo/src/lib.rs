@@ -16,9 +16,9 @@ use std::io;
 
 use camino::Utf8Path;
 use lspsteer_core::{Diagnostic, Gap, GapKind, Observation, RelPath, Severity, Snapshot};
-use lspsteer_process::Command;
+use lspsteer_process::{Command, Output};
 
-use crate::cargo::{Cargo, Output};
+use crate::cargo::Cargo;
 use crate::coverage::Coverage;
 use crate::messages::Messages;
 use crate::target_folder::TargetFolder;
