@@ -18,6 +18,8 @@ pub enum Tool {
     ClaudeCode,
     /// A library, in the folder's `node_modules`.
     McpSdk,
+    /// The SARIF 2.1.0 schema in `@microsoft/jest-sarif`, and `ajv`, in the folder's `node_modules`.
+    SarifSchema,
     /// `go` and `gopls`.
     Go,
     Basedpyright,
@@ -99,6 +101,7 @@ impl Tool {
             Self::Pyright => ("pyright", NPM),
             Self::ClaudeCode => ("claude-code", NPM),
             Self::McpSdk => ("mcp-sdk", NPM),
+            Self::SarifSchema => ("sarif-schema", NPM),
             Self::Svelte => ("svelte", NPM),
             Self::Go => ("go", "bin"),
             Self::Basedpyright => ("basedpyright", "bin"),
@@ -114,7 +117,12 @@ impl Tool {
     fn needs_only_npm(self) -> bool {
         matches!(
             self,
-            Self::TypeScript7 | Self::TypeScript6Node20 | Self::Pyright | Self::ClaudeCode | Self::McpSdk
+            Self::TypeScript7
+                | Self::TypeScript6Node20
+                | Self::Pyright
+                | Self::ClaudeCode
+                | Self::McpSdk
+                | Self::SarifSchema
         )
     }
 }

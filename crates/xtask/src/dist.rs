@@ -5,14 +5,13 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::run::{Run, cargo, target_folder, workspace_root};
+use crate::run::{Run, release_program, target_folder, workspace_root};
 
 const COMPLETIONS: [(&str, &str); 3] =
     [("bash", "lspsteer.bash"), ("fish", "lspsteer.fish"), ("zsh", "_lspsteer")];
 
 pub(crate) fn build_archive() -> Result<()> {
-    cargo(&["build", "--locked", "--release", "--package", "lspsteer"]).run()?;
-    let program = target_folder().join("release/lspsteer");
+    let program = release_program()?;
     let platform = Command::new("rustc").args(["--print", "host-tuple"]).read()?;
     let name = format!("lspsteer-{}-{}", env!("CARGO_PKG_VERSION"), platform.trim());
 

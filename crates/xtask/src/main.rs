@@ -5,17 +5,18 @@ mod dist;
 mod run;
 mod tools;
 
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use anyhow::{Result, bail};
 
-use crate::run::{Run, cargo, target_folder};
+use crate::run::{Run, cargo, release_program, workspace_root};
 use crate::tools::Set;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
   test [--all-servers] [ARGS]  install the pinned tools and run the tests; ARGS go to `cargo test`
   tools [--all-servers]        only install them
+  lint                         run rustfmt, clippy, ruff and actionlint
   eval [ARGS]                  measure a release build; `cargo xtask eval --help` lists ARGS
   dist                         build a release archive for this machine";
 
@@ -36,6 +37,7 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         ["test", rest @ ..] => test(Set::Basic, rest),
         ["tools", "--all-servers"] => tools::install(Set::All).map(drop),
         ["tools"] => tools::install(Set::Basic).map(drop),
+        ["lint"] => lint(),
         ["eval", rest @ ..] => eval(rest),
         ["dist"] => dist::build_archive(),
         _ => bail!(USAGE),
@@ -54,12 +56,24 @@ fn test(set: Set, arguments: &[&str]) -> Result<()> {
     test.args(arguments).env("LSPSTEER_TEST_TOOLS", tools).run()
 }
 
+fn lint() -> Result<()> {
+    cargo(&["fmt", "--all", "--check"]).run()?;
+    cargo(&["clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"]).run()?;
+    let tools = tools::install(Set::Linters)?;
+    let linter = |name: &str| {
+        let mut linter = Command::new(tools.join(name).join("bin").join(name));
+        linter.current_dir(workspace_root());
+        linter
+    };
+    linter("ruff").args(["check", "--no-cache"]).run()?;
+    linter("actionlint").run()
+}
+
 fn eval(arguments: &[&str]) -> Result<()> {
     let tools = tools::install(Set::Basic)?;
-    cargo(&["build", "--locked", "--release", "--package", "lspsteer"]).run()?;
     cargo(&["run", "--locked", "--quiet", "--package", "lspsteer-eval", "--"])
         .args(arguments)
-        .env("LSPSTEER_BIN", target_folder().join("release/lspsteer"))
+        .env("LSPSTEER_BIN", release_program()?)
         .env("LSPSTEER_TEST_TOOLS", tools)
         .run()
 }

@@ -36,6 +36,15 @@ pub(crate) fn cargo(arguments: &[&str]) -> Command {
     cargo
 }
 
+/// Builds the release program, unless `LSPSTEER_BIN` names one.
+pub(crate) fn release_program() -> Result<Utf8PathBuf> {
+    if let Ok(program) = std::env::var("LSPSTEER_BIN") {
+        return Ok(camino::absolute_utf8(program)?);
+    }
+    cargo(&["build", "--locked", "--release", "--package", "lspsteer"]).run()?;
+    Ok(target_folder().join("release/lspsteer"))
+}
+
 pub(crate) fn workspace_root() -> &'static Utf8Path {
     Utf8Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask is in crates/")
 }

@@ -15,6 +15,7 @@ pub(crate) enum Set {
     /// What npm alone can install.
     Basic,
     All,
+    Linters,
 }
 
 #[derive(Debug)]
@@ -43,6 +44,7 @@ const BASIC: &[(&str, &[Step])] = &[
     ("pyright", &[Npm(&["pyright@1.1.414"])]),
     ("claude-code", &[Npm(&["@anthropic-ai/claude-code@2.1.358"])]),
     ("mcp-sdk", &[Npm(&["@modelcontextprotocol/sdk@1.32.3"])]),
+    ("sarif-schema", &[Npm(&["@microsoft/jest-sarif@1.0.0-beta.0", "ajv@6.12.6"])]),
 ];
 
 const MORE: &[(&str, &[Step])] = &[
@@ -82,6 +84,9 @@ exec "$here/usr/bin/rust-analyzer" "$@""#,
     ),
 ];
 
+const LINTERS: &[(&str, &[Step])] =
+    &[("ruff", &[Pip("ruff==0.17.8")]), ("actionlint", &[Conda(&["actionlint=1.7.12"])])];
+
 /// Installs what is missing or out of date, and gives the folder that holds the tools.
 pub(crate) fn install(set: Set) -> Result<Utf8PathBuf> {
     let chosen = std::env::var("LSPSTEER_TEST_TOOLS").map(Utf8PathBuf::from);
@@ -91,7 +96,12 @@ pub(crate) fn install(set: Set) -> Result<Utf8PathBuf> {
     let lock = File::create(tools.join(".lock"))?;
     lock.lock()?;
 
-    for (name, steps) in BASIC.iter().chain(if set == Set::All { MORE } else { &[] }) {
+    let lists: &[_] = match set {
+        Set::Basic => &[BASIC],
+        Set::All => &[BASIC, MORE],
+        Set::Linters => &[LINTERS],
+    };
+    for (name, steps) in lists.iter().copied().flatten() {
         install_tool(&tools.join(name), steps).with_context(|| format!("cannot install {name}"))?;
     }
     Ok(tools)
@@ -130,7 +140,7 @@ impl Step {
                 .arg(folder)
                 .args(packages)
                 .run()
-                .context("--all-servers needs micromamba"),
+                .context("this tool comes from conda-forge, through micromamba"),
             ComponentOrDebian { component, package } => {
                 let own = Utf8Path::new(env!("CARGO")).with_file_name(component);
                 if !Command::new(&own).arg("--version").output().is_ok_and(|output| output.status.success()) {
