@@ -2,17 +2,36 @@
 //!
 //! Nothing here reads a disk, a clock or the environment, and nothing knows LSP, MCP or git.
 
+mod assessment;
+mod cause;
 mod diagnostic;
+mod difference;
+mod gate;
+mod history;
 pub mod lookup;
+mod mapping;
+mod matching;
+mod merge;
+mod moves;
+pub mod note;
 mod outline;
 mod path;
 mod problem;
 mod snapshot;
+mod suppression;
+mod suspects;
 mod text;
 
+pub use assessment::{Assessment, Coverage, Doubt, Evidence, Finding, Observations, Origin, Verdict};
+pub use cause::{Cause, CauseKind, Declarations, find_causes, link_causes};
 pub use diagnostic::{Diagnostic, Gap, GapKind, Observation, Severity, TypeFact};
+pub use difference::Difference;
+pub use gate::Gate;
+pub use history::{History, Incoming, Owner, Step, Window, owner_of};
 pub use outline::{Declaration, Dialect, Reach};
 pub use path::RelPath;
 pub use problem::Problem;
 pub use snapshot::{Change, ChangeKind, Content, ContentHash, Entry, Snapshot, View};
-pub use text::{Lines, Position, Range, quote, without_bom};
+pub use suppression::{Suppression, added_suppressions};
+pub use suspects::{Suspects, find_suspects};
+pub use text::{Lines, Position, Range, counted, quote, without_bom};

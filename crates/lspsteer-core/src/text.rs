@@ -85,6 +85,24 @@ pub fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
+/// Whether `word` stands in `text` with no letter, digit, `_` or `$` next to it.
+pub(crate) fn has_word(text: &str, word: &str) -> bool {
+    !word.is_empty()
+        && memchr::memmem::find_iter(text.as_bytes(), word).any(|at| {
+            !text[..at].ends_with(is_word_character)
+                && !text[at + word.len()..].starts_with(is_word_character)
+        })
+}
+
+pub(crate) fn is_word_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$')
+}
+
+/// "1 file", "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Makes other people's text safe to show: one line of at most `limit` bytes, with nothing in it
 /// that drives a terminal, reorders what a reader sees, or is invisible.
 pub fn quote(text: &str, limit: usize) -> String {

@@ -1,7 +1,26 @@
 //! The disk and git for lspsteer: roots, scans, stored text and shadow copies.
+//!
+//! Nothing here writes to a project or to `.git`, except `apply`, for an edit that a caller asked for.
 
 mod apply;
+mod commit;
+mod git;
+mod listing;
+mod packages;
+mod reading;
 mod root;
+mod rules;
+mod scan;
+mod shadow;
+mod stamp;
+mod store;
 
 pub use apply::apply;
-pub use root::{are_worktrees_of_one_repository, find_root, locate};
+pub use commit::Commits;
+pub use git::{Git, HeadStep};
+pub use reading::Interest;
+pub use root::{are_worktrees_of_one_repository, find_root, is_project, locate};
+pub use rules::PathPatterns;
+pub use scan::Scanner;
+pub use shadow::write_shadow;
+pub use store::{StoredEntry, StoredSnapshot, TextStore};

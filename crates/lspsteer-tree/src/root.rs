@@ -45,9 +45,7 @@ pub fn find_root(path: &Utf8Path, home: Option<&str>) -> Result<Utf8PathBuf, Pro
     let candidates = || folders().take_while(|folder| !is_too_wide(folder));
     candidates()
         .find(|folder| is_worktree(folder))
-        .or_else(|| {
-            candidates().find(|folder| PROJECT_MARKERS.iter().any(|name| folder.join(name).is_file()))
-        })
+        .or_else(|| candidates().find(|folder| is_project(folder)))
         .or_else(|| candidates().next())
         .map(Utf8Path::to_owned)
         .ok_or_else(|| {
@@ -63,9 +61,26 @@ pub fn locate(root: &Utf8Path, path: &Utf8Path) -> Option<RelPath> {
     RelPath::below(root, &real_path(path)).or_else(|| RelPath::below(root, path))
 }
 
+/// Whether `folder` is a git worktree or has a project marker.
+pub fn is_project(folder: &Utf8Path) -> bool {
+    is_worktree(folder) || PROJECT_MARKERS.iter().any(|name| folder.join(name).is_file())
+}
+
 /// Whether two roots are checkouts of the same git repository.
 pub fn are_worktrees_of_one_repository(first: &Utf8Path, second: &Utf8Path) -> bool {
-    common_git_folder(first).is_some_and(|folder| Some(folder) == common_git_folder(second))
+    first == second || repository(first).is_some_and(|folder| Some(folder) == repository(second))
+}
+
+/// The repository that owns this worktree. Anyone can write a `.git` file that names another
+/// repository, so a linked worktree counts only if that repository names it in return.
+fn repository(root: &Utf8Path) -> Option<Utf8PathBuf> {
+    let (git, common) = (git_folder(root)?.canonicalize_utf8().ok()?, common_git_folder(root)?);
+    let own = root.canonicalize_utf8().ok()?.join(".git");
+    let is_named_in_return = || {
+        let named = fs::read_to_string(git.join("gitdir")).ok().map(|path| real_path(&git.join(path.trim())));
+        git.starts_with(common.join("worktrees")) && named.as_ref() == Some(&own)
+    };
+    (common == own || is_named_in_return()).then_some(common)
 }
 
 pub(crate) fn is_worktree(folder: &Utf8Path) -> bool {

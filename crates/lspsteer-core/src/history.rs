@@ -1,0 +1,232 @@
+//! What changed during a turn, step by step, and whose each step was.
+//!
+//! A step keeps only what it replaced, so a long turn in a large project stays small, and whatever
+//! no step covers (a pull, files that no checker reads) is part of the baseline by itself.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use crate::merge::merge;
+use crate::{ContentHash, Entry, RelPath, Snapshot};
+
+/// Beyond this, the oldest steps are joined, and what they broke has no known owner.
+const MOST_STEPS: usize = 64;
+
+/// Seen from one session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Owner {
+    Session,
+    Unknown,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct History {
+    /// The tree after the last step.
+    pub latest: Arc<Snapshot>,
+    pub steps: Vec<Step>,
+    /// Files whose baseline is uncertain, since incoming commits conflicted there.
+    pub conflicted: BTreeSet<RelPath>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub owner: Owner,
+    /// Each changed file as it was before the step; `None` if it did not exist.
+    pub before: BTreeMap<RelPath, Option<Entry>>,
+    /// The installed packages before the step, if it changed them.
+    pub packages_before: Option<BTreeMap<RelPath, ContentHash>>,
+}
+
+/// A tool call that is running, and may write.
+#[derive(Clone, Copy, Debug)]
+pub struct Window<'a> {
+    pub session: &'a str,
+    /// The files that an editing tool named. Empty if the tool may write anywhere.
+    pub files: &'a [RelPath],
+}
+
+/// A git operation that brought in other commits: the trees of the commits before and after.
+pub struct Incoming {
+    pub from: Arc<Snapshot>,
+    pub to: Arc<Snapshot>,
+}
+
+/// Who made a change to `path` (or, for `None`, to the installed packages) while `windows` were open.
+pub fn owner_of(path: Option<&RelPath>, session: &str, windows: &[Window]) -> Owner {
+    let named: Vec<_> =
+        windows.iter().filter(|window| path.is_some_and(|path| window.files.contains(path))).collect();
+    let could_write = |window: &&Window| window.session == session && window.files.is_empty();
+    if named.is_empty() && !windows.iter().any(|window| could_write(&window)) {
+        return Owner::Other;
+    }
+    let claimants = if named.is_empty() { windows.iter().collect() } else { named };
+    match claimants.iter().filter(|window| window.session == session).count() {
+        0 => Owner::Other,
+        own if own == claimants.len() => Owner::Session,
+        _ => Owner::Unknown,
+    }
+}
+
+impl History {
+    pub fn new(baseline: Arc<Snapshot>) -> Self {
+        Self { latest: baseline, steps: Vec::new(), conflicted: BTreeSet::new() }
+    }
+
+    pub fn baseline(&self) -> Arc<Snapshot> {
+        self.before_step(0)
+    }
+
+    pub fn before_step(&self, index: usize) -> Arc<Snapshot> {
+        let Some(steps) = self.steps.get(index..).filter(|steps| !steps.is_empty()) else {
+            return self.latest.clone();
+        };
+        let snapshot = self.latest.with(steps.iter().rev().flat_map(|step| step.before.clone()));
+        Arc::new(match steps.iter().find_map(|step| step.packages_before.clone()) {
+            Some(packages) => snapshot.with_packages(packages),
+            None => snapshot,
+        })
+    }
+
+    /// Whether the session changed anything, or may have.
+    pub fn may_have_changed(&self) -> bool {
+        self.steps.iter().any(|step| step.owner != Owner::Other)
+    }
+
+    pub fn is_changed_by_session(&self, path: &RelPath) -> bool {
+        self.steps.iter().any(|step| step.owner == Owner::Session && step.before.contains_key(path))
+    }
+
+    /// Moves the baseline by what `incoming` changed on the way to `now`, leaving the rest for `advance`.
+    /// `is_own` knows the versions that the session wrote and committed: those never become baseline.
+    /// Returns how many files were taken in.
+    pub fn take_in(
+        &mut self,
+        now: &Snapshot,
+        incoming: &Incoming,
+        is_own: impl Fn(&RelPath, Option<ContentHash>) -> bool,
+    ) -> usize {
+        let mut taken = Vec::new();
+        for change in incoming.to.changes_since(&incoming.from) {
+            let path = change.path;
+            // `git reset --soft` moves the branch and leaves the files.
+            if self.latest.hash(&path) == now.hash(&path) || is_own(&path, incoming.to.hash(&path)) {
+                continue;
+            }
+            let (base, theirs) = (incoming.from.files().get(&path), incoming.to.files().get(&path));
+            let mut apply = |ours: Option<&Entry>| {
+                merge(base, ours, theirs).unwrap_or_else(|_| {
+                    self.conflicted.insert(path.clone());
+                    theirs.cloned()
+                })
+            };
+            for before in self.steps.iter_mut().filter_map(|step| step.before.get_mut(&path)) {
+                *before = apply(before.as_ref());
+            }
+            let merged = apply(self.latest.files().get(&path));
+            taken.push((path, merged));
+        }
+        let count = taken.len();
+        self.latest = Arc::new(self.latest.with(taken));
+        count
+    }
+
+    /// Records what changed up to `now` in the files that `is_input` accepts and in the installed
+    /// packages. Returns the owners of the steps that this took.
+    pub fn advance(
+        &mut self,
+        now: Arc<Snapshot>,
+        is_input: impl Fn(&RelPath) -> bool,
+        owner_of: impl Fn(Option<&RelPath>) -> Owner,
+    ) -> Vec<Owner> {
+        // The session's step goes first, so an error that needs another party's change too is not its own.
+        let mut steps: BTreeMap<Owner, Step> = BTreeMap::new();
+        let empty = |owner| Step { owner, before: BTreeMap::new(), packages_before: None };
+        for change in now.changes_since(&self.latest).into_iter().filter(|change| is_input(&change.path)) {
+            let owner = owner_of(Some(&change.path));
+            let before = self.latest.files().get(&change.path).cloned();
+            steps.entry(owner).or_insert_with(|| empty(owner)).before.insert(change.path, before);
+        }
+        if now.packages() != self.latest.packages() {
+            let owner = owner_of(None);
+            steps.entry(owner).or_insert_with(|| empty(owner)).packages_before =
+                Some(self.latest.packages().clone());
+        }
+        self.latest = now;
+        let owners = steps.keys().copied().collect();
+        for step in steps.into_values() {
+            match self.steps.last_mut() {
+                Some(last) if last.owner == step.owner => last.absorb(step),
+                _ => self.steps.push(step),
+            }
+        }
+        while self.steps.len() > MOST_STEPS {
+            let second = self.steps.remove(1);
+            self.steps[0].absorb(second);
+            self.steps[0].owner = Owner::Unknown;
+        }
+        owners
+    }
+}
+
+impl Step {
+    fn absorb(&mut self, later: Self) {
+        for (path, entry) in later.before {
+            self.before.entry(path).or_insert(entry);
+        }
+        self.packages_before = self.packages_before.take().or(later.packages_before);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn path(name: &str) -> RelPath {
+        RelPath::new(name).unwrap()
+    }
+
+    fn tree(a: &str, b: &str) -> Arc<Snapshot> {
+        Arc::new(Snapshot::of_texts([("a", a), ("b", b)]))
+    }
+
+    #[test]
+    fn where_sessions_overlap_only_named_files_have_an_owner() {
+        let named = [path("a")];
+        let (edit, shell) = (Window { session: "me", files: &named }, Window { session: "me", files: &[] });
+        let their_shell = Window { session: "them", files: &[] };
+        let owner = |name, windows: &[Window]| owner_of(Some(&path(name)), "me", windows);
+        assert_eq!(owner("a", &[]), Owner::Other);
+        assert_eq!(owner("b", &[shell]), Owner::Session);
+        assert_eq!(owner("b", &[edit]), Owner::Other);
+        assert_eq!(owner("a", &[edit, their_shell]), Owner::Session);
+        assert_eq!(owner("b", &[shell, their_shell]), Owner::Unknown);
+        assert_eq!(owner("a", &[shell, Window { session: "them", files: &named }]), Owner::Other);
+    }
+
+    #[test]
+    fn every_earlier_tree_can_be_rebuilt() {
+        let mut history = History::new(tree("1", "1"));
+        for (now, owner) in [
+            (tree("2", "1"), Owner::Session),
+            (tree("3", "1"), Owner::Session),
+            (tree("4", "2"), Owner::Other),
+        ] {
+            history.advance(now, |_| true, |_| owner);
+        }
+        let trees = [0, 1, 2].map(|index| history.before_step(index).id());
+        assert_eq!(trees, [tree("1", "1").id(), tree("3", "1").id(), tree("4", "2").id()]);
+    }
+
+    #[test]
+    fn a_pull_moves_the_baseline_and_leaves_the_sessions_edit_out_of_it() {
+        let mut history = History::new(tree("x\ny\nz\n", "1"));
+        history.advance(tree("MINE\ny\nz\n", "1"), |_| true, |_| Owner::Session);
+        let now = tree("MINE\ny\nPULLED\n", "2");
+        let incoming = Incoming { from: tree("x\ny\nz\n", "1"), to: tree("x\ny\nPULLED\n", "2") };
+        assert_eq!(history.take_in(&now, &incoming, |_, _| false), 2);
+        assert_eq!(history.advance(now, |_| true, |_| Owner::Session), []);
+        assert_eq!(history.baseline().id(), incoming.to.id());
+        assert!(history.conflicted.is_empty());
+    }
+}

@@ -1,0 +1,178 @@
+//! Pairs old diagnostics with new ones. One old diagnostic excuses one new one.
+//!
+//! Place and code decide. Messages print types and drift, so they only break ties, except where the
+//! text at the place was itself replaced or moved.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::mapping::{Fate, Mapping, pieces};
+use crate::{Diagnostic, Difference, Lines, Position, RelPath, Snapshot};
+
+/// The diagnostics of several files.
+pub(crate) type Diagnostics<'a> = BTreeMap<&'a RelPath, Vec<&'a Diagnostic>>;
+
+pub(crate) struct Pairing<'a> {
+    /// For each new diagnostic, in the order given, whether an old one excuses it.
+    pub(crate) is_paired: BTreeMap<&'a RelPath, Vec<bool>>,
+    /// The old diagnostics that excused nothing, by their old path.
+    pub(crate) unused: Diagnostics<'a>,
+}
+
+pub(crate) fn match_diagnostics<'a>(
+    difference: &Difference,
+    old: Diagnostics<'a>,
+    new: &Diagnostics<'a>,
+) -> Pairing<'a> {
+    let is_paired = new.iter().map(|(&path, news)| (path, vec![false; news.len()])).collect();
+    let mut pairing = Pairing { is_paired, unused: old };
+    let mut edited = Vec::new();
+    for (&path, news) in new {
+        let Some(origin) = difference.origin(path) else { continue };
+        let Some(mut file) = pairing.file(origin, path, news) else { continue };
+        if difference.old.hash(origin) == difference.new.hash(path) {
+            file.pair_by_place(Some);
+        } else {
+            let mapping = difference.mapping(path);
+            file.pair_by_place(|position| mapping.on_kept_line(position));
+            edited.push((origin, path, news, mapping));
+        }
+    }
+    // A whole line found elsewhere is better evidence than equal tokens in its old place.
+    pair_moved_code(difference, new, &mut pairing);
+    for (origin, path, news, mapping) in edited {
+        if let Some(mut file) = pairing.file(origin, path, news) {
+            file.pair_by_tokens(&mapping);
+        }
+    }
+    pairing
+}
+
+impl<'a> Pairing<'a> {
+    /// `None` if one side has nothing left to pair.
+    fn file<'p>(
+        &'p mut self,
+        origin: &RelPath,
+        path: &RelPath,
+        news: &'p [&'a Diagnostic],
+    ) -> Option<FilePairing<'p, 'a>> {
+        let olds = self.unused.get_mut(origin).filter(|olds| !olds.is_empty())?;
+        let is_paired = self.is_paired.get_mut(path).filter(|flags| flags.contains(&false))?;
+        Some(FilePairing { olds, news, is_paired })
+    }
+}
+
+struct FilePairing<'p, 'a> {
+    /// Those not used yet.
+    olds: &'p mut Vec<&'a Diagnostic>,
+    news: &'p [&'a Diagnostic],
+    is_paired: &'p mut [bool],
+}
+
+impl<'a> FilePairing<'_, 'a> {
+    fn pair_by_tokens(&mut self, mapping: &Mapping) {
+        self.pair_by_place(|position| match mapping.fate(position) {
+            Fate::Kept(position) => Some(position),
+            Fate::Replaced { .. } | Fate::Deleted => None,
+        });
+        if self.olds.is_empty() || self.is_paired.iter().all(|is_paired| *is_paired) {
+            return;
+        }
+        let renames = mapping.renames();
+        let says_the_same = |old: &Diagnostic, new: &Diagnostic| {
+            let (mut olds, mut news) = (pieces(&old.message), pieces(&new.message));
+            olds.all(|word| {
+                news.next().is_some_and(|other| word == other || renames.get(word) == Some(&other))
+            }) && news.next().is_none()
+        };
+        self.pair_each(|old| {
+            let fate = mapping.fate(old.range.start);
+            let is_line_kept = mapping.on_kept_line(old.range.start).is_some();
+            move |new: &Diagnostic| match fate {
+                Fate::Replaced { by, alone } => {
+                    by.contains(new.range.start) && (alone || says_the_same(old, new))
+                }
+                // Something was put in front, such as a parenthesis or a qualifier.
+                Fate::Kept(position) => {
+                    !is_line_kept && new.range.contains(position) && says_the_same(old, new)
+                }
+                Fate::Deleted => false,
+            }
+        });
+        // The front was taken away: the first token that is left now starts the diagnostic.
+        self.pair_each(|old| {
+            let (start, end) = (old.range.start, old.range.end);
+            let last = if end.line == start.line { end.column } else { start.column + 80 };
+            let kept =
+                (start.column..last).find_map(|column| match mapping.fate(Position { column, ..start }) {
+                    Fate::Kept(position) => Some(position),
+                    Fate::Replaced { .. } | Fate::Deleted => None,
+                });
+            move |new: &Diagnostic| kept == Some(new.range.start) && says_the_same(old, new)
+        });
+    }
+
+    fn pair_by_place(&mut self, map: impl Fn(Position) -> Option<Position>) {
+        let mut places: HashMap<(Position, &str), Vec<usize>> = HashMap::new();
+        for (index, new) in self.news.iter().enumerate().filter(|(index, _)| !self.is_paired[*index]) {
+            places.entry((new.range.start, &new.code)).or_default().push(index);
+        }
+        for needs_same_message in [true, false] {
+            self.olds.retain(|old| {
+                let Some(place) = map(old.range.start).and_then(|start| places.get_mut(&(start, &old.code)))
+                else {
+                    return true;
+                };
+                let found = place
+                    .iter()
+                    .position(|&index| !needs_same_message || self.news[index].message == old.message);
+                found.map(|found| self.is_paired[place.remove(found)] = true).is_none()
+            });
+        }
+    }
+
+    /// Pairs each old diagnostic with the first free new one of its code that passes its test.
+    fn pair_each<T: Fn(&Diagnostic) -> bool>(&mut self, test_for: impl Fn(&'a Diagnostic) -> T) {
+        let mut free: Vec<usize> = (0..self.news.len()).filter(|&index| !self.is_paired[index]).collect();
+        self.olds.retain(|old| {
+            let test = test_for(old);
+            let found =
+                free.iter().position(|&index| self.news[index].code == old.code && test(self.news[index]));
+            found.map(|found| self.is_paired[free.remove(found)] = true).is_none()
+        });
+    }
+}
+
+/// Pairs the same code, message and source line across the changed files.
+fn pair_moved_code<'a>(difference: &Difference, new: &Diagnostics<'a>, pairing: &mut Pairing<'a>) {
+    let mut sources: HashMap<_, Vec<(&RelPath, &Diagnostic)>> = HashMap::new();
+    for (&path, olds) in
+        pairing.unused.iter().filter(|(path, olds)| !olds.is_empty() && difference.is_changed(path))
+    {
+        let lines = lines_of(&difference.old, path);
+        olds.iter().for_each(|old| sources.entry(identity(&lines, old)).or_default().push((path, old)));
+    }
+    for (path, news) in
+        new.iter().filter(|(path, _)| !sources.is_empty() && difference.is_changed(path)).collect::<Vec<_>>()
+    {
+        let lines = lines_of(&difference.new, path);
+        let flags = pairing.is_paired.get_mut(path).into_iter().flatten();
+        for (new, is_paired) in news.iter().zip(flags).filter(|(_, is_paired)| !**is_paired) {
+            if let Some((from, old)) = sources.get_mut(&identity(&lines, new)).and_then(Vec::pop) {
+                *is_paired = true;
+                pairing.unused.entry(from).or_default().retain(|other| !std::ptr::eq(*other, old));
+            }
+        }
+    }
+}
+
+pub(crate) fn lines_of<'a>(snapshot: &'a Snapshot, path: &RelPath) -> Lines<'a> {
+    Lines::new(snapshot.text(path).map_or("", |text| text))
+}
+
+fn identity<'a>(lines: &Lines, diagnostic: &'a Diagnostic) -> (&'a str, &'a str, String) {
+    let line = lines.line(diagnostic.range.start.line).split_whitespace().collect();
+    (&diagnostic.code, &diagnostic.message, line)
+}
+
+#[cfg(test)]
+mod tests;

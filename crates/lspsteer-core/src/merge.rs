@@ -1,0 +1,67 @@
+//! Applies the change between two versions of a file to a third version, line by line.
+
+use std::ops::Range;
+
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use crate::{Content, Entry};
+
+/// Both sides changed the same lines, or one changed a file that the other deleted.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Conflict;
+
+/// `ours` with the change from `base` to `theirs`. `None` is a file that does not exist.
+pub(crate) fn merge(
+    base: Option<&Entry>,
+    ours: Option<&Entry>,
+    theirs: Option<&Entry>,
+) -> Result<Option<Entry>, Conflict> {
+    let hash = |entry: Option<&Entry>| entry.map(|entry| entry.hash);
+    if hash(ours) == hash(base) || hash(ours) == hash(theirs) {
+        return Ok(theirs.cloned());
+    }
+    let texts = [base, ours, theirs].map(|entry| entry.map(|entry| &entry.content));
+    let [Some(Content::Text(base)), Some(Content::Text(ours)), Some(Content::Text(theirs))] = texts else {
+        return Err(Conflict);
+    };
+    Ok(Some(Entry::of_text(merge_texts(base, ours, theirs)?.into())))
+}
+
+fn merge_texts(base: &str, ours: &str, theirs: &str) -> Result<String, Conflict> {
+    let [base, ours, theirs] = [base, ours, theirs]
+        .map(|text| text.split('\n').map(|line| line.trim_end_matches('\r')).collect::<Vec<_>>());
+    let mut edits: Vec<(Range<usize>, &[&str])> = Vec::new();
+    for side in [&ours, &theirs] {
+        let operations = capture_diff_slices(Algorithm::Patience, &base, side)
+            .into_iter()
+            .map(|operation| operation.as_tag_tuple());
+        edits.extend(
+            operations.filter(|(tag, ..)| *tag != DiffTag::Equal).map(|(_, old, new)| (old, &side[new])),
+        );
+    }
+    edits.sort_by_key(|(old, _)| (old.start, old.end));
+    edits.dedup();
+    if edits.windows(2).any(|pair| pair[1].0.start < pair[0].0.end || pair[0].0 == pair[1].0) {
+        return Err(Conflict);
+    }
+    let (mut merged, mut done) = (Vec::new(), 0);
+    for (old, new) in edits {
+        merged.extend_from_slice(&base[done..old.start]);
+        merged.extend_from_slice(new);
+        done = old.end;
+    }
+    merged.extend_from_slice(&base[done..]);
+    Ok(merged.join("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn separate_edits_merge_and_edits_of_one_line_conflict() {
+        assert_eq!(merge_texts("a\nb\nc\n", "A\r\nb\r\nc\r\n", "a\nb\nc\nd\n"), Ok("A\nb\nc\nd\n".into()));
+        assert_eq!(merge_texts("a\nb\n", "A\nb\n", "A\nb\nc\n"), Ok("A\nb\nc\n".into()));
+        assert_eq!(merge_texts("a\nb\n", "a\nB\n", "a\nß\n"), Err(Conflict));
+    }
+}

@@ -1,0 +1,223 @@
+//! The user's own `git` program, for reading only. It already knows their worktrees and object formats.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, bail};
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_core::{Problem, RelPath, quote};
+use rustix::fs::CWD;
+
+use crate::root::{common_git_folder, git_folder, is_worktree};
+use crate::stamp::Stamp;
+
+/// How far back in the reflog the last known commit is looked for.
+const MOST_REFLOG_ENTRIES: &str = "500";
+
+/// A git hook that runs lspsteer sets these for its own repository and index.
+const INHERITED_VARIABLES: &[&str] =
+    &["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"];
+
+pub struct Git {
+    root: Utf8PathBuf,
+}
+
+/// One move of `HEAD`, from one commit to another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HeadStep {
+    pub from: String,
+    pub to: String,
+    /// It was a commit of work done here, and not a checkout, pull, merge, rebase or reset.
+    pub is_commit: bool,
+}
+
+pub(crate) struct Blob {
+    pub(crate) path: RelPath,
+    pub(crate) id: String,
+    /// `None` if a partial clone lacks it.
+    pub(crate) size: Option<u64>,
+    pub(crate) is_link: bool,
+}
+
+impl Git {
+    /// `None` if `root` is not a git worktree.
+    pub fn at(root: &Utf8Path) -> Option<Self> {
+        is_worktree(root).then(|| Self { root: root.to_owned() })
+    }
+
+    /// The commit that `revision` names, if there is one.
+    pub fn resolve(&self, revision: &str) -> anyhow::Result<Option<String>> {
+        let output = self
+            .command(&[
+                "rev-parse",
+                "--verify",
+                "--quiet",
+                "--end-of-options",
+                &format!("{revision}^{{commit}}"),
+            ])
+            .output()
+            .map_err(not_run)?;
+        match output.status.code() {
+            Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())),
+            Some(1) => Ok(None),
+            _ => Err(refusal(&output.stderr)),
+        }
+    }
+
+    /// The moves of `HEAD` since it was last at `from`, oldest first. Moves that follow each other with
+    /// no commit between them are one. `None` if the reflog does not tell.
+    pub fn steps_since(&self, from: &str) -> Option<Vec<HeadStep>> {
+        let log = self
+            .run(&[
+                "log",
+                "--walk-reflogs",
+                "--no-show-signature",
+                "--format=%H %gs",
+                "-n",
+                MOST_REFLOG_ENTRIES,
+                "HEAD",
+                "--",
+            ])
+            .ok()?;
+        let log = String::from_utf8_lossy(&log);
+        let entries: Vec<_> = log.lines().map(|line| line.split_once(' ').unwrap_or((line, ""))).collect();
+        let known = entries.iter().position(|(commit, _)| *commit == from)?;
+        let mut steps: Vec<HeadStep> = Vec::new();
+        for (to, action) in entries[..known].iter().rev() {
+            let is_commit =
+                ["commit:", "commit (amend):", "revert:", "am:"].iter().any(|own| action.starts_with(own));
+            let from = steps.last().map_or(from, |last| &last.to).to_owned();
+            match steps.last_mut() {
+                Some(last) if !last.is_commit && !is_commit => last.to = (*to).to_owned(),
+                _ => steps.push(HeadStep { from, to: (*to).to_owned(), is_commit }),
+            }
+        }
+        Some(steps)
+    }
+
+    /// Whether a merge, rebase or cherry-pick has stopped part-way, with others' changes in the files.
+    pub fn is_merging(&self) -> bool {
+        let marks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "SQUASH_MSG", "rebase-merge", "rebase-apply"];
+        git_folder(&self.root).is_some_and(|git| marks.iter().any(|mark| git.join(mark).exists()))
+    }
+
+    /// Differs whenever `HEAD` may name another commit. Costs no process.
+    pub(crate) fn head_token(&self) -> Option<String> {
+        let (git, common) = (git_folder(&self.root)?, common_git_folder(&self.root)?);
+        let head = std::fs::read_to_string(git.join("HEAD")).ok()?;
+        let branch =
+            head.strip_prefix("ref:").and_then(|name| std::fs::read_to_string(common.join(name.trim())).ok());
+        let tables = [
+            common.join("packed-refs"),
+            common.join("reftable/tables.list"),
+            git.join("reftable/tables.list"),
+        ];
+        Some(format!(
+            "{head}{branch:?}{:?}",
+            tables.map(|table| Stamp::of(CWD, table.as_str()).map(|stamp| stamp.digest))
+        ))
+    }
+
+    pub(crate) fn tracked_although_ignored(&self) -> Vec<RelPath> {
+        let output =
+            self.run(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).unwrap_or_default();
+        records(&output).filter_map(RelPath::new).collect()
+    }
+
+    /// The files that a sparse checkout leaves out.
+    pub(crate) fn left_out(&self) -> anyhow::Result<BTreeSet<RelPath>> {
+        let output = self.run(&["ls-files", "-z", "-t"])?;
+        Ok(records(&output).filter_map(|record| RelPath::new(record.strip_prefix("S ")?)).collect())
+    }
+
+    pub(crate) fn blobs(&self, commit: &str) -> anyhow::Result<Vec<Blob>> {
+        let output = self.run(&["ls-tree", "-r", "-z", "--long", "--full-tree", commit])?;
+        let parse = |record: &str| {
+            let (about, path) = record.split_once('\t')?;
+            let [mode, "blob", id, size] = about.split_whitespace().collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            Some(Blob {
+                path: RelPath::new(path)?,
+                id: id.to_owned(),
+                size: size.parse().ok(),
+                is_link: mode == "120000",
+            })
+        };
+        Ok(records(&output).filter_map(parse).collect())
+    }
+
+    /// Hands `take` each blob with its bytes.
+    pub(crate) fn read<'b>(
+        &self,
+        blobs: &[&'b Blob],
+        mut take: impl FnMut(&'b Blob, Vec<u8>),
+    ) -> anyhow::Result<()> {
+        if blobs.is_empty() {
+            return Ok(());
+        }
+        let mut child = self
+            .command(&["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .map_err(not_run)?;
+        let (mut input, output) = child.stdin.take().zip(child.stdout.take()).context("git has no pipes")?;
+        let read = std::thread::scope(|scope| {
+            scope.spawn(move || blobs.iter().try_for_each(|blob| writeln!(input, "{}", blob.id)));
+            let mut output = BufReader::new(output);
+            for &blob in blobs {
+                let mut header = String::new();
+                output.read_line(&mut header)?;
+                let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok())
+                else {
+                    let message = format!("this clone lacks the old content of {}", blob.path);
+                    bail!(Problem::new(message).with_hint("fetch it, for example with `git diff REVISION`"));
+                };
+                let mut bytes = vec![0; size + 1];
+                output.read_exact(&mut bytes)?;
+                bytes.pop();
+                take(blob, bytes);
+            }
+            Ok(())
+        });
+        child.wait()?;
+        read
+    }
+
+    fn run(&self, arguments: &[&str]) -> anyhow::Result<Vec<u8>> {
+        let output = self.command(arguments).output().map_err(not_run)?;
+        if output.status.success() { Ok(output.stdout) } else { Err(refusal(&output.stderr)) }
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        command
+            .current_dir(&self.root)
+            .args(["-c", "core.fsmonitor=false"])
+            .args(arguments)
+            .stdin(Stdio::null());
+        command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1").env("GIT_TERMINAL_PROMPT", "0");
+        for name in INHERITED_VARIABLES {
+            command.env_remove(name);
+        }
+        command
+    }
+}
+
+fn records(output: &[u8]) -> impl Iterator<Item = &str> {
+    output
+        .split(|&byte| byte == 0)
+        .filter(|record| !record.is_empty())
+        .filter_map(|record| str::from_utf8(record).ok())
+}
+
+fn not_run(error: std::io::Error) -> anyhow::Error {
+    Problem::new(format!("cannot run git: {error}")).with_hint("install git, or put it on PATH").into()
+}
+
+fn refusal(stderr: &[u8]) -> anyhow::Error {
+    Problem::new(format!("git failed: {}", quote(&String::from_utf8_lossy(stderr), 400))).into()
+}

@@ -1,0 +1,139 @@
+//! Decides how much of a file to keep, and makes its entry, from the disk or from a git blob.
+
+use std::sync::Arc;
+
+use camino::Utf8Path;
+use lspsteer_core::{Content, ContentHash, Entry, RelPath};
+use rustix::fs::FileType;
+
+use crate::stamp::Stamp;
+
+/// Files that no checker reads as text, and that can be huge. They are known by their size alone.
+const ASSETS: &[&str] = &[
+    "7z",
+    "a",
+    "avi",
+    "avif",
+    "bin",
+    "bmp",
+    "bz2",
+    "ckpt",
+    "db",
+    "dll",
+    "dylib",
+    "eot",
+    "exe",
+    "flac",
+    "gif",
+    "gz",
+    "h5",
+    "ico",
+    "jpeg",
+    "jpg",
+    "mkv",
+    "mov",
+    "mp3",
+    "mp4",
+    "npy",
+    "npz",
+    "o",
+    "ogg",
+    "onnx",
+    "otf",
+    "parquet",
+    "pdf",
+    "png",
+    "psd",
+    "pt",
+    "pyc",
+    "safetensors",
+    "so",
+    "sqlite",
+    "tar",
+    "tgz",
+    "tif",
+    "tiff",
+    "ttf",
+    "wasm",
+    "wav",
+    "webm",
+    "webp",
+    "whl",
+    "woff",
+    "woff2",
+    "xz",
+    "zip",
+    "zst",
+];
+
+/// A source over the size limit is still hashed up to this size, to tell whether it changed.
+const MOST_HASHED_BYTES: u64 = 256 << 20;
+
+/// Which files the checkers read, and the limits of a scan.
+#[derive(Clone)]
+pub struct Interest {
+    pub reads: Arc<dyn Fn(&RelPath) -> bool + Send + Sync>,
+    /// Like `reads`, for files that git ignores.
+    pub reads_ignored: Arc<dyn Fn(&RelPath) -> bool + Send + Sync>,
+    pub file_bytes: u64,
+    pub files: usize,
+}
+
+impl Interest {
+    /// Whether a file of this size is worth reading at all.
+    pub(crate) fn hashes(&self, path: &RelPath, size: u64) -> bool {
+        if (self.reads)(path) {
+            return size <= MOST_HASHED_BYTES.max(self.file_bytes);
+        }
+        size <= self.file_bytes && !ASSETS.contains(&path.extension())
+    }
+
+    pub(crate) fn entry_of_size(&self, path: &RelPath, size: u64) -> Entry {
+        let content = if (self.reads)(path) { Content::TooLarge } else { Content::Unread };
+        entry(ContentHash::of(format!("\0size {size}").as_bytes()), content)
+    }
+
+    pub(crate) fn entry_of_bytes(&self, bytes: Vec<u8>) -> Entry {
+        let hash = ContentHash::of(&bytes);
+        if bytes.len() as u64 > self.file_bytes {
+            return entry(hash, Content::TooLarge);
+        }
+        entry(hash, String::from_utf8(bytes).map_or(Content::NotUtf8, |text| Content::Text(text.into())))
+    }
+
+    /// The entry of the file at `path`, whose stamp follows links. `None` if it is gone or is no file.
+    pub(crate) fn read(&self, root: &Utf8Path, path: &RelPath, stamp: Option<Stamp>) -> Option<Entry> {
+        let file = path.to_absolute(root);
+        let is_read = (self.reads)(path) || (self.reads_ignored)(path);
+        let stamp = stamp.filter(|stamp| stamp.kind == FileType::RegularFile);
+        // A checker follows a link to a source file, so that counts as the file.
+        if !(is_read && stamp.is_some())
+            && let Ok(target) = file.read_link_utf8()
+        {
+            return Some(link_entry(target.as_str()));
+        }
+        let stamp = stamp?;
+        let found = if self.hashes(path, stamp.size) {
+            match std::fs::read(&file) {
+                Ok(bytes) if is_read => self.entry_of_bytes(bytes),
+                Ok(bytes) => entry(ContentHash::of(&bytes), Content::Unread),
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => return None,
+                Err(_) => entry(
+                    ContentHash::of(format!("\0unreadable {}", stamp.digest).as_bytes()),
+                    Content::Unreadable,
+                ),
+            }
+        } else {
+            self.entry_of_size(path, stamp.size)
+        };
+        Some(Entry { stamp: stamp.digest, ..found })
+    }
+}
+
+pub(crate) fn link_entry(target: &str) -> Entry {
+    entry(ContentHash::of(target.as_bytes()), Content::Link(target.into()))
+}
+
+pub(crate) fn entry(hash: ContentHash, content: Content) -> Entry {
+    Entry { hash, content, is_generated: false, stamp: 0 }
+}

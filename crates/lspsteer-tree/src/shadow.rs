@@ -1,0 +1,193 @@
+//! Writes a private copy of an earlier snapshot, for a checker to observe.
+//!
+//! The checker's inputs are real files. Everything else is a link to the live tree, except that
+//! whatever leads from installed packages back into the live tree is led into the copy.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::{fs, io};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_core::{Content, RelPath, Snapshot};
+
+use crate::packages::package_lists;
+
+/// A project may reach this many folders above its root: `../../node_modules`, `../tsconfig.base.json`.
+const LEVELS_ABOVE: usize = 4;
+const MOST_NEIGHBOURS: usize = 1_000;
+
+/// Replaces the content of `folder` with a shadow of `past`, and returns the shadow's root.
+/// `live` is the snapshot of the project at `live_root`.
+pub fn write_shadow(
+    folder: &Utf8Path,
+    live_root: &Utf8Path,
+    live: &Snapshot,
+    past: &Snapshot,
+    is_input: impl Fn(&RelPath) -> bool,
+) -> io::Result<Utf8PathBuf> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    let root = link_surroundings(folder, live_root)?;
+    let shadow = Shadow { root, live_root, live };
+    let inputs: Vec<_> = past
+        .files()
+        .iter()
+        .filter(|(path, entry)| is_input(path) || matches!(entry.content, Content::Link(_)))
+        .collect();
+    let folders_of = |path: &RelPath| path.ancestors().skip(1);
+    let mut folders: BTreeSet<RelPath> =
+        inputs.iter().flat_map(|(path, _)| folders_of(path)).chain([RelPath::root()]).collect();
+    // A folder cannot be a link if it has gained inputs since.
+    let gained =
+        live.files().keys().filter(|path| !past.contains(path) && is_input(path)).flat_map(folders_of);
+    let (past_folders, live_folders) = (all_folders(past), all_folders(live));
+    folders.extend(gained.filter(|folder| past_folders.contains(folder)));
+
+    for folder in &folders {
+        fs::create_dir_all(folder.to_absolute(&shadow.root))?;
+    }
+    for (path, entry) in inputs {
+        let copy = path.to_absolute(&shadow.root);
+        match &entry.content {
+            Content::Text(text) => fs::write(copy, text.as_bytes())?,
+            Content::Link(target) => symlink(
+                shadow.redirect(Utf8Path::new(&**target)).as_deref().unwrap_or(Utf8Path::new(&**target)),
+                copy,
+            )?,
+            _ => symlink(path.to_absolute(live_root), copy)?,
+        }
+    }
+    for folder in &folders {
+        for original in folder.to_absolute(live_root).read_dir_utf8().into_iter().flatten().flatten() {
+            let Some(path) = folder.join(original.file_name()).filter(|path| path.file_name() != ".git")
+            else {
+                continue;
+            };
+            let copy = path.to_absolute(&shadow.root);
+            let is_new = (live.contains(&path) && !past.contains(&path))
+                || (live_folders.contains(&path) && !past_folders.contains(&path));
+            if is_new || copy.symlink_metadata().is_ok() {
+                continue;
+            }
+            if live.packages().contains_key(&path) {
+                shadow.mirror_packages(original.path(), &copy)?;
+            } else {
+                symlink(original.path(), copy)?;
+            }
+        }
+    }
+    Ok(shadow.root)
+}
+
+struct Shadow<'a> {
+    root: Utf8PathBuf,
+    live_root: &'a Utf8Path,
+    live: &'a Snapshot,
+}
+
+/// What stands in the shadow in place of one entry among the installed packages.
+enum Replacement {
+    Link(Utf8PathBuf),
+    Text(String),
+}
+
+impl Shadow<'_> {
+    /// The shadow's counterpart of an absolute path that leads to the project's own files.
+    fn redirect(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
+        let real =
+            path.is_absolute().then(|| path.canonicalize_utf8().unwrap_or_else(|_| path.to_owned()))?;
+        let inside = RelPath::below(self.live_root, &real)?;
+        let is_installed = inside.ancestors().any(|above| self.live.packages().contains_key(&above));
+        (!is_installed).then(|| inside.to_absolute(&self.root))
+    }
+
+    fn mirror_packages(&self, original: &Utf8Path, copy: &Utf8Path) -> io::Result<()> {
+        let entries = package_lists(original)
+            .into_iter()
+            .flat_map(|list| list.read_dir_utf8().into_iter().flatten().flatten());
+        let replacements: Vec<_> = entries
+            .filter_map(|entry| Some((entry.path().to_owned(), self.replacement(entry.path())?)))
+            .collect();
+        mirror(original, copy, &replacements)
+    }
+
+    /// Workspace links, and the path files of editable Python installs.
+    fn replacement(&self, path: &Utf8Path) -> Option<Replacement> {
+        let beside = |target: &str| path.with_file_name("").join(target);
+        if let Ok(target) = path.read_link_utf8() {
+            return self.redirect(&beside(target.as_str())).map(Replacement::Link);
+        }
+        if matches!(path.extension(), Some("pth" | "egg-link")) {
+            let text = fs::read_to_string(path).ok()?;
+            let redirected =
+                |line: &str| self.redirect(&beside(line.trim())).filter(|_| !line.trim().is_empty());
+            let lines = text
+                .lines()
+                .map(|line| redirected(line).map_or_else(|| line.to_owned(), String::from) + "\n");
+            return text
+                .lines()
+                .any(|line| redirected(line).is_some())
+                .then(|| Replacement::Text(lines.collect()));
+        }
+        let text = fs::read_to_string(path.file_name()?.starts_with("__editable__").then_some(path)?).ok()?;
+        Some(Replacement::Text(text.replace(self.live_root.as_str(), self.root.as_str())))
+    }
+}
+
+/// Links `copy` to `original`, opening up only the folders on the way to a replacement.
+fn mirror(
+    original: &Utf8Path,
+    copy: &Utf8Path,
+    replacements: &[(Utf8PathBuf, Replacement)],
+) -> io::Result<()> {
+    match replacements.iter().find(|(path, _)| path.starts_with(original)) {
+        None => symlink(original, copy),
+        Some((path, Replacement::Link(target))) if path == original => symlink(target, copy),
+        Some((path, Replacement::Text(text))) if path == original => fs::write(copy, text),
+        Some(_) => {
+            fs::create_dir(copy)?;
+            original
+                .read_dir_utf8()?
+                .flatten()
+                .try_for_each(|entry| mirror(entry.path(), &copy.join(entry.file_name()), replacements))
+        }
+    }
+}
+
+/// Rebuilds the folders above the project inside `folder`, with links to the project's neighbours.
+/// It stops below a folder that others can write to, such as `/tmp`.
+fn link_surroundings(folder: &Utf8Path, live_root: &Utf8Path) -> io::Result<Utf8PathBuf> {
+    let is_own = |above: &&Utf8Path| {
+        above.parent().is_some()
+            && above.metadata().is_ok_and(|about| about.permissions().mode() & 0o002 == 0)
+    };
+    let mut chain: Vec<&Utf8Path> = std::iter::once(live_root)
+        .chain(live_root.ancestors().skip(1).take(LEVELS_ABOVE).take_while(is_own))
+        .collect();
+    let mut copy = folder.to_owned();
+    while let Some(original) = chain.pop() {
+        copy.push(original.file_name().unwrap_or("project"));
+        fs::create_dir_all(&copy)?;
+        let Some(next) = chain.last() else { break };
+        let neighbours = original.read_dir_utf8().into_iter().flatten().flatten().take(MOST_NEIGHBOURS);
+        for neighbour in neighbours.filter(|entry| {
+            entry.path() != *next && entry.file_name() != ".git" && !folder.starts_with(entry.path())
+        }) {
+            symlink(neighbour.path(), copy.join(neighbour.file_name()))?;
+        }
+    }
+    Ok(copy)
+}
+
+fn all_folders(snapshot: &Snapshot) -> BTreeSet<RelPath> {
+    let mut folders = BTreeSet::new();
+    for path in snapshot.files().keys() {
+        for folder in path.ancestors().skip(1) {
+            if !folders.insert(folder) {
+                break;
+            }
+        }
+    }
+    folders
+}
