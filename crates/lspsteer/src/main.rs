@@ -95,7 +95,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Config(command) => config::run(command)?,
         Command::Daemon(command) => daemon::run(command)?,
         Command::Manual(command) => manual::run(command)?,
-        Command::Mcp { root } => lspsteer_mcp::serve(root.as_deref().map(project::existing).transpose()?)?,
+        Command::Mcp { root } => lspsteer_mcp::serve(root)?,
         Command::Hook { arguments } => lspsteer_hook::run(&arguments),
     }
     Ok(ExitCode::SUCCESS)

@@ -1,0 +1,55 @@
+//! Runs each Markdown file in `fixtures/scenarios` against real servers. Its README has the format.
+#![cfg(test)]
+
+use camino::Utf8Path;
+use libtest_mimic::{Arguments, Trial};
+use lspsteer_testkit::tools::Tool;
+
+mod run;
+mod scenario;
+
+use run::Mode;
+use scenario::Scenario;
+
+fn main() {
+    let folder = Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/scenarios");
+    let mut paths: Vec<_> = folder.read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path()).collect();
+    paths.retain(|path| path.file_name() != Some("README.md"));
+    paths.sort();
+    let mut trials = Vec::new();
+    for path in paths {
+        let scenario = Scenario::read(&path);
+        for (index, (tool, mode)) in variants(&scenario).into_iter().enumerate() {
+            let server = tool.map_or("Default".to_owned(), |tool| format!("{tool:?}"));
+            let name = format!("{}::{server}::{mode:?}", scenario.name);
+            let scenario = scenario.clone();
+            let is_update = index == 0 && std::env::var_os("UPDATE_EXPECT").is_some();
+            trials.push(Trial::test(name, move || {
+                run::run(&scenario, tool, mode, is_update).map_err(Into::into)
+            }));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+/// The servers and modes that a scenario runs with. The first is the one that updates it.
+fn variants(scenario: &Scenario) -> Vec<(Option<Tool>, Mode)> {
+    let tools = match scenario.language() {
+        _ if scenario.has_option("no-server") => vec![None],
+        "ts" => vec![Some(Tool::TypeScript7), Some(Tool::TypeScript6)],
+        "py" => vec![Some(Tool::Pyright)],
+        "go" => vec![Some(Tool::Go)],
+        "rs" => vec![None],
+        other => panic!("{}: no server is known for the prefix {other}", scenario.name),
+    };
+    let mut variants: Vec<_> =
+        tools.iter().flat_map(|&tool| [(tool, Mode::Daemon), (tool, Mode::InProcess)]).collect();
+    if !scenario.has_option("no-turn") {
+        variants.push((tools[0], Mode::Turn));
+    }
+    // This version cannot be told of created and deleted files, so it takes another way through the code.
+    if tools.contains(&Some(Tool::TypeScript6)) && scenario.may_create_or_delete() {
+        variants.push((Some(Tool::TypeScript6Node20), Mode::Daemon));
+    }
+    variants
+}
