@@ -14,7 +14,7 @@ use crate::{Lines, Position, Range, RelPath};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum File {
     Project(RelPath),
-    /// A library or the language's own declarations, by absolute path.
+    /// A file that snapshots do not hold, such as a library's. The path is absolute if it is outside the root.
     External(String),
 }
 

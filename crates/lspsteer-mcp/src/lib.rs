@@ -49,11 +49,6 @@ pub fn serve(root: Option<Utf8PathBuf>) -> anyhow::Result<()> {
     served
 }
 
-/// The tools that never change the project, which a harness may run without asking.
-pub fn read_only_tools() -> impl Iterator<Item = &'static str> {
-    TOOLS.iter().filter(|tool| tool.access != Access::Edits).map(|tool| tool.name)
-}
-
 struct Handler {
     tool_set: ToolSet,
     projects: Arc<Projects>,

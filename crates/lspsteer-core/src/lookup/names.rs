@@ -1,7 +1,7 @@
 //! Names as a model writes them (`findUser`, `Cart.total`, `cart::Cart::total()`), and how alike two are.
 
 use super::words::{is_word_character, words};
-use crate::RelPath;
+use crate::{RelPath, quote};
 
 /// The parts of a qualified name. There is always at least one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,6 +64,12 @@ impl Name {
             return modules.all(|module| folders.any(|folder| folder == module)).then_some(Fit::Whole);
         }
         declared.ends_with(&self.0).then_some(Fit::Ending)
+    }
+}
+
+impl std::fmt::Display for Name {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&quote(&self.0.join("."), 120))
     }
 }
 

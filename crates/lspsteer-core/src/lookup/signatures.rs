@@ -1,7 +1,8 @@
 //! Cuts what servers print about a declaration down to one short line, and reads types out of it.
 
+use super::Symbol;
 use super::words::{occurrences, words};
-use crate::{Lines, Position, quote};
+use crate::{Lines, Position, Range, quote};
 
 const LONGEST: usize = 240;
 const LEADING_KEYWORDS: &[&str] =
@@ -23,7 +24,7 @@ const WRAPPERS: &[(&str, bool)] = &[
 pub fn one_line(declaration: &str) -> String {
     let lines = declaration.lines().map(|line| line.split(" // ").next().unwrap_or(line));
     let kept: Vec<_> = lines.filter(|line| !line.starts_with("import ") && !line.starts_with("//")).collect();
-    let joined = quote(&kept.join(" "), usize::MAX).replace("( ", "(").replace(", )", ")").replace(" )", ")");
+    let joined = joined(&kept.join(" "));
     let mut line = joined.as_str();
     while let Some(rest) =
         without_label(line).or_else(|| LEADING_KEYWORDS.iter().find_map(|keyword| line.strip_prefix(keyword)))
@@ -95,12 +96,13 @@ pub fn is_vague(type_name: &str) -> bool {
     matches!(type_name, "any" | "Any" | "Unknown" | "{unknown}" | "invalid type")
 }
 
-/// The declaration that starts on the line of `position`, up to its body.
-pub fn header(lines: &Lines<'_>, position: Position) -> String {
-    let text = (0..20).map(|below| lines.line(position.line + below)).collect::<Vec<_>>().join("\n");
-    let end = top_level(&text, |character| "{\n".contains(character)).unwrap_or(text.len());
-    let header = quote(&text[..end], LONGEST).replace("( ", "(").replace(", )", ")").replace(" )", ")");
-    header.trim_end_matches([':', ';', ',', '=', ' ']).to_owned()
+/// The source of a declaration up to its body, without the comments and attributes above its name.
+pub fn header(lines: &Lines<'_>, symbol: &Symbol) -> String {
+    let line = symbol.position.line;
+    let start = symbol.range.start.max(Position { line, column: 1 });
+    let text = lines.slice(Range { start, end: Position { line: line + 20, column: 1 } });
+    let end = top_level(text, |character| "{};\r\n".contains(character)).unwrap_or(text.len());
+    quote(joined(&text[..end]).trim_end_matches([':', ',', '=', ' ']), LONGEST)
 }
 
 /// The last line of the declaration that starts on `first`, judged by indentation.
@@ -114,6 +116,10 @@ pub fn last_line(lines: &Lines<'_>, first: u32) -> u32 {
         indent(line) > outer || (indent(line) == outer && (continues || line.trim() == "end"))
     });
     inside.last().unwrap_or(first)
+}
+
+fn joined(text: &str) -> String {
+    quote(text, 8 * LONGEST).replace("( ", "(").replace(", )", ")").replace(" )", ")")
 }
 
 /// TypeScript and pyright start with a kind in brackets: `(type alias) `.
@@ -186,7 +192,10 @@ mod tests {
     #[test]
     fn a_declaration_ends_where_its_indentation_does() {
         let lines = Lines::new("fn f(\n  a: u8,\n) -> u8 {\n\n  a\n}\n\nfn g() {}\n");
-        assert_eq!(header(&lines, Position::START), "fn f(a: u8) -> u8");
+        let (position, range) = (Position::START, Range { start: Position::START, end: Position::START });
+        let symbol =
+            Symbol { names: Vec::new(), kind: "function", depth: 0, is_local: false, position, range };
+        assert_eq!(header(&lines, &symbol), "fn f(a: u8) -> u8");
         assert_eq!((last_line(&lines, 1), last_line(&lines, 8)), (6, 8));
     }
 }

@@ -1,10 +1,186 @@
-//! Commands that ask about code: hover, definition, rename and the rest.
+//! Commands that ask about code: the twins of the MCP tools, with the same answers.
 
 use std::process::ExitCode;
 
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_ipc::lookup::{LookupReply, LookupRequest, Outcome, Question, Reader, Target};
+use lspsteer_ipc::report::Verdict;
+use lspsteer_ipc::{Reply, Request};
+
+use crate::output;
+use crate::project::{Project, wrong_reply};
+
 #[derive(clap::Subcommand)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    /// Show a symbol's type and documentation
+    Hover(Subject),
+    /// Show where a symbol is defined, with its source
+    Definition {
+        #[command(flatten)]
+        subject: Subject,
+        /// The definition of its type instead
+        #[arg(long = "type")]
+        of_type: bool,
+        /// Its implementations instead
+        #[arg(long, conflicts_with = "of_type")]
+        implementations: bool,
+    },
+    /// List every use of a symbol
+    References {
+        #[command(flatten)]
+        subject: Subject,
+        /// Only the calls of it, each with its caller
+        #[arg(long)]
+        callers: bool,
+        /// The functions that it calls instead
+        #[arg(long, conflicts_with = "callers")]
+        callees: bool,
+    },
+    /// Show a file's outline, or search the project's declarations
+    Symbols {
+        /// A file, or part of a name
+        #[arg(value_name = "FILE|QUERY", required_unless_present = "file")]
+        query: Option<String>,
+        /// Search only this file or folder
+        #[arg(long)]
+        file: Option<Utf8PathBuf>,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Show the signatures of a function or a call, and the active parameter
+    Signature(Subject),
+    /// List what is valid at a place; a SYMBOL such as `cart.` is the text to complete
+    Complete(Subject),
+    /// Rename a symbol, or move a file and update its importers; shows a diff unless told to apply it
+    #[command(allow_missing_positional = true)]
+    Rename {
+        #[command(flatten)]
+        subject: Subject,
+        /// The new name or, for a file, its new path
+        new: String,
+        /// Write all the files or none, then report what broke
+        #[arg(long)]
+        apply: bool,
+    },
+    /// List the quick fixes and refactorings at a place, or show or apply one
+    CodeAction {
+        #[command(flatten)]
+        subject: Subject,
+        /// The last line of the selection
+        #[arg(long, value_name = "N")]
+        end_line: Option<u32>,
+        /// The action to show, by its title or its number in the list
+        #[arg(long, value_name = "TITLE")]
+        action: Option<String>,
+        /// Write all the files or none, then report what broke
+        #[arg(long)]
+        apply: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Subject {
+    /// A name such as `findUser` or `Cart.total`, or a place such as `src/cart.ts:12:5`
+    #[arg(value_name = "SYMBOL|FILE[:LINE[:COLUMN]]", required_unless_present = "file")]
+    target: Option<String>,
+    /// The file or folder that has the symbol
+    #[arg(long)]
+    file: Option<Utf8PathBuf>,
+    /// Counted from 1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    line: Option<u32>,
+    /// In characters, counted from 1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    column: Option<u32>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Output {
+    /// Skip this many results
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    offset: usize,
+    /// Print the whole answer as JSON
+    #[arg(long)]
+    json: bool,
+}
 
 pub(crate) fn run(command: Command) -> anyhow::Result<ExitCode> {
-    match command {}
+    let project = Project::find(None)?;
+    let (subject, question) = match command {
+        Command::Hover(subject) => (subject, Question::Hover),
+        Command::Definition { subject, of_type: true, .. } => (subject, Question::TypeDefinition),
+        Command::Definition { subject, implementations: true, .. } => (subject, Question::Implementations),
+        Command::Definition { subject, .. } => (subject, Question::Definition),
+        Command::References { subject, callers: true, .. } => (subject, Question::Callers),
+        Command::References { subject, callees: true, .. } => (subject, Question::Callees),
+        Command::References { subject, .. } => (subject, Question::References),
+        Command::Symbols { query, file, output } => {
+            (Subject { target: query, file, line: None, column: None, output }, Question::Symbols)
+        }
+        Command::Signature(subject) => (subject, Question::Signature),
+        Command::Complete(subject) => (subject, Question::Complete),
+        Command::Rename { subject, new, apply } => match subject.target(&project)? {
+            Target { symbol: None, line: None, .. } => {
+                let to = project.locate(Utf8Path::new(&new))?.as_str().to_owned();
+                (subject, Question::MoveFile { to, apply })
+            }
+            _ => (subject, Question::Rename { new_name: new, apply }),
+        },
+        Command::CodeAction { subject, end_line, action, apply } => {
+            (subject, Question::CodeAction { end_line, action, apply })
+        }
+    };
+    let Output { offset, json } = subject.output;
+    let reader = if json { Reader::Program } else { Reader::Terminal };
+    let (target, wait) = (subject.target(&project)?, project.settings()?.timeouts.check);
+    let Reply::Lookup(reply) =
+        project.ask(Request::Lookup(LookupRequest { question, target, offset, reader, wait }))?
+    else {
+        return Err(wrong_reply());
+    };
+    if json { output::print_json(&reply) } else { output::print(&reply.text) }?;
+    Ok(status(&reply).into())
+}
+
+impl Subject {
+    fn target(&self, project: &Project) -> anyhow::Result<Target> {
+        let given = self.target.as_deref();
+        let (file, symbol, line, column) = match given.filter(|_| self.file.is_none()).and_then(place) {
+            Some((file, line, column)) => (Some(file), None, line, column),
+            None => (self.file.as_deref(), given, None, None),
+        };
+        let file = file.map(|file| project.locate(file)).transpose()?.filter(|file| !file.is_root());
+        Ok(Target {
+            file: file.map(|file| file.as_str().to_owned()),
+            symbol: symbol.map(str::to_owned),
+            line: line.or(self.line),
+            column: column.or(self.column),
+        })
+    }
+}
+
+/// `FILE`, `FILE:LINE` or `FILE:LINE:COLUMN`. `None` for what can only be a symbol.
+fn place(text: &str) -> Option<(&Utf8Path, Option<u32>, Option<u32>)> {
+    fn without_number(text: &str) -> Option<(&str, u32)> {
+        let (rest, number) = text.rsplit_once(':')?;
+        Some((rest, number.parse().ok()?))
+    }
+    let Some((rest, last)) = without_number(text) else {
+        return (Utf8Path::new(text).is_file() || text.contains('/')).then_some((text.into(), None, None));
+    };
+    Some(match without_number(rest) {
+        Some((file, line)) => (file.into(), Some(line), Some(last)),
+        None => (rest.into(), Some(last), None),
+    })
+}
+
+/// As for `check`: 1 is a definite no, and 3 is an answer that may lack something.
+fn status(reply: &LookupReply) -> u8 {
+    match (reply.outcome, reply.report.as_ref().map(|report| report.verdict)) {
+        (Outcome::Answered, _) | (Outcome::Applied, Some(Verdict::Clean)) => 0,
+        (Outcome::Ambiguous | Outcome::NotFound, _) | (Outcome::Applied, Some(Verdict::Errors)) => 1,
+        (Outcome::Partial | Outcome::Unsupported | Outcome::Applied, _) => 3,
+    }
 }
