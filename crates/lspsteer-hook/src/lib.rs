@@ -5,7 +5,7 @@
 //! to block, is the daemon's decision. This crate only makes sure that the agent always goes on.
 
 use std::ffi::OsString;
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -34,23 +34,12 @@ mod wording;
 pub use deadline::{END_TIMEOUT, EVENT_TIMEOUT, STOP_TIMEOUT};
 pub use tools::OWN_READ_ONLY_TOOLS;
 
-const USAGE: &str = "\
-Answers one event of a coding agent, given as JSON on stdin. `lspsteer init` sets it up.
-
-Usage: lspsteer hook [--user]
-
-Options:
-      --user  Act only in projects where `lspsteer init` was run; for user-level config";
-
 /// Runs `lspsteer hook` with the arguments that follow that word. It never fails.
 ///
 /// A thread may still be blocked when it returns, so the caller must exit.
 pub fn run(arguments: &[OsString]) {
     // Gemini reads stderr as the reply when stdout is empty.
     std::panic::set_hook(Box::new(|_| {}));
-    if std::io::stdin().is_terminal() || arguments.iter().any(|word| word == "--help" || word == "-h") {
-        return print(std::io::stderr(), USAGE);
-    }
     let payload = within(deadline::INPUT, || Payload::read(std::io::stdin().lock()));
     let Some(payload) = payload.flatten() else { return };
     let harness = Harness::detect(&payload);

@@ -127,14 +127,10 @@ fn exchange(
 }
 
 fn ask(client: &Client, event: &HookEvent, deadline: Instant) -> Result<HookReply, ClientError> {
-    let request = || Request::Hook(event.clone());
+    let request = Request::Hook(event.clone());
     let reply = match event.kind {
-        EventKind::Abort | EventKind::SessionEnd => client.ask_running(request(), deadline)?,
-        // Events can be repeated, so a daemon that died in mid-request gets one successor.
-        _ => match client.ask(request(), deadline, |_| {}) {
-            Err(ClientError::Other(_)) => client.ask(request(), deadline, |_| {})?,
-            other => other?,
-        },
+        EventKind::Abort | EventKind::SessionEnd => client.ask_running(request, deadline)?,
+        _ => client.ask(request, deadline, |_| {})?,
     };
     match reply {
         Reply::Hook(reply) => Ok(reply),
