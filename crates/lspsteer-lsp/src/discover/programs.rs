@@ -1,0 +1,148 @@
+//! Finds programs: in the project, then on `PATH`, then in our cache.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::process::Stdio;
+use std::sync::{LazyLock, Mutex, PoisonError, mpsc};
+use std::time::{Duration, Instant};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::Search;
+use crate::catalog::Profile;
+
+const ASK_TIME: Duration = Duration::from_secs(20);
+/// A shim can lead to another version with no file of its own changing.
+const ANSWER_LIFE: Duration = Duration::from_secs(120);
+
+/// A folder that may hold programs.
+pub(super) enum Place {
+    Folder(Utf8PathBuf),
+    /// Each server's own folder in our cache.
+    Cache,
+}
+
+impl Search<'_> {
+    /// Best first.
+    pub(super) fn places(&self) -> Vec<Place> {
+        let mut folders = Vec::new();
+        let environments = &self.unit.subproject.python.environments;
+        folders.extend(environments.iter().map(|environment| environment.to_absolute(self.root).join("bin")));
+        for above in self.folder().ancestors() {
+            folders.extend(["node_modules/.bin", ".venv/bin"].map(|name| above.join(name)));
+        }
+        folders.retain(|folder| self.is_trusted(folder));
+        folders.extend(self.path_folders());
+        folders.into_iter().map(Place::Folder).chain([Place::Cache]).collect()
+    }
+
+    /// Whether the folder exists, and is not one that another user planted above the project, as in `/tmp`.
+    pub(super) fn is_trusted(&self, folder: &Utf8Path) -> bool {
+        let owner = |path: &Utf8Path| path.metadata().map(|metadata| metadata.uid()).ok();
+        owner(folder).is_some_and(|found| {
+            folder.starts_with(self.root) || found == 0 || Some(found) == owner(self.root)
+        })
+    }
+
+    pub(super) fn on_path(&self, program: &str) -> Option<Utf8PathBuf> {
+        self.path_folders().map(|folder| folder.join(program)).find(|path| can_run(path))
+    }
+
+    pub(super) fn find_in(&self, place: &Place, profile: &Profile) -> Option<Utf8PathBuf> {
+        let lacks_component =
+            |path: &Utf8Path| profile.rustup_proxy && self.behind_rustup(path) == Some(None);
+        let is_usable = |path: &Utf8PathBuf| can_run(path) && !lacks_component(path);
+        let program = profile.path.as_ref().unwrap_or(&profile.program);
+        match place {
+            Place::Folder(folder) => Some(folder.join(program)).filter(is_usable),
+            Place::Cache => {
+                let home = self.folders.servers.join(&profile.name);
+                ["node_modules/.bin", "bin"].iter().map(|bin| home.join(bin).join(program)).find(is_usable)
+            }
+        }
+    }
+
+    /// The program at the path that the user gave, or else the nearest of its name.
+    pub(super) fn find(&self, profile: &Profile) -> Option<Utf8PathBuf> {
+        let Some(named) = profile.path.as_ref().filter(|named| named.contains('/')) else {
+            return self.places().iter().find_map(|place| self.find_in(place, profile));
+        };
+        let in_home = named.strip_prefix("~/").zip(self.environment.get("HOME"));
+        let path =
+            in_home.map_or_else(|| self.root.join(named), |(rest, home)| Utf8Path::new(home).join(rest));
+        can_run(&path).then_some(path)
+    }
+
+    /// What a program prints, if anything. For shims, whose files do not tell what they run.
+    pub(super) fn ask(&self, program: &Utf8Path, arguments: &[&str]) -> Option<String> {
+        type Answers = HashMap<String, (Instant, Option<String>)>;
+        static ANSWERS: LazyLock<Mutex<Answers>> = LazyLock::new(Mutex::default);
+        let answers = || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
+        let toolchain = self.environment.get("RUSTUP_TOOLCHAIN");
+        let key = format!("{} {arguments:?} {} {toolchain:?}", stamp(program), self.folder());
+        // A failure is soon asked about again: the user may be installing what was missing.
+        let is_fresh = |(time, answer): &(Instant, Option<String>)| {
+            time.elapsed() < ANSWER_LIFE / if answer.is_some() { 1 } else { 20 }
+        };
+        if let Some((_, answer)) = answers().get(&key).filter(|known| is_fresh(known)) {
+            return answer.clone();
+        }
+        let answer = self.run(program, arguments);
+        let mut answers = answers();
+        answers.retain(|_, known| is_fresh(known));
+        answers.insert(key, (Instant::now(), answer.clone()));
+        answer
+    }
+
+    /// For a rustup proxy, the real program if it is installed. `None` for any other program.
+    pub(super) fn behind_rustup(&self, program: &Utf8Path) -> Option<Option<Utf8PathBuf>> {
+        let rustup = program.with_file_name("rustup");
+        let file = |path: &Utf8Path| path.metadata().map(|metadata| (metadata.dev(), metadata.ino())).ok();
+        (file(&rustup)? == file(program)?).then(|| {
+            self.ask(&rustup, &["which", program.file_name()?]).map(|path| Utf8PathBuf::from(path.trim()))
+        })
+    }
+
+    /// Relative entries are left out: the daemon is not in the folder that they meant.
+    fn path_folders(&self) -> impl Iterator<Item = Utf8PathBuf> {
+        let entries = self.environment.get("PATH").unwrap_or_default().split(':');
+        entries.filter(|entry| entry.starts_with('/')).map(Utf8PathBuf::from)
+    }
+
+    fn run(&self, program: &Utf8Path, arguments: &[&str]) -> Option<String> {
+        let folder = self.folder();
+        let mut child = std::process::Command::new(program)
+            .args(arguments)
+            .env_clear()
+            .envs(&self.environment.0)
+            .env("RUSTUP_AUTO_INSTALL", "0")
+            .current_dir(folder.ancestors().find(|above| above.is_dir())?)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .ok()?;
+        let (sender, receiver) = mpsc::channel();
+        let stdout = child.stdout.take()?;
+        std::thread::spawn(move || sender.send(std::io::read_to_string(stdout.take(4096))));
+        let output = receiver.recv_timeout(ASK_TIME).ok().and_then(Result::ok);
+        let _ = child.kill();
+        let _ = child.wait();
+        output.filter(|output| !output.trim().is_empty())
+    }
+}
+
+pub(super) fn can_run(path: &Utf8Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.mode() & 0o111 != 0)
+}
+
+/// Differs after the file is replaced or written, or a folder gains or loses an entry.
+pub(super) fn stamp(path: &Utf8Path) -> String {
+    let mut stamp = path.to_string();
+    if let Ok(file) = path.metadata() {
+        let _ = write!(stamp, " {} {} {}.{}", file.ino(), file.size(), file.mtime(), file.mtime_nsec());
+    }
+    stamp
+}

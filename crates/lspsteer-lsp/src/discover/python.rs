@@ -1,0 +1,125 @@
+//! Chooses the Python server, and the interpreter whose packages it sees.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_core::{Gap, quote};
+
+use super::programs::can_run;
+use super::{Found, Lack, Search, Tools, setup_gap};
+use crate::catalog::ConfigFormat;
+
+impl Search<'_> {
+    pub(super) fn python(&self) -> Result<Found, Lack> {
+        let setup = &self.unit.subproject.python;
+        let mut found = self.python_server()?;
+        let configured =
+            self.configured_environment().filter(|_| found.profile.reads == Some(ConfigFormat::Pyright));
+        found.tools = self.python_tools(configured.transpose()?.or_else(|| self.nearest_environment()));
+        found.tools.type_checking_mode = (!setup.checkers.contains(&"basedpyright")).then_some("standard");
+
+        let name = &found.profile.name;
+        let is_configured =
+            found.profile.configured_by.iter().any(|checker| setup.checkers.contains(&checker.as_str()));
+        found.is_advisory = setup.checkers.is_empty() && setup.configures_mypy;
+        let remark = match setup.checkers.first() {
+            _ if is_configured || found.profile.reads.is_none() => None,
+            Some(checker) => {
+                Some(format!("The project configures {checker}, but {name} is used, with its defaults."))
+            }
+            None if found.is_advisory => {
+                Some(format!("The project configures only mypy, so what {name} finds does not block."))
+            }
+            None => Some(format!("The project has no config for {name}, so its defaults are used.")),
+        };
+        found.remarks.extend(remark);
+        Ok(found)
+    }
+
+    /// The user's choice; or else the checker that the project configures, one that reads its config, or any.
+    fn python_server(&self) -> Result<Found, Lack> {
+        let language = &self.unit.definition;
+        if let Some(choice) = &language.choice {
+            return self.first_of(std::slice::from_ref(choice));
+        }
+        let reading = |checker: &str| {
+            let names = language
+                .servers
+                .iter()
+                .filter(|name| self.catalog.profiles[*name].configured_by.iter().any(|by| by == checker));
+            let mut names: Vec<_> = names.cloned().collect();
+            names.sort_by_key(|name| name != checker);
+            names
+        };
+        let checkers = self.unit.subproject.python.checkers.iter();
+        let mut first_lack = None;
+        for names in checkers.map(|checker| reading(checker)).filter(|names| !names.is_empty()) {
+            match self.first_of(&names) {
+                Ok(found) => return Ok(found),
+                Err(lack) => first_lack = first_lack.or(Some(lack)),
+            }
+        }
+        self.first_of(&language.servers).map_err(|lack| first_lack.unwrap_or(lack))
+    }
+
+    fn python_tools(&self, environment: Option<Utf8PathBuf>) -> Tools {
+        let own =
+            environment.as_ref().map(|folder| folder.join("bin/python")).filter(|program| can_run(program));
+        let interpreter = own.or_else(|| self.on_path("python3")).or_else(|| self.on_path("python"));
+        let mut prefixes: Vec<_> = environment.iter().cloned().collect();
+        if environment.is_none() {
+            prefixes.extend(
+                interpreter.as_ref().and_then(|program| Some(program.parent()?.parent()?.to_owned())),
+            );
+            // Where pip puts the packages of a system interpreter.
+            prefixes.extend(prefixes.first().map(|prefix| prefix.join("local")));
+            prefixes.extend(self.environment.get("HOME").map(|home| Utf8Path::new(home).join(".local")));
+        }
+        prefixes.retain(|prefix| !prefix.starts_with(self.root));
+        Tools {
+            interpreter,
+            virtual_environment: environment.filter(|folder| folder.join("pyvenv.cfg").is_file()),
+            site_packages: prefixes.iter().flat_map(|prefix| site_packages(prefix)).collect(),
+            ..Tools::default()
+        }
+    }
+
+    fn configured_environment(&self) -> Option<Result<Utf8PathBuf, Gap>> {
+        let (from, path) = self.unit.subproject.python.configured_environment()?;
+        let inside = from.join(&path).map(|inside| inside.to_absolute(self.root));
+        let folder = inside.unwrap_or_else(|| from.to_absolute(self.root).join(&path));
+        Some(if folder.is_dir() {
+            Ok(folder)
+        } else {
+            let shown = folder.strip_prefix(self.root).unwrap_or(&folder);
+            Err(setup_gap(
+                format!(
+                    "the Python environment `{}`, which the config names, does not exist",
+                    quote(shown.as_str(), 200)
+                ),
+                "create it and install the project's packages, or correct `venvPath` and `venv`",
+            ))
+        })
+    }
+
+    fn nearest_environment(&self) -> Option<Utf8PathBuf> {
+        let known =
+            self.unit.subproject.python.environments.iter().map(|folder| folder.to_absolute(self.root));
+        let usual = self.unit.folder.ancestors().map(|above| above.to_absolute(self.root).join(".venv"));
+        let active =
+            ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(|name| self.environment.get(name));
+        known
+            .chain(usual)
+            .chain(active.map(Utf8PathBuf::from))
+            .find(|folder| can_run(&folder.join("bin/python")))
+    }
+}
+
+fn site_packages(prefix: &Utf8Path) -> Vec<Utf8PathBuf> {
+    // `lib` itself can hold thousands of files, so the versions are tried by name.
+    let versions = (8..=20).map(|minor| format!("python3.{minor}")).chain(["python3".to_owned()]);
+    let libraries =
+        versions.map(|version| prefix.join("lib").join(version)).filter(|library| library.is_dir());
+    libraries
+        .flat_map(|library| ["site-packages", "dist-packages"].map(|name| library.join(name)))
+        .filter(|folder| folder.is_dir())
+        .collect()
+}

@@ -1,0 +1,195 @@
+//! Chooses the TypeScript backend by the compiler that the project would run: its own, or the first on `PATH`.
+
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_core::{Gap, GapKind, quote};
+use serde::Deserialize;
+
+use super::programs::{Place, can_run};
+use super::{Found, Lack, Search};
+use crate::catalog::{Profile, Signal};
+
+/// The first version whose compiler is also a language server.
+const NATIVE_MAJOR: u32 = 7;
+
+struct Compiler {
+    program: Utf8PathBuf,
+    version: String,
+    /// The npm package, unless a shim or wrapper hides it.
+    package: Option<Utf8PathBuf>,
+}
+
+impl Compiler {
+    fn is_native(&self) -> bool {
+        major(&self.version) >= Some(NATIVE_MAJOR)
+    }
+}
+
+impl Search<'_> {
+    pub(super) fn typescript(&self) -> Result<Found, Lack> {
+        let mut found = self.typescript_server()?;
+        let setup = &self.unit.subproject.typescript;
+        if !setup.has_config() {
+            found.remarks.push(
+                "There is no tsconfig.json or jsconfig.json, so TypeScript's defaults are used.".to_owned(),
+            );
+        }
+        if let (Some((_, wanted)), Some(version)) = (&setup.dependency, &found.tools.typescript_version)
+            && major(wanted).is_some_and(|wanted| Some(wanted) != major(version))
+        {
+            let (wanted, version) = (quote(wanted, 40), quote(version, 40));
+            found.remarks.push(format!("package.json asks for TypeScript {wanted}, but {version} is used."));
+        }
+        Ok(found)
+    }
+
+    fn typescript_server(&self) -> Result<Found, Lack> {
+        let language = &self.unit.definition;
+        let choice = language.choice.as_ref().map(|name| &self.catalog.profiles[name]);
+        let with_signal = |signal| {
+            language
+                .servers
+                .iter()
+                .map(|name| &self.catalog.profiles[name])
+                .find(|profile| profile.signal == signal)
+        };
+        let is_discovered = |profile: &Arc<Profile>| {
+            profile.signal == Signal::Tsserver
+                || (profile.signal == Signal::Typescript && profile.path.is_none())
+        };
+        let (Some(native), Some(classic), true) = (
+            with_signal(Signal::Typescript),
+            with_signal(Signal::Tsserver),
+            choice.is_none_or(is_discovered),
+        ) else {
+            let mut found =
+                self.first_of(language.choice.as_ref().map_or(&language.servers, std::slice::from_ref))?;
+            found.tools.compiler = Some(found.program.clone());
+            return Ok(found);
+        };
+        let suits = |compiler: &Compiler| {
+            choice.is_none_or(|profile| (profile.signal == Signal::Typescript) == compiler.is_native())
+        };
+        let on_path = || self.compiler_at(self.on_path("tsc")?).filter(suits);
+        let cached = || self.compiler_at(self.find_in(&Place::Cache, native)?).filter(suits);
+        let (mut found, compiler) = match self.own_compiler().filter(suits).or_else(on_path).or_else(cached) {
+            Some(compiler) if compiler.is_native() => {
+                (Found::new(native, compiler.program.clone()), compiler)
+            }
+            Some(compiler) => (self.classic_server(classic, &compiler)?, compiler),
+            None if choice.is_some_and(|profile| profile.signal == Signal::Typescript) => {
+                return Err(self.missing(native));
+            }
+            None => {
+                let program = self.find(classic).ok_or_else(|| self.missing(choice.unwrap_or(native)))?;
+                let compiler = compiler_beside(&program).ok_or_else(|| {
+                    let reason =
+                        format!("{} needs TypeScript 6 or earlier, which is not installed", classic.name);
+                    Gap::new(GapKind::NotInstalled, reason, "run `npm install --save-dev typescript`")
+                })?;
+                (Found::new(classic, program), compiler)
+            }
+        };
+        found.tools.tsserver = compiler.package.as_ref().map(|package| package.join("lib/tsserver.js"));
+        found.tools.typescript_version = Some(compiler.version);
+        found.tools.compiler = Some(compiler.program);
+        Ok(found)
+    }
+
+    /// No other version of TypeScript may stand in: its errors would not be the project's.
+    fn classic_server(&self, profile: &Arc<Profile>, compiler: &Compiler) -> Result<Found, Lack> {
+        self.find(profile).map(|program| Found::new(profile, program)).ok_or_else(|| {
+            let mut lack = self.missing(profile);
+            if profile.path.is_none() {
+                lack.gap.reason = format!(
+                    "TypeScript {} needs {}, which is not installed",
+                    quote(&compiler.version, 40),
+                    profile.name
+                );
+            }
+            lack
+        })
+    }
+
+    fn own_compiler(&self) -> Option<Compiler> {
+        let dependent = self.unit.subproject.typescript.dependency.as_ref();
+        let start = dependent.map_or_else(|| self.folder(), |(folder, _)| folder.to_absolute(self.root));
+        let mut folders = start
+            .ancestors()
+            .map(|above| above.join("node_modules"))
+            .filter(|modules| self.is_trusted(modules));
+        folders.find_map(|modules| {
+            // `tsc` comes first: it may belong to another package than the one named `typescript`.
+            let program = modules.join(".bin/tsc");
+            package_of(&program)
+                .or_else(|| package_at(&modules.join("typescript")))
+                .or_else(|| self.compiler_at(program))
+        })
+    }
+
+    fn compiler_at(&self, program: Utf8PathBuf) -> Option<Compiler> {
+        if !can_run(&program) {
+            return None;
+        }
+        package_of(&program).or_else(|| {
+            let printed = self.ask(&program, &["--version"])?;
+            let version = printed.lines().find_map(|line| line.strip_prefix("Version "))?.trim().to_owned();
+            let package = self.package_behind(&program, &version);
+            Some(Compiler { program, version, package })
+        })
+    }
+
+    /// Finds the package behind a wrapper by the library that its compiler loads.
+    fn package_behind(&self, program: &Utf8Path, version: &str) -> Option<Utf8PathBuf> {
+        let mut arguments = vec!["--listFilesOnly", "--lib", "es5", "no-such-file.ts"];
+        match major(version)? {
+            NATIVE_MAJOR.. => return None,
+            6 => arguments.push("--ignoreConfig"),
+            _ => {}
+        }
+        let printed = self.ask(program, &arguments)?;
+        printed.lines().find_map(|line| line.strip_suffix("/lib/lib.es5.d.ts")).map(Utf8PathBuf::from)
+    }
+}
+
+/// The TypeScript that was installed together with a server.
+fn compiler_beside(server: &Utf8Path) -> Option<Compiler> {
+    let real = server.canonicalize_utf8().ok()?;
+    real.ancestors()
+        .find_map(|above| package_at(&above.join("node_modules/typescript")))
+        .filter(|compiler| !compiler.is_native())
+}
+
+/// The compiler whose `bin/tsc` this program is, or links to.
+fn package_of(program: &Utf8Path) -> Option<Compiler> {
+    let real = program.canonicalize_utf8().ok().filter(|real| real.ends_with("bin/tsc"))?;
+    package_at(real.parent()?.parent()?)
+}
+
+fn package_at(package: &Utf8Path) -> Option<Compiler> {
+    #[derive(Deserialize)]
+    struct Manifest {
+        name: String,
+        version: String,
+    }
+    let manifest: Manifest =
+        serde_json::from_slice(&std::fs::read(package.join("package.json")).ok()?).ok()?;
+    let program = package.join("bin/tsc");
+    (manifest.name.contains("typescript") && can_run(&program)).then(|| Compiler {
+        program,
+        version: manifest.version,
+        package: Some(package.to_owned()),
+    })
+}
+
+/// Of a version, or of a range that allows one major version.
+fn major(version: &str) -> Option<u32> {
+    version
+        .trim_start_matches(['^', '~', '='])
+        .split('.')
+        .next()?
+        .parse()
+        .ok()
+        .filter(|_| !version.contains('|'))
+}

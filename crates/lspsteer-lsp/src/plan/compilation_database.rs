@@ -1,0 +1,23 @@
+//! One subproject for each compilation database of C or C++.
+
+use lspsteer_core::{RelPath, Snapshot};
+
+use super::{Members, Subprojects, folder_of};
+
+/// A database is often in a build folder, so it speaks for the nearest folder that has real sources.
+pub(super) fn subprojects(snapshot: &Snapshot, members: &Members<'_>, others: &[&RelPath]) -> Subprojects {
+    let is_written = |source: &RelPath| snapshot.files().get(source).is_some_and(|entry| !entry.is_generated);
+    let has_sources =
+        |folder: &RelPath| members.sources.iter().any(|source| source.is_in(folder) && is_written(source));
+    let mut databases: Vec<_> = others
+        .iter()
+        .filter(|path| matches!(path.file_name(), "compile_commands.json" | "compile_flags.txt"))
+        .collect();
+    databases.sort_by_key(|path| path.ancestors().count());
+    let mut subprojects = Subprojects::new();
+    for &database in databases {
+        let folder = folder_of(database).ancestors().find(has_sources).unwrap_or_else(RelPath::root);
+        subprojects.entry(folder).or_default().database.get_or_insert_with(|| database.clone());
+    }
+    subprojects
+}

@@ -1,0 +1,25 @@
+//! One subproject for each Go workspace, and for each module outside any.
+
+use lspsteer_core::{RelPath, Snapshot};
+
+use super::{Members, Subprojects, folder_of};
+
+pub(super) fn subprojects(snapshot: &Snapshot, members: &Members<'_>) -> Subprojects {
+    let mut subprojects = Subprojects::new();
+    for &config in &members.landmarks {
+        let folder = folder_of(config);
+        let workspace = folder.ancestors().find(|above| uses(snapshot, above, &folder));
+        subprojects.entry(workspace.unwrap_or(folder)).or_default().configs.insert(config.clone());
+    }
+    subprojects
+}
+
+/// Whether `workspace` has a `go.work` that names the module in `module`.
+fn uses(snapshot: &Snapshot, workspace: &RelPath, module: &RelPath) -> bool {
+    let Some(text) = workspace.join("go.work").and_then(|path| snapshot.text(&path)) else { return false };
+    let lines =
+        text.lines().map(|line| line.split("//").next().unwrap_or(line)).filter(|line| !line.contains("=>"));
+    let mut words =
+        lines.flat_map(|line| line.split([' ', '\t', '(', ')', '"'])).filter(|word| !word.is_empty());
+    words.any(|word| workspace.join(word).as_ref() == Some(module))
+}

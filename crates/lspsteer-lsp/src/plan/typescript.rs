@@ -1,0 +1,133 @@
+//! One subproject for each TypeScript installation, with the tsconfigs that it builds.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lspsteer_core::{RelPath, Snapshot};
+
+use super::{Members, Subprojects, config, enclosing, folder_of};
+use crate::catalog::Language;
+
+#[derive(Default)]
+pub(crate) struct Setup {
+    /// The configs that are projects: each `tsconfig.json` and `jsconfig.json`, and what they refer to.
+    pub(crate) roots: BTreeSet<RelPath>,
+    /// The package that asks for TypeScript, and the range of versions that it asks for.
+    pub(crate) dependency: Option<(RelPath, String)>,
+    /// A folder above the subproject has a config, which may cover its files.
+    pub(crate) has_config_above: bool,
+}
+
+impl Setup {
+    pub(crate) fn has_config(&self) -> bool {
+        self.has_config_above || !self.roots.is_empty()
+    }
+}
+
+pub(super) fn subprojects(
+    snapshot: &Snapshot,
+    language: &Language,
+    members: &Members<'_>,
+    others: &[&RelPath],
+) -> Subprojects {
+    let mut subprojects = installations(snapshot, language, others);
+    // Build tools write configs into ignored folders, for others to extend.
+    let is_generated = |path: &RelPath| snapshot.files().get(path).is_some_and(|entry| entry.is_generated);
+    let roots: Vec<_> = members.landmarks.iter().copied().filter(|path| !is_generated(path)).collect();
+    for &root in &roots {
+        let folder = enclosing(&subprojects, root).clone();
+        let subproject = subprojects.entry(folder).or_default();
+        add_project(snapshot, root.clone(), &mut subproject.typescript.roots, &mut subproject.configs);
+    }
+    let has_types = members.sources.iter().any(|source| source.extension().contains("ts"));
+    for (folder, subproject) in &mut subprojects {
+        subproject.typescript.has_config_above = roots.iter().any(|root| folder.is_in(&folder_of(root)));
+        subproject.ignores_data = !has_types && !subproject.typescript.has_config();
+    }
+    subprojects
+}
+
+/// Packages of one workspace that ask for the same version share a server, though each may have a link to it.
+fn installations(snapshot: &Snapshot, language: &Language, others: &[&RelPath]) -> Subprojects {
+    let manifests = others.iter().filter(|path| path.file_name() == "package.json");
+    let by_folder: BTreeMap<_, _> = manifests.map(|&path| (folder_of(path), path)).collect();
+    let mut subprojects = Subprojects::from([(RelPath::root(), Default::default())]);
+    for (folder, path) in by_folder {
+        let is_installed =
+            folder.join("node_modules").is_some_and(|modules| snapshot.packages().contains_key(&modules));
+        if !is_installed && !folder.is_root() {
+            continue;
+        }
+        let manifest = config::read(snapshot, path);
+        let wanted =
+            ["devDependencies", "dependencies"].iter().find_map(|kind| manifest[kind]["typescript"].as_str());
+        let Some(wanted) = wanted else { continue };
+        let has_lockfile = language
+            .lockfiles
+            .0
+            .iter()
+            .filter_map(|name| folder.join(name))
+            .any(|path| snapshot.contains(&path));
+        let above = enclosing(&subprojects, path).clone();
+        let home = match &subprojects[&above].typescript.dependency {
+            _ if has_lockfile => folder.clone(),
+            Some((_, shared)) if shared == wanted => continue,
+            Some(_) => folder.clone(),
+            None => above,
+        };
+        subprojects.entry(home).or_default().typescript.dependency = Some((folder, wanted.to_owned()));
+    }
+    subprojects
+}
+
+/// Adds a project, the configs that it extends, and the projects that it refers to.
+fn add_project(
+    snapshot: &Snapshot,
+    root: RelPath,
+    roots: &mut BTreeSet<RelPath>,
+    configs: &mut BTreeSet<RelPath>,
+) {
+    let mut pending = vec![(root, true)];
+    while let Some((path, is_project)) = pending.pop() {
+        let is_new_project = is_project && snapshot.contains(&path) && roots.insert(path.clone());
+        if !configs.insert(path.clone()) && !is_new_project {
+            continue;
+        }
+        let (folder, value) = (folder_of(&path), config::read(snapshot, &path));
+        pending.extend(
+            config::strings(&value["extends"])
+                .flat_map(|base| extended(snapshot, &folder, base))
+                .map(|base| (base, false)),
+        );
+        let references = value["references"].as_array().into_iter().flatten().filter(|_| is_project);
+        for target in references.filter_map(|reference| folder.join(reference["path"].as_str()?)) {
+            let config =
+                if target.extension() == "json" { Some(target) } else { target.join("tsconfig.json") };
+            pending.extend(config.map(|config| (config, true)));
+        }
+    }
+}
+
+/// The files of the project that an `extends` entry can mean.
+fn extended(snapshot: &Snapshot, folder: &RelPath, base: &str) -> Vec<RelPath> {
+    let with_extension = |path: RelPath| match path.extension() {
+        "json" => Some(path),
+        _ if snapshot.contains(&path) => Some(path),
+        _ => RelPath::new(&format!("{}.json", path.as_str())),
+    };
+    if base.starts_with('.') {
+        return folder.join(base).and_then(with_extension).into_iter().collect();
+    }
+    // A package of the same workspace, which `node_modules` links to.
+    let manifests = snapshot.files().keys().filter(|path| path.as_str().ends_with("package.json"));
+    let inside = |manifest: &RelPath| {
+        let name = config::read(snapshot, manifest)["name"].as_str()?.to_owned();
+        match base.strip_prefix(&name)? {
+            "" => folder_of(manifest).join("tsconfig.json"),
+            rest => with_extension(folder_of(manifest).join(rest.strip_prefix('/')?)?),
+        }
+    };
+    let first_name = base.split('/').next().unwrap_or(base);
+    let may_match =
+        |manifest: &&RelPath| snapshot.text(manifest).is_some_and(|text| text.contains(first_name));
+    manifests.filter(may_match).filter_map(inside).collect()
+}

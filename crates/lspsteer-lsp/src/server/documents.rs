@@ -1,0 +1,184 @@
+//! Keeps a server's view equal to ours: open documents and file events. Nothing here waits, so a
+//! dropped future never leaves the two apart.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use lspsteer_core::{Change, ChangeKind, RelPath, View, without_bom};
+use serde_json::{Value, json};
+
+use crate::catalog::Profile;
+use crate::transport::Connection;
+use crate::{Unit, uri};
+
+/// How many documents stay open only because they were asked about lately. Each costs the server memory.
+const RECENT_DOCUMENTS: usize = 8;
+
+pub(crate) struct Documents {
+    connection: Connection,
+    profile: Arc<Profile>,
+    unit: Unit,
+    root: Utf8PathBuf,
+    /// What the server has been told.
+    pub(crate) view: View,
+    pub(crate) open: BTreeMap<RelPath, Document>,
+    /// One counter for versions and uses, so that no version is ever used twice.
+    clock: i64,
+}
+
+pub(crate) struct Document {
+    pub(crate) text: Arc<str>,
+    pub(crate) version: i64,
+    /// It stays open for as long as it exists.
+    is_kept: bool,
+    was_changed: bool,
+    last_used: i64,
+}
+
+impl Documents {
+    pub(super) fn new(
+        connection: Connection,
+        profile: Arc<Profile>,
+        unit: Unit,
+        root: Utf8PathBuf,
+        view: View,
+    ) -> Self {
+        Self { connection, profile, unit, root, view, open: BTreeMap::new(), clock: 0 }
+    }
+
+    /// Tells the server of `view`. Gives the inputs that were written on disk or differ in an overlay.
+    pub(super) fn sync(&mut self, view: &View) -> Vec<Change> {
+        let old = std::mem::replace(&mut self.view, view.clone());
+        let mut changes = view.disk.writes_since(&old.disk);
+        changes.retain(|change| self.unit.is_input(&change.path));
+
+        let stale = self.open.iter().filter(|(path, document)| view.text(path) != Some(&document.text));
+        for path in stale.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
+            match view.text(&path) {
+                Some(text) => self.change(&path, text.clone(), Value::Null),
+                None => self.close(&path),
+            }
+        }
+        self.announce(&changes);
+        if self.profile.opens_changed_files {
+            for Change { path, .. } in &changes {
+                self.open_from(path, old.disk.text(path).or(view.disk.text(path)));
+                self.keep(path);
+            }
+        }
+        for path in view.overlays.keys() {
+            self.open_from(path, view.disk.text(path));
+        }
+
+        let overlaid: BTreeSet<_> = view.overlays.keys().chain(old.overlays.keys()).collect();
+        let overlaid = overlaid
+            .into_iter()
+            .filter(|path| self.unit.is_source(path) && old.text(path) != view.text(path));
+        changes.extend(overlaid.map(|path| Change { path: path.clone(), kind: ChangeKind::Modified }));
+        changes
+    }
+
+    /// Opens these files, and closes those that have not been needed lately.
+    pub(crate) fn open_only(&mut self, paths: &[RelPath]) {
+        for path in paths {
+            self.open(path);
+        }
+        let is_needed = |path: &RelPath| paths.contains(path) || self.view.overlays.contains_key(path);
+        let idle = self.open.iter().filter(|(path, document)| !document.is_kept && !is_needed(path));
+        let mut idle: Vec<_> = idle.map(|(path, document)| (document.last_used, path.clone())).collect();
+        idle.sort();
+        for (_, path) in idle.iter().rev().skip(RECENT_DOCUMENTS) {
+            self.close(path);
+        }
+    }
+
+    /// Opens a source file that has text. Some servers take any open file for their own language.
+    pub(crate) fn open(&mut self, path: &RelPath) {
+        let text = self.view.text(path).cloned();
+        self.open_from(path, text.as_ref());
+    }
+
+    pub(crate) fn keep(&mut self, path: &RelPath) {
+        self.open(path);
+        if let Some(document) = self.open.get_mut(path) {
+            document.is_kept = true;
+        }
+    }
+
+    /// Gives an open document a new version with the same text. `fields` are added to the notification.
+    pub(crate) fn touch(&mut self, path: &RelPath, fields: Value) {
+        if let Some(document) = self.open.get(path) {
+            self.change(path, document.text.clone(), fields);
+        }
+    }
+
+    pub(crate) fn uri(&self, path: &RelPath) -> String {
+        uri::from_path(&path.to_absolute(&self.root))
+    }
+
+    /// Opens a file with the text that the server may have read, then changes it. Pyright 1.1.414 does not
+    /// recheck importers when a file is opened with other text than it has read, but does after a change.
+    fn open_from(&mut self, path: &RelPath, known: Option<&Arc<str>>) {
+        self.clock += 1;
+        if let Some(document) = self.open.get_mut(path) {
+            document.last_used = self.clock;
+            return;
+        }
+        let language = self.unit.definition.extensions.get(path.extension());
+        let (Some(language), Some(text)) = (language, self.view.text(path).cloned()) else { return };
+        let known = known.cloned().unwrap_or_else(|| "".into());
+        let version = self.clock;
+        let item = json!({"uri": self.uri(path), "languageId": language, "version": version, "text": without_bom(&known)});
+        self.connection.notify("textDocument/didOpen", json!({"textDocument": item}));
+        let is_current = known == text;
+        self.open.insert(
+            path.clone(),
+            Document { text: known, version, is_kept: false, was_changed: false, last_used: version },
+        );
+        if !is_current {
+            self.change(path, text, Value::Null);
+        }
+    }
+
+    fn change(&mut self, path: &RelPath, text: Arc<str>, mut params: Value) {
+        self.clock += 1;
+        let uri = self.uri(path);
+        let Some(document) = self.open.get_mut(path) else { return };
+        if self.profile.sends_text_by_save {
+            let params = json!({"textDocument": {"uri": uri}, "text": without_bom(&text)});
+            self.connection.notify("textDocument/didSave", params);
+        } else {
+            params["textDocument"] = json!({"uri": uri, "version": self.clock});
+            params["contentChanges"] = json!([{"text": without_bom(&text)}]);
+            self.connection.notify("textDocument/didChange", params);
+        }
+        document.was_changed |= document.text != text;
+        (document.text, document.version) = (text, self.clock);
+    }
+
+    fn close(&mut self, path: &RelPath) {
+        let Some(document) = self.open.remove(path) else { return };
+        self.connection.notify("textDocument/didClose", json!({"textDocument": {"uri": self.uri(path)}}));
+        // Servers ignore events for open files, and not all of them read a file again when it is closed.
+        if document.was_changed {
+            let kind = if self.view.disk.contains(path) { ChangeKind::Modified } else { ChangeKind::Deleted };
+            self.announce(&[Change { path: path.clone(), kind }]);
+        }
+    }
+
+    fn announce(&self, changes: &[Change]) {
+        let event = |change: &Change| {
+            let kind = match change.kind {
+                ChangeKind::Created => 1,
+                ChangeKind::Modified => 2,
+                ChangeKind::Deleted => 3,
+            };
+            json!({"uri": self.uri(&change.path), "type": kind})
+        };
+        if !changes.is_empty() {
+            let events: Vec<_> = changes.iter().map(event).collect();
+            self.connection.notify("workspace/didChangeWatchedFiles", json!({"changes": events}));
+        }
+    }
+}

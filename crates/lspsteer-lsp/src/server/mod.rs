@@ -1,0 +1,203 @@
+//! One running language server. Deadlines, restarts and caching are the caller's.
+
+mod capabilities;
+mod documents;
+mod questions;
+mod report;
+mod shadow;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_config::Folders;
+use lspsteer_core::{ChangeKind, Gap, GapKind, Observation, RelPath, Snapshot, View, quote};
+use lspsteer_process::Command;
+use serde_json::Value;
+
+use self::documents::Documents;
+use crate::catalog::{Load, Profile, SourceEvent};
+use crate::discover::{Placeholders, Tools};
+use crate::signal::Memory;
+use crate::transport::{Connection, Greeting, Process};
+use crate::{Launch, Pulse, Unit};
+
+/// Past this many changed files held open, a new process is cheaper.
+const MOST_KEPT_OPEN: usize = 500;
+
+/// A running language server. It has no deadlines of its own: every method is cancel-safe, and a
+/// dropped future cancels its requests. After an `Err` the server is of no further use.
+pub struct Server {
+    pub(crate) profile: Arc<Profile>,
+    /// As it was at the start: its `files` may be out of date.
+    pub(crate) unit: Unit,
+    pub(crate) root: Utf8PathBuf,
+    pub(crate) command: Command,
+    pub(crate) tools: Tools,
+    pub(crate) connection: Connection,
+    pub(crate) documents: Documents,
+    pub(crate) memory: Memory,
+    pub(crate) raw_diagnostics: HashMap<RelPath, Vec<Value>>,
+    process: Process,
+}
+
+impl Server {
+    /// Starts the process and returns at once; the first `observe` waits for the handshake and the load.
+    ///
+    /// `root` holds `snapshot`. It is the project that `launch` was resolved for, or a shadow of it.
+    /// `private` is a folder of ours for the server's logs and caches, kept between runs.
+    pub fn start(
+        launch: &Launch,
+        unit: &Unit,
+        root: &Utf8Path,
+        snapshot: &Arc<Snapshot>,
+        private: &Utf8Path,
+    ) -> Result<Self, Gap> {
+        let profile = launch.profile.clone();
+        let cannot_start = |error: std::io::Error| {
+            let reason = format!("{} could not be started: {error}", profile.name);
+            Gap::new(
+                GapKind::Failed,
+                reason,
+                format!("check that `{}` can run", quote(launch.command.program.as_str(), 200)),
+            )
+        };
+        // Most servers never write there, so a full disk should not stop them.
+        if let Err(error) = Folders::create_private(private) {
+            tracing::warn!("cannot create {private}: {error}");
+        }
+        for name in &profile.scratch_folders {
+            let _ = std::fs::remove_dir_all(private.join(name));
+        }
+        let mut tools = Tools::clone(&launch.tools);
+        let mut command = Command { folder: unit.workspace().to_absolute(root), ..launch.command.clone() };
+        if root != launch.root {
+            let redirect = shadow::Redirect { live: &launch.root, shadow: root };
+            redirect.apply(&mut tools, &mut command, private).map_err(cannot_start)?;
+        }
+        let placeholders = Placeholders::new(&profile, &tools, private.as_str());
+        placeholders.apply(&profile, &mut command);
+        let options = placeholders.fill_object(&profile.initialization_options);
+        let greeting = Greeting {
+            initialize: capabilities::initialize_params(&command.folder, options),
+            settings: placeholders.fill_object(&profile.settings),
+            push_settings: profile.push_settings && !profile.settings.is_empty(),
+        };
+        let (process, connection) =
+            Process::start(&profile.name, &command, greeting, launch.message_bytes).map_err(cannot_start)?;
+        let view = View::of(snapshot.clone());
+        Ok(Self {
+            documents: Documents::new(
+                connection.clone(),
+                profile.clone(),
+                unit.clone(),
+                root.to_owned(),
+                view,
+            ),
+            profile,
+            unit: unit.clone(),
+            root: root.to_owned(),
+            command,
+            tools,
+            connection,
+            memory: Memory::default(),
+            raw_diagnostics: HashMap::new(),
+            process,
+        })
+    }
+
+    /// Whether going from the disk that the server last saw to `disk` takes a new process.
+    pub fn needs_restart(&self, disk: &Snapshot) -> bool {
+        let seen = &self.documents.view.disk;
+        let mut changes = disk.changes_since(seen);
+        changes.retain(|change| self.unit.is_input(&change.path));
+        let cannot_follow = |kind| match kind {
+            ChangeKind::Created => self.profile.restarts_on.contains(&SourceEvent::Created),
+            ChangeKind::Deleted => self.profile.restarts_on.contains(&SourceEvent::Deleted),
+            ChangeKind::Modified => false,
+        };
+        disk.package_changes_since(seen).any(|folder| self.unit.uses_packages(folder))
+            || changes.iter().any(|change| self.unit.is_setup(&change.path) || cannot_follow(change.kind))
+            || (self.profile.opens_changed_files
+                && changes.len() + self.documents.open.len() > MOST_KEPT_OPEN)
+    }
+
+    /// Makes the server's view equal `view`, then gives an observation for each of `files`. Each has text.
+    pub async fn observe(
+        &mut self,
+        view: &View,
+        files: &[RelPath],
+    ) -> Result<Vec<(RelPath, Observation)>, Gap> {
+        let is_unserved = |path: &&RelPath| {
+            self.unit.is_input(path) && !self.unit.is_source(path) && view.text(path) != view.disk.text(path)
+        };
+        if let Some(path) = view.overlays.keys().find(is_unserved) {
+            let reason =
+                format!("{} reads {} only from the disk", self.profile.name, quote(path.as_str(), 200));
+            let gap = Gap::new(GapKind::Unprovable, reason, "write the file, then check");
+            return Ok(files.iter().map(|file| (file.clone(), Observation::Missing(gap.clone()))).collect());
+        }
+        self.sync(view).await?;
+        self.observe_synced(files).await
+    }
+
+    /// Ends when the server has exited by itself, with the reason.
+    pub async fn exited(&mut self) -> Gap {
+        let Err(gap) = self.connection.wait_for(|_| None::<std::convert::Infallible>).await;
+        gap
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.pid
+    }
+
+    pub fn pulse(&self) -> Pulse {
+        Pulse(self.connection.clone())
+    }
+
+    /// Asks the server to exit, then ends its process group. Takes 4 s at most.
+    pub async fn stop(self) {
+        self.process.stop().await;
+    }
+
+    /// Waits until a server that answers early has loaded the project.
+    pub(crate) async fn await_load(&self) -> Result<(), Gap> {
+        let Some(load) = self.profile.load else { return Ok(()) };
+        let outcome = self.connection.wait_for(|state| {
+            let status = |name: &str| state.statuses.get(name);
+            let message = |status: &Value| status["message"].as_str().unwrap_or_default().to_owned();
+            match load {
+                Load::ServerStatus => {
+                    let status =
+                        status("experimental/serverStatus").filter(|status| status["quiescent"] == true)?;
+                    Some((status["health"] == "error").then(|| message(status)))
+                }
+                Load::ServiceReady => {
+                    let failure = status("language/status/Error").map(message);
+                    (failure.is_some() || status("language/status/ServiceReady").is_some()).then_some(failure)
+                }
+            }
+        });
+        outcome.await?.map_or(Ok(()), |message| Err(self.load_gap(&message)))
+    }
+
+    pub(crate) fn load_gap(&self, message: &str) -> Gap {
+        let message = quote(&crate::diagnostic::without_root(message, &self.root), 300);
+        let reason = format!("{} could not load the project: {message}", self.profile.name);
+        Gap::new(
+            GapKind::Setup,
+            reason,
+            "make sure that the project builds and that its dependencies are installed",
+        )
+    }
+
+    async fn sync(&mut self, view: &View) -> Result<(), Gap> {
+        self.connection.wait_for(|state| state.capabilities.as_ref().map(drop)).await?;
+        let changes = self.documents.sync(view);
+        for change in changes.iter().filter(|change| change.kind == ChangeKind::Deleted) {
+            self.raw_diagnostics.remove(&change.path);
+        }
+        self.memory.note(&changes);
+        self.catch_up().await
+    }
+}

@@ -1,0 +1,76 @@
+//! What `ask` builds on: a prepared server, requests, capabilities, and the conversion of places.
+
+use lspsteer_core::{Gap, Lines, Position, Range, RelPath, View};
+use serde_json::Value;
+
+use super::Server;
+use crate::transport::RequestError;
+
+impl Server {
+    /// Finishes the handshake and the load, makes the server's view equal `view`, and opens these source
+    /// files. They stay open until the next `prepare` or `observe`.
+    pub(crate) async fn prepare(&mut self, view: &View, open: &[RelPath]) -> Result<(), Gap> {
+        self.sync(view).await?;
+        self.documents.open_only(open);
+        self.await_load().await
+    }
+
+    /// Many may be in flight at once. `gap` turns the error into one for a reader.
+    pub(crate) async fn request(&self, method: &str, params: Value) -> Result<Value, RequestError> {
+        self.connection.request(method, params).await
+    }
+
+    pub(crate) async fn typed_request<R: lsp_types::Request>(
+        &self,
+        params: R::Params,
+    ) -> Result<R::Result, RequestError> {
+        let params = serde_json::to_value(params).map_err(|_| RequestError::Undecodable)?;
+        serde_json::from_value(self.request(R::METHOD.as_str(), params).await?)
+            .map_err(|_| RequestError::Undecodable)
+    }
+
+    /// Runs a command, and gives the edits that the server asked for meanwhile. None is applied.
+    pub(crate) async fn capture_edits(&self, command: Value) -> Result<Vec<Value>, RequestError> {
+        self.connection.state().edits.clear();
+        let reply = self.request("workspace/executeCommand", command).await;
+        let edits = std::mem::take(&mut self.connection.state().edits);
+        match reply {
+            // Some servers fail the command because we refused the edit.
+            Err(error) if edits.is_empty() => Err(error),
+            _ => Ok(edits),
+        }
+    }
+
+    pub(crate) fn gap(&self, error: RequestError) -> Gap {
+        self.connection.gap(error)
+    }
+
+    /// The options of a feature that the server has: from the JSON `pointer` into its capabilities, such as
+    /// `/renameProvider`, or from its registration of `method`.
+    pub(crate) fn capability(&self, pointer: &str, method: &str) -> Option<Value> {
+        let state = self.connection.state();
+        let declared = state.capabilities.as_ref()?.pointer(pointer);
+        declared
+            .filter(|value| !matches!(value, Value::Null | Value::Bool(false)))
+            .or_else(|| state.registration(method))
+            .cloned()
+    }
+
+    /// The diagnostics that the file had when it was last observed, as the server sent them.
+    pub(crate) fn raw_diagnostics(&self, path: &RelPath) -> &[Value] {
+        self.raw_diagnostics.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// `uri::to_path` and `RelPath::below` lead back.
+    pub(crate) fn uri(&self, path: &RelPath) -> String {
+        self.documents.uri(path)
+    }
+
+    pub(crate) fn to_lsp(&self, lines: &Lines<'_>, position: Position) -> lsp_types::Position {
+        self.profile.columns.to_lsp(lines, position)
+    }
+
+    pub(crate) fn to_core(&self, lines: &Lines<'_>, range: lsp_types::Range) -> Range {
+        self.profile.columns.range_to_core(lines, range)
+    }
+}

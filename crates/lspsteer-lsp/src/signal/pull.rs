@@ -1,0 +1,89 @@
+//! Signals that end with the reply to a request.
+
+use lspsteer_core::{Gap, GapKind, RelPath};
+use serde_json::{Value, json};
+
+use super::{Answer, Answers, pipelined};
+use crate::Server;
+use crate::catalog::Signal;
+use crate::transport::RequestError;
+
+impl Server {
+    pub(super) async fn answer_by_pull(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
+        if self.memory.lacks_pull {
+            return self.answer_unconfirmed(files).await;
+        }
+        if self.profile.pull_needs_open {
+            self.documents.open_only(files);
+        }
+        self.await_load().await?;
+        let replies = futures_util::future::join_all(files.iter().map(|file| self.pull(file))).await;
+        if replies.iter().any(|reply| reply.as_ref().is_err_and(RequestError::is_method_not_found)) {
+            self.memory.lacks_pull = true;
+            return self.answer_unconfirmed(files).await;
+        }
+        let answer = |(file, reply): (&RelPath, Result<Value, RequestError>)| {
+            let answer = match self.profile.signal {
+                Signal::PullThenPush => reply.map(|_| self.last_push(file)),
+                _ => reply.and_then(items).map(Answer::Sent),
+            };
+            Ok((file.clone(), self.answer_of(answer)?))
+        };
+        files.iter().zip(replies).map(answer).collect()
+    }
+
+    pub(super) async fn pull(&self, file: &RelPath) -> Result<Value, RequestError> {
+        self.request("textDocument/diagnostic", json!({"textDocument": {"uri": self.uri(file)}})).await
+    }
+
+    /// svelteserver 0.18.8 shows importers an edited component up to a second late, unless it is pulled.
+    pub(super) async fn pull_changed_files(&self) -> Result<(), Gap> {
+        let changed =
+            self.memory.unsettled.iter().filter(|change| self.documents.open.contains_key(&change.path));
+        let pulls: Vec<_> = changed
+            .map(|change| async { self.answer_of(self.pull(&change.path).await.map(Answer::Sent)) })
+            .collect();
+        pipelined(pulls).await.map(drop)
+    }
+
+    /// jdtls pushes an open file's diagnostics before it replies to this command.
+    pub(super) async fn answer_by_refresh(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
+        self.documents.open_only(files);
+        self.await_load().await?;
+        let mut answers = Answers::new();
+        for file in files {
+            let before = self.connection.state().push_count;
+            let arguments = json!([self.uri(file), "thisFile", false]);
+            let command = json!({"command": "java.project.refreshDiagnostics", "arguments": arguments});
+            let reply = self.request("workspace/executeCommand", command).await;
+            let answer = reply.map(|_| match self.push_after(file, before) {
+                Some(sent) if is_off_classpath(&sent) => Answer::Missing(Gap::new(
+                    GapKind::Setup,
+                    format!("{} has these files on no project's classpath", self.profile.name),
+                    "put them in a source folder of the build, and make sure that the build works offline",
+                )),
+                Some(sent) => Answer::Sent(sent),
+                None => {
+                    Answer::Missing(self.connection.failure("gave no diagnostics when it was asked for them"))
+                }
+            });
+            answers.insert(file.clone(), self.answer_of(answer)?);
+        }
+        Ok(answers)
+    }
+}
+
+/// The list in a reply. We never name an earlier result, so `unchanged` tells us nothing.
+pub(super) fn items(mut reply: Value) -> Result<Value, RequestError> {
+    // scheme-langserver 2.1.8 replies with a bare list.
+    if reply.is_array() {
+        return Ok(reply);
+    }
+    reply.get_mut("items").map(Value::take).ok_or(RequestError::Undecodable)
+}
+
+/// jdtls checks only the syntax of such a file, and says so in a warning.
+fn is_off_classpath(sent: &Value) -> bool {
+    let mut messages = sent.as_array().into_iter().flatten().filter_map(|item| item["message"].as_str());
+    messages.any(|message| message.ends_with("only syntax errors are reported"))
+}

@@ -1,0 +1,120 @@
+//! `tsc --listFilesOnly`: the files of a project and the errors in its configs, without checking types.
+//!
+//! The servers push config errors with no signal, and put those of an extended config in the wrong file.
+
+use std::collections::BTreeSet;
+
+use camino::Utf8Path;
+use lspsteer_core::{Position, RelPath};
+use lspsteer_process::{Child, Command};
+use tokio::io::AsyncReadExt;
+
+/// Errors about output, which a check with `--noEmit`, or against built references, does not have.
+const OUTPUT_CODES: [&str; 4] = ["5055", "5056", "5096", "6305"];
+
+#[derive(Default)]
+pub(super) struct Listing {
+    /// The program's files in the project, each after those that it imports.
+    pub(super) files: Vec<RelPath>,
+    pub(super) errors: Vec<Error>,
+    /// A syntax error in a source stopped tsc before it checked the options.
+    pub(super) is_cut_short: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Error {
+    /// `None` for an error with no place in the project.
+    pub(super) place: Option<(RelPath, Position)>,
+    pub(super) code: String,
+    pub(super) message: String,
+}
+
+/// `compiler` runs in the root. An error says what went wrong with the run.
+pub(super) async fn list(
+    mut compiler: Command,
+    config: &RelPath,
+    configs: &BTreeSet<RelPath>,
+) -> Result<Listing, String> {
+    let config = config.to_absolute(&compiler.folder);
+    compiler.arguments =
+        ["--project", config.as_str(), "--listFilesOnly", "--pretty", "false"].map(str::to_owned).into();
+    let (mut child, mut pipes) =
+        Child::spawn(&compiler).map_err(|error| format!("could not be started: {error}"))?;
+    drop(pipes.stdin);
+    let (mut output, mut discarded) = (Vec::new(), tokio::io::sink());
+    let (status, _, _) = tokio::join!(
+        child.wait(),
+        pipes.stdout.read_to_end(&mut output),
+        tokio::io::copy(&mut pipes.stderr, &mut discarded)
+    );
+    let output = String::from_utf8_lossy(&output);
+    match status.map_err(|error| error.to_string())? {
+        status
+            if status.success() || (matches!(status.code(), Some(1 | 2)) && output.contains("error TS")) =>
+        {
+            Ok(parse(&output, &compiler.folder, configs))
+        }
+        status => Err(format!("ended with {status}")),
+    }
+}
+
+fn parse(output: &str, root: &Utf8Path, configs: &BTreeSet<RelPath>) -> Listing {
+    let mut listing = Listing::default();
+    let mut lines = output.lines().peekable();
+    while let Some(line) = lines.next() {
+        let Some((place, code, message)) = split_error(line) else {
+            listing.files.extend(RelPath::below(root, line.into()));
+            continue;
+        };
+        let mut message = message.to_owned();
+        while let Some(more) = lines.next_if(|line| line.starts_with(' ')) {
+            message.extend(["\n", more]);
+        }
+        if OUTPUT_CODES.contains(&code) {
+            continue;
+        }
+        let known =
+            place.and_then(|(file, position)| Some((configs.get(&RelPath::new(file)?)?.clone(), position)));
+        if known.is_none() && place.is_some_and(|(file, _)| !file.ends_with(".json")) {
+            listing.is_cut_short = true;
+        } else {
+            listing.errors.push(Error { place: known, code: code.to_owned(), message });
+        }
+    }
+    listing
+}
+
+type Place<'a> = Option<(&'a str, Position)>;
+
+/// Reads `file(1,2): error TS3: message`, or the same without a place.
+fn split_error(line: &str) -> Option<(Place<'_>, &str, &str)> {
+    let (place, rest) = line.split_once("error TS")?;
+    let (code, message) = rest.split_once(": ")?;
+    let place = place.strip_suffix("): ").and_then(|place| {
+        let (file, numbers) = place.rsplit_once('(')?;
+        let (line, column) = numbers.split_once(',')?;
+        Some((file, Position { line: line.parse().ok()?, column: column.parse().ok()? }))
+    });
+    Some((place, code, message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn config_errors_are_kept_and_source_errors_are_not() {
+        let base = RelPath::new("a (1)/base.json").unwrap();
+        let output = "a (1)/base.json(2,3): error TS5023: Unknown option.\nsrc/a.ts(1,1): error TS1109: Expected.\n\
+                      error TS2688: No types.\n  Because.\n/lib/lib.d.ts\n/p/src/a.ts\n";
+        let listing = parse(output, "/p".into(), &BTreeSet::from([base.clone()]));
+        let error =
+            |place, code: &str, message: &str| Error { place, code: code.into(), message: message.into() };
+        let place = Some((base, Position { line: 2, column: 3 }));
+        assert_eq!(
+            listing.errors,
+            [error(place, "5023", "Unknown option."), error(None, "2688", "No types.\n  Because.")]
+        );
+        assert_eq!((listing.files, listing.is_cut_short), (vec![RelPath::new("src/a.ts").unwrap()], true));
+    }
+}

@@ -1,0 +1,320 @@
+//! Which tsconfig a file belongs to, for both TypeScript backends.
+//!
+//! A server finds only the configs above a file, plus those that it happens to have loaded, and it drops a
+//! project with no open file. So each project keeps one file open, its anchor, and all projects are
+//! loaded before we believe that a file is in a far one, or in none.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::{StreamExt, stream};
+use lspsteer_core::{Change, ChangeKind, Gap, GapKind, Position, RelPath, quote};
+use lspsteer_process::Command;
+use serde_json::json;
+
+use super::tsc::{self, Listing};
+use super::{Answer, Answers, BATCH, all_missing, pipelined, pull};
+use crate::Server;
+use crate::catalog::Signal;
+use crate::diagnostic::config_error;
+use crate::plan::folder_of;
+use crate::transport::RequestError;
+
+/// Without a config, the open files are the program. Up to this many stay open, so that each sees the
+/// others' globals whatever was asked before.
+const MOST_LOOSE_FILES: usize = 1000;
+const COMPILERS_AT_ONCE: usize = 3;
+
+#[derive(Default)]
+pub(super) struct Projects {
+    /// For each config, a file of its program that is kept open.
+    anchors: BTreeMap<RelPath, RelPath>,
+    listings: BTreeMap<RelPath, Listing>,
+    /// Listings made before the latest edit, whose imports may have changed since.
+    aged: BTreeSet<RelPath>,
+}
+
+#[derive(Clone, PartialEq)]
+enum Owner {
+    Config(RelPath),
+    /// A config above the project's root.
+    Foreign,
+    None,
+    Unknown(Gap),
+}
+
+impl Projects {
+    pub(super) fn note(&mut self, changes: &[Change]) {
+        if changes.is_empty() {
+            return;
+        }
+        let moved: BTreeSet<_> = changes
+            .iter()
+            .filter(|change| change.kind != ChangeKind::Modified)
+            .map(|change| &change.path)
+            .collect();
+        self.anchors.retain(|_, anchor| !moved.contains(&&*anchor));
+        self.listings.retain(|config, listing| {
+            let folder = folder_of(config);
+            let is_touched = !moved.is_empty()
+                && (!listing.errors.is_empty()
+                    || moved.iter().any(|path| path.is_in(&folder))
+                    || listing.files.iter().any(|file| moved.contains(file)));
+            !listing.is_cut_short && !is_touched
+        });
+        self.aged = self.listings.keys().cloned().collect();
+    }
+}
+
+impl Server {
+    pub(super) async fn answer_typescript(
+        &mut self,
+        sources: &[RelPath],
+        configs: &[RelPath],
+    ) -> Result<Answers, Gap> {
+        let mut answers = if self.unit.subproject.typescript.has_config() {
+            self.answer_configured(sources).await?
+        } else {
+            self.answer_loose(sources).await?
+        };
+        if !configs.is_empty() {
+            answers.extend(self.answer_tsconfigs(configs).await);
+        }
+        Ok(self.wrong_typescript().map_or(answers, |gap| all_missing(sources.iter().chain(configs), &gap)))
+    }
+
+    async fn answer_loose(&mut self, sources: &[RelPath]) -> Result<Answers, Gap> {
+        let disk = self.documents.view.disk.clone();
+        let is_typed = |file: &&RelPath| {
+            self.unit.is_source(file) && file.extension().contains("ts") && file.is_in(&self.unit.folder)
+        };
+        for file in disk.files().keys().filter(is_typed).take(MOST_LOOSE_FILES).collect::<Vec<_>>() {
+            self.documents.keep(file);
+        }
+        let mut answers = Answers::new();
+        for batch in sources.chunks(BATCH) {
+            self.documents.open_only(batch);
+            answers.extend(self.check(batch).await?);
+        }
+        Ok(answers)
+    }
+
+    async fn answer_configured(&mut self, sources: &[RelPath]) -> Result<Answers, Gap> {
+        let mut owners = self.find_owners(sources).await?;
+        let is_near = |file: &RelPath, owner: &Owner| match owner {
+            Owner::Config(config) => Some(folder_of(config)) == self.nearest_config_folder(file),
+            Owner::Foreign | Owner::Unknown(_) => true,
+            Owner::None => false,
+        };
+        let doubtful: Vec<_> = owners
+            .iter()
+            .filter(|(file, owner)| !is_near(file, owner))
+            .map(|(file, _)| file.clone())
+            .collect();
+        if !doubtful.is_empty() {
+            match self.load_all_projects(&doubtful).await {
+                Ok(false) => {}
+                Ok(true) => owners.extend(self.ask_owners(&doubtful).await?),
+                Err(gap) => {
+                    owners.extend(doubtful.into_iter().map(|file| (file, Owner::Unknown(gap.clone()))))
+                }
+            }
+        }
+        let mut answers = Answers::new();
+        let mut members = Vec::new();
+        for (file, owner) in owners {
+            match owner {
+                Owner::Config(_) | Owner::Foreign => members.push(file),
+                Owner::None => drop(answers.insert(file.clone(), self.answer_ownerless(&file))),
+                Owner::Unknown(gap) => drop(answers.insert(file, Answer::Missing(gap))),
+            }
+        }
+        answers.extend(self.check(&members).await?);
+        Ok(answers)
+    }
+
+    fn answer_ownerless(&self, file: &RelPath) -> Answer {
+        let name = &self.profile.name;
+        if !self.documents.view.disk.contains(file) {
+            let reason = format!("{name} cannot tell which tsconfig would cover a file that is not on disk");
+            return Answer::Missing(Gap::new(GapKind::Unprovable, reason, "write the file, then check"));
+        }
+        let projects = &self.memory.typescript;
+        let mut unloaded =
+            projects.listings.iter().filter(|(config, _)| !projects.anchors.contains_key(*config));
+        unloaded.find(|(_, listing)| listing.files.contains(file)).map_or(Answer::Outside, |(config, _)| {
+            let reason = format!(
+                "{name} does not load {}, which covers only files outside its folder",
+                quote(config.as_str(), 200)
+            );
+            Answer::Missing(Gap::new(
+                GapKind::Setup,
+                reason,
+                "name it under `references` in a tsconfig.json above those files",
+            ))
+        })
+    }
+
+    /// Loads the nearest project of each file, asks for the owners, and anchors them.
+    async fn find_owners(&mut self, sources: &[RelPath]) -> Result<BTreeMap<RelPath, Owner>, Gap> {
+        let anchored: BTreeSet<_> = self.memory.typescript.anchors.keys().map(folder_of).collect();
+        let mut openers = BTreeMap::new();
+        for source in sources {
+            let folder = self.nearest_config_folder(source);
+            if folder.as_ref().map_or(anchored.is_empty(), |folder| !anchored.contains(folder)) {
+                openers.entry(folder).or_insert_with(|| source.clone());
+            }
+        }
+        self.documents.open_only(&openers.into_values().collect::<Vec<_>>());
+        self.ask_owners(sources).await
+    }
+
+    async fn ask_owners(&mut self, files: &[RelPath]) -> Result<BTreeMap<RelPath, Owner>, Gap> {
+        let owners = pipelined(files.iter().map(|file| self.ask_owner(file)).collect()).await?;
+        for (file, owner) in files.iter().zip(&owners) {
+            if let Owner::Config(config) = owner
+                && !self.memory.typescript.anchors.contains_key(config)
+                && self.documents.view.disk.contains(file)
+                && file.is_in(&folder_of(config))
+            {
+                self.documents.keep(file);
+                self.memory.typescript.anchors.insert(config.clone(), file.clone());
+            }
+        }
+        Ok(files.iter().cloned().zip(owners).collect())
+    }
+
+    async fn ask_owner(&self, file: &RelPath) -> Result<Owner, Gap> {
+        let config = match self.profile.signal {
+            Signal::Tsserver => self.tsserver_config(file).await,
+            _ => {
+                let reply = self
+                    .request("custom/projectInfo", json!({"textDocument": {"uri": self.uri(file)}}))
+                    .await;
+                reply.and_then(|reply| {
+                    Ok(reply["configFilePath"].as_str().ok_or(RequestError::Undecodable)?.to_owned())
+                })
+            }
+        };
+        match config {
+            Ok(config) if config.is_empty() => Ok(Owner::None),
+            Ok(config) => {
+                Ok(RelPath::below(&self.root, config.as_str().into()).map_or(Owner::Foreign, Owner::Config))
+            }
+            Err(RequestError::Closed(gap)) => Err(gap),
+            Err(error) => Ok(Owner::Unknown(self.gap(error))),
+        }
+    }
+
+    /// Anchors every project that has a file to anchor it. Gives whether any was not anchored before.
+    async fn load_all_projects(&mut self, doubtful: &[RelPath]) -> Result<bool, Gap> {
+        let subproject = self.unit.subproject.clone();
+        let projects = &mut self.memory.typescript;
+        let unanchored: Vec<_> =
+            subproject.typescript.roots.iter().filter(|root| !projects.anchors.contains_key(*root)).collect();
+        for &root in unanchored.iter().filter(|root| projects.aged.contains(**root)) {
+            if projects
+                .listings
+                .get(root)
+                .is_some_and(|listing| doubtful.iter().any(|file| listing.files.contains(file)))
+            {
+                projects.listings.remove(root);
+            }
+        }
+        self.list(&unanchored).await?;
+        let mut has_loaded = false;
+        for root in unanchored {
+            let Some(anchor) = self.likeliest_member(root) else { continue };
+            self.documents.keep(&anchor);
+            if self.ask_owner(&anchor).await? == Owner::Config(root.clone()) {
+                self.memory.typescript.anchors.insert(root.clone(), anchor);
+            }
+            has_loaded = true;
+        }
+        Ok(has_loaded)
+    }
+
+    /// A file that the server should give to this config: in its folder, and in no other program beside it.
+    fn likeliest_member(&self, root: &RelPath) -> Option<RelPath> {
+        let listings = &self.memory.typescript.listings;
+        let is_openable =
+            |file: &&RelPath| self.unit.is_source(file) && self.documents.view.disk.text(file).is_some();
+        let doubts = |file: &&RelPath| {
+            let mut siblings =
+                listings.iter().filter(|(other, _)| *other != root && folder_of(other) == folder_of(root));
+            (
+                self.nearest_config_folder(file) != Some(folder_of(root)),
+                siblings.any(|(_, listing)| listing.files.contains(file)),
+            )
+        };
+        listings.get(root)?.files.iter().rev().filter(is_openable).take(200).min_by_key(doubts).cloned()
+    }
+
+    async fn check(&self, files: &[RelPath]) -> Result<Answers, Gap> {
+        Ok(pipelined(files.iter().map(|file| self.check_one(file)).collect()).await?.into_iter().collect())
+    }
+
+    async fn check_one(&self, file: &RelPath) -> Result<(RelPath, Answer), Gap> {
+        let sent = match self.profile.signal {
+            Signal::Tsserver => self.tsserver_diagnostics(file).await,
+            _ => self.pull(file).await.and_then(pull::items),
+        };
+        Ok((file.clone(), self.answer_of(sent.map(Answer::Sent))?))
+    }
+
+    async fn answer_tsconfigs(&mut self, configs: &[RelPath]) -> Answers {
+        let subproject = self.unit.subproject.clone();
+        if let Err(gap) = self.list(&subproject.typescript.roots.iter().collect::<Vec<_>>()).await {
+            return all_missing(configs, &gap);
+        }
+        let errors = self
+            .memory
+            .typescript
+            .listings
+            .iter()
+            .flat_map(|(root, listing)| listing.errors.iter().map(move |error| (root, error)));
+        let answer = |config: &RelPath| {
+            let own = errors.clone().filter_map(|(root, error)| {
+                let (file, start) =
+                    error.place.as_ref().map_or((root, Position::START), |(file, start)| (file, *start));
+                (file == config)
+                    .then(|| config_error(&self.profile, &self.root, start, &error.code, &error.message))
+            });
+            (config.clone(), Answer::Found(own.collect()))
+        };
+        configs.iter().map(answer).collect()
+    }
+
+    /// Makes sure that each of these configs has a listing.
+    async fn list(&mut self, roots: &[&RelPath]) -> Result<(), Gap> {
+        let program = self.tools.compiler.clone().unwrap_or_default();
+        let compiler = Command { program, folder: self.root.clone(), ..self.command.clone() };
+        let subproject = self.unit.subproject.clone();
+        let projects = &mut self.memory.typescript;
+        let run =
+            |root: RelPath| async { (tsc::list(compiler.clone(), &root, &subproject.configs).await, root) };
+        let runs: Vec<_> = roots
+            .iter()
+            .filter(|root| !projects.listings.contains_key(**root))
+            .map(|&root| run(root.clone()))
+            .collect();
+        let mut runs = stream::iter(runs).buffer_unordered(COMPILERS_AT_ONCE);
+        while let Some((listing, root)) = runs.next().await {
+            let listing = listing.map_err(|deed| {
+                let reason = format!("tsc, asked about {}, {deed}", quote(root.as_str(), 200));
+                Gap::new(GapKind::Failed, reason, "run `tsc --listFilesOnly` on that config to see why")
+            })?;
+            self.connection.mark_heard();
+            projects.aged.remove(&root);
+            projects.listings.insert(root, listing);
+        }
+        Ok(())
+    }
+
+    fn nearest_config_folder(&self, file: &RelPath) -> Option<RelPath> {
+        let has_config = |folder: &RelPath| {
+            let mut configs = self.unit.definition.configs.0.iter().filter_map(|name| folder.join(name));
+            configs.any(|config| self.documents.view.disk.contains(&config))
+        };
+        file.ancestors().skip(1).find(has_config)
+    }
+}

@@ -1,0 +1,204 @@
+//! What the server has told us so far. Messages are applied here one by one, in the order they arrived.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use lspsteer_core::Gap;
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use super::RequestError;
+use super::record::Record;
+use crate::uri;
+
+pub(super) const METHOD_NOT_FOUND: i64 = -32601;
+/// Bounds the lists that a server can make grow.
+const MOST_KEPT: usize = 200;
+
+pub(crate) struct State {
+    /// Why no more messages will come.
+    pub(crate) closed: Option<Gap>,
+    /// From the reply to `initialize`; `None` until the handshake is over.
+    pub(crate) capabilities: Option<Arc<Value>>,
+    /// Dynamic registrations by id: the method and its options.
+    pub(crate) registrations: BTreeMap<String, (String, Value)>,
+    /// The latest push for each file.
+    pub(crate) pushes: HashMap<Utf8PathBuf, Push>,
+    /// The number of pushes so far, to tell which came after a request.
+    pub(crate) push_count: u64,
+    /// A push named no file that we could read, so any file's list may be out of date.
+    pub(crate) lost_a_push: bool,
+    /// The work in progress, by token: its title and message.
+    pub(crate) progress: HashMap<String, (String, String)>,
+    /// The latest status notification of each kind.
+    pub(crate) statuses: HashMap<String, Value>,
+    /// The first errors that the server logged or showed.
+    pub(crate) errors: Vec<String>,
+    /// The edits that the server asked us to apply.
+    pub(crate) edits: Vec<Value>,
+    pub(crate) record: Record,
+    pub(super) last_heard: Instant,
+    pub(super) last_id: u64,
+    pub(super) pending: HashMap<u64, oneshot::Sender<Result<Value, RequestError>>>,
+    settings: Value,
+    folders: Value,
+}
+
+pub(crate) struct Push {
+    /// The value of `push_count` after this push.
+    pub(crate) number: u64,
+    pub(crate) version: Option<i64>,
+    /// As it was sent, so perhaps not a list.
+    pub(crate) diagnostics: Value,
+}
+
+impl State {
+    pub(super) fn new(settings: Value, folders: Value) -> Self {
+        Self {
+            closed: None,
+            capabilities: None,
+            registrations: BTreeMap::new(),
+            pushes: HashMap::new(),
+            push_count: 0,
+            lost_a_push: false,
+            progress: HashMap::new(),
+            statuses: HashMap::new(),
+            errors: Vec::new(),
+            edits: Vec::new(),
+            record: Record::default(),
+            last_heard: Instant::now(),
+            last_id: 0,
+            pending: HashMap::new(),
+            settings,
+            folders,
+        }
+    }
+
+    /// The options with which the server registered a method.
+    pub(crate) fn registration(&self, method: &str) -> Option<&Value> {
+        self.registrations.values().find(|(registered, _)| registered == method).map(|(_, options)| options)
+    }
+
+    /// Applies one message, and gives the reply that it needs.
+    pub(super) fn receive(&mut self, mut message: serde_json::Map<String, Value>) -> Option<Value> {
+        let id = message.remove("id").filter(|id| !id.is_null());
+        let params = message.remove("params").unwrap_or_default();
+        match (message.remove("method"), id) {
+            (Some(Value::String(method)), Some(id)) => Some(match self.answer(&method, params) {
+                Some(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+                None => {
+                    json!({"jsonrpc": "2.0", "id": id, "error": {"code": METHOD_NOT_FOUND, "message": "method not found"}})
+                }
+            }),
+            (Some(Value::String(method)), None) => {
+                self.note(method, params);
+                None
+            }
+            (_, id) => {
+                self.take_reply(&id?, message);
+                None
+            }
+        }
+    }
+
+    pub(super) fn close(&mut self, gap: Gap) {
+        let gap = self.closed.get_or_insert(gap);
+        for (_, waiter) in self.pending.drain() {
+            let _ = waiter.send(Err(RequestError::Closed(gap.clone())));
+        }
+    }
+
+    fn take_reply(&mut self, id: &Value, mut message: serde_json::Map<String, Value>) {
+        // Some servers give our numbers back as floats or strings.
+        let id = id.as_f64().map(|id| id as u64).or_else(|| id.as_str()?.parse().ok());
+        let Some(waiter) = id.and_then(|id| self.pending.remove(&id)) else { return };
+        let reply = match message.remove("error").filter(|error| !error.is_null()) {
+            None => Ok(message.remove("result").unwrap_or_default()),
+            Some(error) => Err(RequestError::Refused {
+                code: error["code"].as_i64().unwrap_or_default(),
+                message: error["message"].as_str().unwrap_or_default().to_owned(),
+            }),
+        };
+        // A server that cancels every request is making no headway.
+        if !reply.as_ref().is_err_and(RequestError::asks_for_retry) {
+            self.last_heard = Instant::now();
+        }
+        let _ = waiter.send(reply);
+    }
+
+    fn answer(&mut self, method: &str, mut params: Value) -> Option<Value> {
+        let list = |key: &str| params[key].as_array().into_iter().flatten();
+        match method {
+            "workspace/configuration" => {
+                return Some(
+                    list("items").map(|item| section(&self.settings, item["section"].as_str())).collect(),
+                );
+            }
+            "workspace/workspaceFolders" => return Some(self.folders.clone()),
+            "workspace/applyEdit" => {
+                self.edits.truncate(MOST_KEPT);
+                self.edits.extend(params.get_mut("edit").map(Value::take));
+                return Some(json!({"applied": false}));
+            }
+            "client/registerCapability" => {
+                for item in list("registrations") {
+                    let method = item["method"].as_str().unwrap_or_default().to_owned();
+                    self.registrations
+                        .insert(item["id"].to_string(), (method, item["registerOptions"].clone()));
+                }
+            }
+            // The protocol misspells this key, and some servers correct it.
+            "client/unregisterCapability" => {
+                for item in list("unregisterations").chain(list("unregistrations")) {
+                    self.registrations.remove(&item["id"].to_string());
+                }
+            }
+            "window/workDoneProgress/create" | "window/showMessageRequest" => {}
+            _ if method.ends_with("/refresh") => {}
+            _ => return None,
+        }
+        Some(Value::Null)
+    }
+
+    fn note(&mut self, method: String, mut params: Value) {
+        match method.as_str() {
+            "textDocument/publishDiagnostics" => {
+                self.push_count += 1;
+                let Some(uri) = params["uri"].as_str() else { return self.lost_a_push = true };
+                let Some(path) = uri::to_path(uri) else { return };
+                let version = params["version"].as_i64();
+                let diagnostics = params.get_mut("diagnostics").map(Value::take).unwrap_or_default();
+                self.pushes.insert(path, Push { number: self.push_count, version, diagnostics });
+            }
+            "$/progress" => {
+                self.last_heard = Instant::now();
+                let (token, value) = (params["token"].to_string(), &params["value"]);
+                let text = |key: &str| value[key].as_str().unwrap_or_default().to_owned();
+                match value["kind"].as_str() {
+                    Some("begin") => drop(self.progress.insert(token, (text("title"), text("message")))),
+                    Some("end") => drop(self.progress.remove(&token)),
+                    _ => {}
+                }
+            }
+            "window/logMessage" | "window/showMessage"
+                if params["type"] == 1 && self.errors.len() < MOST_KEPT =>
+            {
+                self.errors.extend(params["message"].as_str().map(str::to_owned));
+            }
+            "experimental/serverStatus" | "$/typescriptVersion" => drop(self.statuses.insert(method, params)),
+            "language/status" => {
+                let kind = params["type"].as_str().unwrap_or_default();
+                self.statuses.insert(format!("{method}/{kind}"), params);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The part of the settings that a dotted name leads to; null if there is none.
+fn section(settings: &Value, name: Option<&str>) -> Value {
+    let Some(name) = name.filter(|name| !name.is_empty()) else { return settings.clone() };
+    settings.get(name).unwrap_or_else(|| name.split('.').fold(settings, |value, key| &value[key])).clone()
+}

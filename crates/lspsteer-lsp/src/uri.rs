@@ -1,0 +1,43 @@
+//! `file:` URIs. Servers respell them, so they are decoded on entry and only paths are compared.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+pub(crate) fn from_path(path: &Utf8Path) -> String {
+    format!("file://{}", utf8_percent_encode(path.as_str(), ESCAPED))
+}
+
+/// `None` for another scheme, or a path that is not UTF-8.
+pub(crate) fn to_path(uri: &str) -> Option<Utf8PathBuf> {
+    let url = url::Url::parse(uri).ok().filter(|url| url.scheme() == "file")?;
+    Utf8PathBuf::from_path_buf(url.to_file_path().ok()?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn every_spelling_gives_one_path() {
+        let path = Utf8Path::new("/app/[id]/@a b+é#%.ts");
+        assert_eq!(from_path(path), "file:///app/%5Bid%5D/%40a%20b%2B%C3%A9%23%25.ts");
+        for uri in ["file:///app/[id]/@a%20b+é%23%25.ts", "file:/app/%5bid%5d/%40a b%2b%c3%a9%23%25.ts"] {
+            assert_eq!(to_path(uri).as_deref(), Some(path));
+        }
+        assert_eq!(to_path("jdt:///contents/String.class"), None);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn any_path_round_trips(names in prop::collection::vec("[^/\u{0}.][^/\u{0}]{0,8}|[%#?\\\\|: \t\n]{1,4}", 1..5)) {
+            let path = Utf8PathBuf::from(format!("/{}", names.join("/")));
+            prop_assert_eq!(to_path(&from_path(&path)), Some(path));
+        }
+    }
+}
