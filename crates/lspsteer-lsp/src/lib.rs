@@ -13,6 +13,7 @@ mod signal;
 mod transport;
 mod uri;
 
+pub use ask::{Action, AskError, Asked, Asker, Relation};
 pub use catalog::{Catalog, Install, Probe};
 pub use discover::{CheckerKind, Launch};
 pub use plan::Unit;

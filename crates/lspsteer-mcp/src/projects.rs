@@ -9,6 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Environment, Folders, ToolSet};
 use lspsteer_core::{Problem, RelPath, quote};
+use lspsteer_hook::wired;
 use lspsteer_ipc::{Client, ClientError, Reply, Request};
 use lspsteer_tree::{are_worktrees_of_one_repository, find_root, locate};
 
@@ -50,7 +51,7 @@ impl Projects {
             Err(Problem::new(format!("--root {start} is not a folder")))
         };
         let own = own.map_err(|problem| {
-            problem.with_hint("start the server as `lspsteer mcp --root PROJECT` in the agent's MCP config")
+            problem.with_hint("pass an absolute path in a project where `lspsteer init` was run, or have the user start the server as `lspsteer mcp --root PROJECT`")
         });
         Ok(Self { environment, folders, start, own, mark: OnceLock::new() })
     }
@@ -85,8 +86,10 @@ impl Projects {
             Ok(own) => {
                 found.filter(|found| are_worktrees_of_one_repository(own, found)).unwrap_or(own.clone())
             }
-            // A daemon that runs already was started by the user, or by a hook, in that project.
-            Err(problem) => found.filter(|found| self.is_served(found)).ok_or(problem.clone())?,
+            // Cursor may start us in the home folder. Then the user's `init` is what vouches for a project.
+            Err(problem) => {
+                found.filter(|found| wired::contains(found, &self.folders)).ok_or(problem.clone())?
+            }
         };
         let path = locate(&root, &absolute).ok_or_else(|| {
             Problem::new(format!("{} is outside this project, {root}", quote(given, 300)))
@@ -101,7 +104,8 @@ impl Projects {
     }
 
     pub(crate) fn ask(&self, root: &Utf8Path, request: Request, wait: Duration) -> Result<Reply, Problem> {
-        match self.client(root).ask(request, Instant::now() + wait + GRACE, |_| {}) {
+        let client = Client::new(root, &self.folders, &self.environment);
+        match client.ask(request, Instant::now() + wait + GRACE, |_| {}) {
             Ok(Reply::Failed { message, hint }) => Err(Problem { message, hint }),
             Ok(reply) => Ok(reply),
             Err(ClientError::Other(error)) => {
@@ -119,13 +123,5 @@ impl Projects {
         }
         let (from_root, from_start) = (self.own.clone()?.join(given), self.start.join(given));
         Ok(if !from_root.exists() && from_start.exists() { from_start } else { from_root })
-    }
-
-    fn is_served(&self, root: &Utf8Path) -> bool {
-        self.client(root).ask_running(Request::Status, Instant::now() + GRACE).is_ok()
-    }
-
-    fn client(&self, root: &Utf8Path) -> Client {
-        Client::new(root, &self.folders, &self.environment)
     }
 }

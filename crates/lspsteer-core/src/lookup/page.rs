@@ -117,11 +117,6 @@ pub fn page(rows: &[Row], offset: usize, budget: usize) -> Page {
     Page { text, rows: first..end }
 }
 
-/// `1 file`, `2 files`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 fn indented(text: &str) -> String {
     let lines = text.lines().map(|line| format!("  {}", safe(line)).trim_end().to_owned());
     lines.collect::<Vec<_>>().join("\n")

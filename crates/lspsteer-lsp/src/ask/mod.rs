@@ -1,27 +1,150 @@
 //! Questions about code: the types at an error, and look-ups by position.
+//!
+//! Replies are read field by field, so that one odd item costs that item and not the answer. No
+//! question runs a server's command, since a command may write files or start programs.
 
-use lspsteer_core::{Diagnostic, Gap, RelPath, TypeFact, View};
+mod completions;
+mod edits;
+mod facts;
+mod places;
+mod symbols;
+mod text;
 
-use crate::Server;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use lspsteer_core::lookup::{File, Location};
+use lspsteer_core::{Gap, Lines, Position, Range, RelPath, View, quote};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::transport::RequestError;
+use crate::{Server, uri};
+
+pub use edits::Action;
+pub use places::Relation;
+
+/// Each method with the capability that announces it.
+const FEATURES: &[(&str, &str)] = &[
+    ("codeAction/resolve", "/codeActionProvider/resolveProvider"),
+    ("completionItem/resolve", "/completionProvider/resolveProvider"),
+    ("textDocument/codeAction", "/codeActionProvider"),
+    ("textDocument/completion", "/completionProvider"),
+    ("textDocument/definition", "/definitionProvider"),
+    ("textDocument/documentSymbol", "/documentSymbolProvider"),
+    ("textDocument/hover", "/hoverProvider"),
+    ("textDocument/implementation", "/implementationProvider"),
+    ("textDocument/prepareCallHierarchy", "/callHierarchyProvider"),
+    ("textDocument/references", "/referencesProvider"),
+    ("textDocument/rename", "/renameProvider"),
+    ("textDocument/signatureHelp", "/signatureHelpProvider"),
+    ("textDocument/typeDefinition", "/typeDefinitionProvider"),
+    ("workspace/willRenameFiles", "/workspace/fileOperations/willRename"),
+];
+
+/// A loaded server whose view is in step. Its questions can be asked together.
+pub struct Asker<'a> {
+    server: &'a Server,
+    view: &'a View,
+    /// The files that answers named, by URI.
+    files: Mutex<HashMap<String, (File, Arc<str>)>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum AskError {
+    /// The server, named here, does not have the method.
+    Unsupported(String),
+    /// The server would not answer, or its answer cannot be used. Holds a clause for a reader.
+    Refused(String),
+    Gap(Gap),
+}
+
+pub type Asked<T> = Result<T, AskError>;
 
 impl Server {
-    /// The callee, the receiver, the enclosing function and the one clear quick fix at a diagnostic.
-    pub async fn types_at(
-        &mut self,
-        _view: &View,
-        _path: &RelPath,
-        _diagnostic: &Diagnostic,
-    ) -> Result<Vec<TypeFact>, Gap> {
-        todo!()
+    /// Waits until the server has loaded `view`, with the files in `open` open.
+    pub async fn asker<'a>(&'a mut self, view: &'a View, open: &[RelPath]) -> Result<Asker<'a>, Gap> {
+        self.prepare(view, open).await?;
+        Ok(Asker { server: self, view, files: Mutex::default() })
+    }
+}
+
+impl Asker<'_> {
+    async fn request(&self, method: &str, params: Value) -> Asked<Value> {
+        let name = &self.server.profile.name;
+        // Some servers never answer a method that they do not know.
+        let feature = FEATURES.iter().find(|(gated, _)| *gated == method);
+        if feature.is_some_and(|(_, pointer)| self.server.capability(pointer, method).is_none()) {
+            return Err(AskError::Unsupported(name.clone()));
+        }
+        self.server.request(method, params).await.map_err(|error| match error {
+            error if error.is_method_not_found() => AskError::Unsupported(name.to_owned()),
+            RequestError::Closed(gap) => AskError::Gap(gap),
+            RequestError::Refused { message, .. } => {
+                AskError::Refused(format!("{name} says: {}", quote(&message, 400)))
+            }
+            RequestError::Undecodable => {
+                AskError::Refused(format!("{name} sent an answer that cannot be read"))
+            }
+        })
     }
 
-    /// The enclosing function, and the callees and bindings that are used on these lines.
-    pub async fn types_in_scope(
-        &mut self,
-        _view: &View,
-        _path: &RelPath,
-        _lines: std::ops::RangeInclusive<u32>,
-    ) -> Result<Vec<TypeFact>, Gap> {
-        todo!()
+    async fn request_at(&self, method: &str, path: &RelPath, position: Position) -> Asked<Value> {
+        self.request(method, self.at(path, position)).await
     }
+
+    fn at(&self, path: &RelPath, position: Position) -> Value {
+        let position = self.server.to_lsp(&self.lines(path), position);
+        json!({"textDocument": {"uri": self.server.uri(path)}, "position": position})
+    }
+
+    fn text(&self, path: &RelPath) -> &str {
+        self.view.text(path).map_or("", |text| text)
+    }
+
+    fn lines(&self, path: &RelPath) -> Lines<'_> {
+        Lines::new(self.text(path))
+    }
+
+    fn range(&self, lines: &Lines<'_>, range: &Value) -> Option<Range> {
+        Some(self.server.to_core(lines, lsp_types::Range::deserialize(range).ok()?))
+    }
+
+    fn location(&self, uri: &Value, range: &Value) -> Option<Location> {
+        let uri = uri.as_str()?;
+        let mut files = self.files.lock().unwrap_or_else(PoisonError::into_inner);
+        let (file, text) = files.entry(uri.to_owned()).or_insert_with(|| self.read(uri)).clone();
+        Some(Location { range: self.range(&Lines::new(&text), range)?, file, text })
+    }
+
+    fn read(&self, uri: &str) -> (File, Arc<str>) {
+        let Some(path) = uri::to_path(uri) else { return (File::External(quote(uri, 200)), "".into()) };
+        let relative = RelPath::below(&self.server.root, &path);
+        if let Some(relative) = &relative
+            && let Some(text) = self.view.text(relative)
+        {
+            return (File::Project(relative.clone()), Arc::clone(text));
+        }
+        let text = std::fs::read_to_string(&path).unwrap_or_default();
+        (File::External(relative.map_or(path.into_string(), |relative| relative.to_string())), text.into())
+    }
+}
+
+/// The items of a reply that may be a list, one item or null.
+fn items(reply: &Value) -> &[Value] {
+    match reply {
+        Value::Array(items) => items,
+        Value::Null => &[],
+        item => std::slice::from_ref(item),
+    }
+}
+
+fn string(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// The name of a protocol's numbered kind, from a list that starts at 1.
+fn kind_name(names: &'static str, number: &Value) -> &'static str {
+    let index = number.as_u64().and_then(|number| usize::try_from(number).ok()?.checked_sub(1));
+    index.and_then(|index| names.split(' ').nth(index)).unwrap_or("")
 }

@@ -20,27 +20,6 @@ impl Server {
         self.connection.request(method, params).await
     }
 
-    pub(crate) async fn typed_request<R: lsp_types::Request>(
-        &self,
-        params: R::Params,
-    ) -> Result<R::Result, RequestError> {
-        let params = serde_json::to_value(params).map_err(|_| RequestError::Undecodable)?;
-        serde_json::from_value(self.request(R::METHOD.as_str(), params).await?)
-            .map_err(|_| RequestError::Undecodable)
-    }
-
-    /// Runs a command, and gives the edits that the server asked for meanwhile. None is applied.
-    pub(crate) async fn capture_edits(&self, command: Value) -> Result<Vec<Value>, RequestError> {
-        self.connection.state().edits.clear();
-        let reply = self.request("workspace/executeCommand", command).await;
-        let edits = std::mem::take(&mut self.connection.state().edits);
-        match reply {
-            // Some servers fail the command because we refused the edit.
-            Err(error) if edits.is_empty() => Err(error),
-            _ => Ok(edits),
-        }
-    }
-
     pub(crate) fn gap(&self, error: RequestError) -> Gap {
         self.connection.gap(error)
     }

@@ -1,0 +1,309 @@
+//! The types at an error, and on changed lines. A question that fails or is late costs only its own fact.
+
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+
+use futures_util::future::join_all;
+use lspsteer_core::lookup::words::{self, CallSite, Receiver, Word};
+use lspsteer_core::lookup::{Location, names, signatures};
+use lspsteer_core::{Diagnostic, Gap, Lines, Position, Range, RelPath, TypeFact, View};
+use tokio::time::{Instant, timeout_at};
+
+use super::{Action, Asker, Relation};
+use crate::Server;
+
+/// How many members get their types. The rest are only named, and a note has room for few of them.
+const MEMBERS: usize = 8;
+const NAMES_IN_SCOPE: usize = 24;
+/// What the title of a fix says when there is little doubt that it is what was meant.
+const CLEAR_FIXES: &[&str] = &["import", "include", "spelling", "similar name", "did you mean", "await"];
+const UNWANTED_FIXES: &[&str] = &["ignore", "disable", "suppress", "remove", "delete", "organize", "all"];
+const SUPPRESSIONS: &[&str] =
+    &["@ts-", ": ignore", "noqa", "allow(", "NOLINT", "@diagnostic", "SuppressWarnings"];
+
+/// A file that is open in the server, read for facts.
+struct Source<'a> {
+    asker: &'a Asker<'a>,
+    path: &'a RelPath,
+    text: &'a str,
+    lines: Lines<'a>,
+}
+
+/// The type inside a wrapper such as `Promise`, whose members are what the code was after.
+struct Wrapped {
+    name: String,
+    /// The files that may spell its name.
+    files: Vec<RelPath>,
+}
+
+impl Server {
+    /// The callee, the receiver, the enclosing function and the one clear quick fix at a diagnostic, as
+    /// far as they are known by `deadline`. The enclosing function is left to lspsteer's parser if it has one.
+    pub async fn types_at(
+        &mut self,
+        view: &View,
+        path: &RelPath,
+        diagnostic: &Diagnostic,
+        deadline: Instant,
+    ) -> Result<Vec<TypeFact>, Gap> {
+        let asker = self.asker(view, std::slice::from_ref(path)).await?;
+        let source = Source::new(&asker, path);
+        let (types, enclosing) = tokio::join!(
+            timeout_at(deadline, source.types(diagnostic)),
+            timeout_at(deadline, source.enclosing(diagnostic.range.start)),
+        );
+        let (mut facts, wrapped) = types.unwrap_or_default();
+        // Last, since a server may have to index the project's exports, and answers nothing else meanwhile.
+        let fix = timeout_at(deadline, source.fix(diagnostic)).await;
+        if let Some(wrapped) = wrapped {
+            let members = timeout_at(deadline, self.wrapped_members(view, wrapped, diagnostic, path)).await;
+            facts.extend(members.unwrap_or(Ok(None))?);
+        }
+        facts.extend([enclosing, fix].into_iter().flatten().flatten());
+        Ok(facts)
+    }
+
+    /// The enclosing function, and the callees and bindings that are used on these lines.
+    pub async fn types_in_scope(
+        &mut self,
+        view: &View,
+        path: &RelPath,
+        lines: RangeInclusive<u32>,
+        deadline: Instant,
+    ) -> Result<Vec<TypeFact>, Gap> {
+        let asker = self.asker(view, std::slice::from_ref(path)).await?;
+        let source = Source::new(&asker, path);
+        let start = source.lines.offset(Position { line: *lines.start(), column: 1 });
+        let end = source.lines.offset(Position { line: *lines.end(), column: u32::MAX }).max(start);
+        let mut seen = HashSet::new();
+        let used: Vec<_> = words::words(&source.text[start..end])
+            .map(|word| Word { offset: start + word.offset, ..word })
+            .filter(|word| words::is_code(source.text, word.offset) && seen.insert(word.text))
+            .take(2 * NAMES_IN_SCOPE)
+            .collect();
+        let first = used.first().map_or(start, |word| word.offset);
+        let (enclosing, used) = tokio::join!(
+            timeout_at(deadline, source.enclosing(source.lines.position(first))),
+            join_all(used.iter().map(|word| timeout_at(deadline, source.use_of(*word)))),
+        );
+        Ok([enclosing].into_iter().chain(used).flatten().flatten().take(NAMES_IN_SCOPE).collect())
+    }
+
+    async fn wrapped_members(
+        &mut self,
+        view: &View,
+        Wrapped { name, mut files }: Wrapped,
+        diagnostic: &Diagnostic,
+        path: &RelPath,
+    ) -> Result<Option<TypeFact>, Gap> {
+        let asker = self.asker(view, &files).await?;
+        let mut declaration = None;
+        for file in &files {
+            declaration = Source::new(&asker, file).definition_of_type(&name).await;
+            if declaration.is_some() {
+                break;
+            }
+        }
+        let Some(declaration) = declaration else { return Ok(None) };
+        let Some(declaring) = declaration.path() else { return Ok(None) };
+        files.push(declaring.clone());
+        let asker = self.asker(view, &files).await?;
+        let wanted = asker.lines(path).slice(diagnostic.range);
+        let members =
+            Source::new(&asker, declaring).declared_members(&name, declaration.range.start, wanted).await;
+        Ok((!members.is_empty()).then_some(TypeFact::Receiver { type_name: name, members }))
+    }
+}
+
+impl<'a> Source<'a> {
+    fn new(asker: &'a Asker<'a>, path: &'a RelPath) -> Self {
+        Self { asker, path, text: asker.text(path), lines: asker.lines(path) }
+    }
+
+    async fn types(&self, diagnostic: &Diagnostic) -> (Vec<TypeFact>, Option<Wrapped>) {
+        if diagnostic.is_syntax {
+            return (Vec::new(), None);
+        }
+        let (start, end) =
+            (self.lines.offset(diagnostic.range.start), self.lines.offset(diagnostic.range.end));
+        let word = words::word_at(self.text, start).filter(|word| word.offset == start);
+        if let Some(member) = word.filter(|word| words::mentions(&diagnostic.message, word.text))
+            && let Some(receiver) = words::receiver(self.text, start)
+        {
+            return self.member_facts(receiver, member).await;
+        }
+        let calls = [self.first_call(start, end), words::enclosing_call(self.text, start)];
+        let name = word.filter(|word| word.end() == end && calls[0].is_none());
+        let (callees, binding) =
+            tokio::join!(join_all(calls.iter().flatten().map(|call| self.callee(*call))), async {
+                self.binding(name?).await
+            },);
+        let mut facts: Vec<_> = callees.into_iter().flatten().map(TypeFact::Callee).chain(binding).collect();
+        facts.dedup();
+        (facts, None)
+    }
+
+    /// The first call that the range names; for an error on the left of an assignment, the value's.
+    fn first_call(&self, start: usize, end: usize) -> Option<CallSite<'a>> {
+        let line = self.text[start..].lines().next()?;
+        let mut calls = words::words(line)
+            .filter_map(|word| words::call_of(self.text, Word { offset: start + word.offset, ..word }));
+        calls.next().filter(|call| {
+            let between = self.text.get(end..call.name.offset).unwrap_or_default();
+            let is_value = between.contains(" = ") || &self.text[start..end] == "return";
+            call.name.offset < end || (is_value && !between.contains(';'))
+        })
+    }
+
+    async fn member_facts(
+        &self,
+        receiver: Receiver<'a>,
+        member: Word<'a>,
+    ) -> (Vec<TypeFact>, Option<Wrapped>) {
+        let (type_name, origin) = match receiver {
+            Receiver::Name(name) => {
+                let (declaration, origin) = tokio::join!(self.declaration(name.offset), self.origin(name));
+                let type_name =
+                    declaration.and_then(|declaration| signatures::type_of(name.text, &declaration));
+                // A type that is spelled out would only repeat the members.
+                (
+                    type_name.filter(|type_name| !type_name.contains('{')).or(Some(name.text.to_owned())),
+                    origin,
+                )
+            }
+            Receiver::Call(call) => {
+                let callee = self.callee(call).await;
+                (callee.as_deref().and_then(signatures::return_type).map(str::to_owned), Some(call))
+            }
+            Receiver::Other => (None, None),
+        };
+        let inner = type_name.as_deref().and_then(signatures::wrapped_type);
+        if let Some(name) = inner.and_then(|inner| words::words(inner).next()) {
+            let (callee, definition) = tokio::join!(async { self.callee(origin?).await }, async {
+                self.definition(origin?.name.offset).await
+            });
+            let files = [self.path].into_iter().chain(definition.as_ref().and_then(Location::path));
+            let wrapped = Wrapped { name: name.text.to_owned(), files: files.cloned().collect() };
+            return (callee.map(TypeFact::Callee).into_iter().collect(), Some(wrapped));
+        }
+        let position = self.lines.position(member.offset);
+        let offered = self.asker.members(self.path, position, member.text, MEMBERS).await.unwrap_or_default();
+        let members: Vec<_> = offered.into_iter().map(|member| member.declaration).collect();
+        let type_name = type_name.unwrap_or_else(|| "members".to_owned());
+        (
+            (!members.is_empty()).then_some(TypeFact::Receiver { type_name, members }).into_iter().collect(),
+            None,
+        )
+    }
+
+    /// The call that gave a variable its value.
+    async fn origin(&self, name: Word<'a>) -> Option<CallSite<'a>> {
+        let definition =
+            self.definition(name.offset).await.filter(|found| found.path() == Some(self.path))?;
+        let start = self.lines.offset(definition.range.start);
+        let value = start + self.text[start..].lines().next()?.find("= ")?;
+        self.first_call(value, self.text.len())
+    }
+
+    async fn callee(&self, call: CallSite<'a>) -> Option<String> {
+        let overloads = self.asker.signatures(self.path, self.lines.position(call.arguments)).await.ok()?;
+        let active = overloads.iter().find(|signature| signature.is_active).or(overloads.first())?;
+        let signature = signatures::member(call.name.text, &active.label);
+        // With a name that it does not know, a server answers for the call around it.
+        let is_own = signature[call.name.text.len()..].starts_with(['(', '<', '[']);
+        is_own.then(|| match overloads.len() {
+            1 => signature,
+            count => format!("{signature} (1 of {count} overloads)"),
+        })
+    }
+
+    /// A variable with its type, unless its own line says as much.
+    async fn binding(&self, name: Word<'a>) -> Option<TypeFact> {
+        let declaration = signatures::one_line(&self.declaration(name.offset).await?);
+        let type_name = signatures::type_of(name.text, &declaration)?;
+        let is_news = !self.lines.line(self.lines.position(name.offset).line).contains(&declaration);
+        let is_variable = declaration.split([':', '?', ' ']).next() == Some(name.text);
+        (is_variable && is_news && !signatures::is_vague(&type_name))
+            .then_some(TypeFact::Binding(declaration))
+    }
+
+    async fn use_of(&self, name: Word<'a>) -> Option<TypeFact> {
+        match words::call_of(self.text, name) {
+            Some(call) => self.callee(call).await.map(TypeFact::Callee),
+            None => self.binding(name).await,
+        }
+    }
+
+    async fn enclosing(&self, position: Position) -> Option<TypeFact> {
+        if self.asker.server.unit.dialect.is_some() {
+            return None;
+        }
+        let outline = self.asker.outline(self.path).await.ok()?;
+        let function =
+            outline.iter().rfind(|symbol| symbol.is_function() && symbol.range.contains(position))?;
+        Some(TypeFact::Enclosing(signatures::header(&self.lines, function)))
+    }
+
+    async fn fix(&self, diagnostic: &Diagnostic) -> Option<TypeFact> {
+        let Range { start, end } = diagnostic.range;
+        if diagnostic.is_syntax || start.line != end.line {
+            return None;
+        }
+        let fixes = self.asker.fixes(self.path, diagnostic).await.ok()?;
+        clear_fix(&fixes).map(|fix| TypeFact::Fix(fix.title.clone()))
+    }
+
+    async fn definition_of_type(&self, name: &str) -> Option<Location> {
+        self.definition(words::occurrences(self.text, name).find(|&at| words::is_code(self.text, at))?).await
+    }
+
+    async fn declared_members(&self, name: &str, position: Position, wanted: &str) -> Vec<String> {
+        let outline = self.asker.outline(self.path).await.unwrap_or_default();
+        let mut members: Vec<_> = outline
+            .iter()
+            .filter(|symbol| symbol.names.iter().rev().nth(1).is_some_and(|container| container == name))
+            .filter(|symbol| {
+                !symbol.is_local && symbol.kind != "constructor" && !symbol.name().starts_with("__")
+            })
+            .collect();
+        if members.is_empty() {
+            let declaration = self.declaration(self.lines.offset(position)).await.unwrap_or_default();
+            return signatures::literal_members(&declaration);
+        }
+        // The name that was asked for is shown, but a short list reads best in its own order.
+        if members.len() > MEMBERS {
+            names::sort_nearest_first(&mut members, wanted, |symbol| symbol.name());
+        }
+        let described = members.iter().take(MEMBERS).map(|symbol| async {
+            let declaration = self.declaration(self.lines.offset(symbol.position)).await;
+            signatures::member(symbol.name(), &declaration.unwrap_or_default())
+        });
+        let rest = members.iter().skip(MEMBERS).map(|symbol| symbol.name().to_owned());
+        join_all(described).await.into_iter().chain(rest).collect()
+    }
+
+    async fn declaration(&self, offset: usize) -> Option<String> {
+        Some(self.asker.hover(self.path, self.lines.position(offset)).await.ok()??.declaration)
+    }
+
+    async fn definition(&self, offset: usize) -> Option<Location> {
+        let places = self.asker.places(Relation::Definition, self.path, self.lines.position(offset));
+        places.await.ok()?.into_iter().next()
+    }
+}
+
+/// Two modules that export the name are a choice, and a choice is not ours to make.
+fn clear_fix(fixes: &[Action]) -> Option<&Action> {
+    let is_clear = |fix: &&Action| {
+        let (title, inserted) = (fix.title.to_lowercase(), fix.inserted_text());
+        let opening = title.split(['\'', '"', '`']).next().unwrap_or_default();
+        CLEAR_FIXES.iter().any(|phrase| words::mentions(&title, phrase))
+            && !UNWANTED_FIXES.iter().any(|word| words::mentions(opening, word))
+            && !SUPPRESSIONS.iter().any(|mark| inserted.contains(mark))
+    };
+    let mut clear: Vec<_> = fixes.iter().filter(is_clear).collect();
+    if clear.len() > 1 {
+        clear.retain(|fix| fix.is_preferred);
+    }
+    (clear.len() == 1).then(|| clear[0])
+}
