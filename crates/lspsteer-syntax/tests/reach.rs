@@ -217,6 +217,7 @@ fn python_edits_that_no_other_file_sees() {
         "lib.py",
         &[
             "«¦# note\n»a = 1«¦  # one»\n",
+            "«¦# note\n»",
             "def f(a):\n«¦    # note\n»    return a\n«¦    # more\n\n»b = 1\n",
             "def f(a):\n    '''«Old¦New».'''\n    return g(«¦\n        »a)\n",
             "def f(a):\n«  ¦    »return a\n",

@@ -112,7 +112,8 @@ impl<'a> Visitor<'a> for Reader<'a> {
             _ => {}
         }
         let is_docstring = is_docstring(self.source, node);
-        let is_token = is_docstring || kind == "string_content" || node.child_count() == 0;
+        let is_token =
+            is_docstring || kind == "string_content" || kind != "module" && node.child_count() == 0;
         if is_token {
             self.token(node, if is_docstring { "" } else { self.source.of(node) }, kind);
         } else if kind == "format_specifier" {
