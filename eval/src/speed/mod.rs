@@ -1,0 +1,204 @@
+//! The speed benchmark. Whole processes are timed, and what is compared takes turns within one run.
+
+mod bare;
+mod body;
+mod chart;
+mod real_edits;
+mod sympy;
+mod trees;
+mod turn;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+
+use self::real_edits::{Measured, Timing};
+use crate::checker::Checker;
+use crate::process::write;
+use crate::project::Project;
+use crate::readme::{publish, table};
+use crate::{Places, in_repository};
+
+const PARTS: [&str; 8] =
+    ["rxjs-strict", "effect", "django", "body-zod", "body-rich", "body-effect", "tree-5000", "tree-50000"];
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// Only these parts.
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(PARTS), conflicts_with_all = ["publish", "sympy"])]
+    part: Vec<String>,
+    /// Run only the stress test on sympy, which needs about ten minutes and 6 GB.
+    #[arg(long)]
+    sympy: bool,
+    /// Rewrite the results and the chart in eval/. Use a quiet machine.
+    #[arg(long)]
+    publish: bool,
+}
+
+/// One figure, and what it should be.
+struct Target {
+    measure: String,
+    result: String,
+    target: String,
+    holds: bool,
+}
+
+pub(crate) fn run(places: &Places, options: &Options) -> Result<bool> {
+    let mut text = format!("{}\n\n", machine(places)?);
+    let (mut groups, mut targets) = (Vec::new(), Vec::new());
+    if options.sympy {
+        targets = sympy::measure(places)?;
+    } else {
+        let is_chosen =
+            |part: &str| options.part.is_empty() || options.part.iter().any(|chosen| chosen == part);
+        for group in real_edits::groups()?.into_iter().filter(|group| is_chosen(&group.corpus)) {
+            let corpus = group.corpus.clone();
+            groups.push(real_edits::measure(places, group).context(corpus)?);
+        }
+        targets.extend(groups.iter().flat_map(targets_of));
+        for body in body::BODIES.iter().filter(|body| is_chosen(&format!("body-{}", body.corpus))) {
+            targets.push(body::measure(places, body).context(body.corpus)?);
+        }
+        for size in [5000, 50_000].into_iter().filter(|size| is_chosen(&format!("tree-{size}"))) {
+            targets.extend(trees::measure(places, size)?);
+        }
+    }
+    let row = |target: &Target| {
+        [&*target.measure, &target.result, &target.target, if target.holds { "yes" } else { "**no**" }]
+            .map(str::to_owned)
+            .to_vec()
+    };
+    text += &table("Measure|Result|Target|Holds", targets.iter().map(row));
+    if !groups.is_empty() {
+        text += &format!("\n{}", timings_table(&groups));
+    }
+    println!("\n{text}");
+    if options.publish && options.sympy {
+        publish("sympy", &text)?;
+    } else if options.publish {
+        write(Path::new(in_repository("eval/speed.svg")), chart::draw(&groups))?;
+        publish(
+            "speed",
+            &format!(
+                "![The times of the fifteen edits, as in the last table of this section](speed.svg)\n\n{text}"
+            ),
+        )?;
+    }
+    Ok(targets.iter().all(|target| target.holds))
+}
+
+fn machine(places: &Places) -> Result<String> {
+    let read = |path| std::fs::read_to_string(path).unwrap_or_default();
+    let (processors, load) = (read("/proc/cpuinfo"), read("/proc/loadavg"));
+    let model =
+        processors.lines().find_map(|line| Some(line.strip_prefix("model name")?.split_once(": ")?.1));
+    let versions =
+        [Checker::TypeScript6, Checker::TypeScript7, Checker::Pyright].map(|checker| checker.version(places));
+    Ok(format!(
+        "Measured on {} with {} cores ({}){}; {}.",
+        std::env::consts::OS,
+        std::thread::available_parallelism()?,
+        model.unwrap_or(std::env::consts::ARCH),
+        load.split_whitespace()
+            .next()
+            .map(|load| format!(", at load {load} before the run"))
+            .unwrap_or_default(),
+        versions.into_iter().collect::<Result<Vec<_>>>()?.join(", "),
+    ))
+}
+
+fn targets_of(group: &Measured) -> Vec<Target> {
+    let Measured { corpus, timings, daemon_bytes, source_bytes, .. } = group;
+    let mut targets = Vec::new();
+    let mut add = |measure: &str, result, target: &str, holds| {
+        targets.push(Target {
+            measure: format!("{measure}, {corpus}"),
+            result,
+            target: target.to_owned(),
+            holds,
+        });
+    };
+    let (found, errors) = timings
+        .iter()
+        .fold((0, 0), |(found, all), timing| (found + timing.errors_in_note, all + timing.errors));
+    add("Errors in the after-edit notes", format!("{found} of {errors}"), "all", found == errors);
+    let quick = timings.iter().filter(|timing| timing.note <= 1.3 * timing.bare + 30.0).count();
+    let result = format!("{quick} of {} within the target", timings.len());
+    add("Time of those notes", result, "1.3 times the bare server plus 30 ms", quick == timings.len());
+    let factor = [("effect", 10.0), ("django", 30.0)]
+        .into_iter()
+        .find_map(|(name, factor)| (name == corpus).then_some(factor));
+    if let Some((timing, factor)) = timings.iter().find(|timing| timing.edit == "new parameter").zip(factor) {
+        let Timing { note, batch, note_bytes, batch_bytes, .. } = *timing;
+        let is_whole = timing.errors_in_note == timing.errors;
+        let result = format!("{}, {:.1} times faster than the batch check", duration(note), batch / note);
+        add(
+            "Note for the new parameter",
+            result,
+            &format!("{factor} times faster"),
+            is_whole && batch / note >= factor,
+        );
+        if corpus == "django" {
+            let result = format!("{note_bytes} bytes; pyright prints {} KB", batch_bytes / 1000);
+            add("Size of that note", result, "1,500 bytes", is_whole && note_bytes <= 1500);
+        }
+    }
+    let worst = timings.iter().map(|timing| timing.cold / timing.batch).fold(0.0, f64::max);
+    add(
+        "Cold `check` with a stored baseline",
+        format!("at worst {worst:.2} times the batch check"),
+        "1.3 times",
+        worst <= 1.3,
+    );
+    let limit = 50_000_000 + 2 * source_bytes;
+    let target = format!("50 MB plus twice the source: {} MB", limit / 1_000_000);
+    add(
+        "The daemon's own memory",
+        format!("{} MB", daemon_bytes / 1_000_000),
+        &target,
+        *daemon_bytes <= limit,
+    );
+    targets
+}
+
+fn timings_table(groups: &[Measured]) -> String {
+    let rows = groups.iter().flat_map(|group| {
+        group.timings.iter().map(|timing| {
+            let names = [
+                format!("{}, {}", group.corpus, group.checker.title()),
+                timing.edit.clone(),
+                format!("{} of {}", timing.errors_in_note, timing.errors),
+            ];
+            names
+                .into_iter()
+                .chain([timing.note, timing.bare, timing.warm, timing.cold, timing.batch].map(duration))
+                .collect()
+        })
+    });
+    table(
+        "Corpus|Edit|>Errors in the note|>Note|>Bare server|>Warm `check`|>Cold `check`|>Batch checker",
+        rows,
+    )
+}
+
+/// Observes every file, which leaves the daemon with a recorded baseline and nothing to do.
+fn warm(project: &Project<'_>) -> Result<()> {
+    let report = project.check("check --all")?;
+    ensure!(report.verdict == "clean", "expected a clean tree: {}", report.note);
+    Ok(())
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+fn duration(milliseconds: f64) -> String {
+    if milliseconds < 1000.0 {
+        format!("{milliseconds:.0} ms")
+    } else {
+        format!("{:.1} s", milliseconds / 1000.0)
+    }
+}

@@ -1,0 +1,168 @@
+//! Times fifteen edits to real code: the after-edit note, the bare server, `check` and the batch checker.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::bare::BareServer;
+use super::turn::{self, timed};
+use super::{median, warm};
+use crate::checker::Checker;
+use crate::process::{output, stdout};
+use crate::project::{Files, Project};
+use crate::{Places, corpus};
+
+const NOTE_RUNS: usize = 3;
+
+#[derive(Deserialize)]
+pub(super) struct Group {
+    pub(super) corpus: String,
+    pub(super) checker: Checker,
+    edits: Vec<Edit>,
+}
+
+#[derive(Deserialize)]
+struct Edit {
+    name: String,
+    file: String,
+    old: Option<String>,
+    new: Option<String>,
+    prepend: Option<String>,
+    append: Option<String>,
+    #[serde(default)]
+    delete: bool,
+    introduced: Vec<Place>,
+}
+
+#[derive(Deserialize)]
+struct Place {
+    path: String,
+    line: u64,
+}
+
+/// Times are in milliseconds.
+#[derive(Default)]
+pub(super) struct Timing {
+    pub(super) edit: String,
+    pub(super) errors: usize,
+    /// The fewest of them that a note had.
+    pub(super) errors_in_note: usize,
+    pub(super) note_bytes: usize,
+    pub(super) note: f64,
+    pub(super) bare: f64,
+    pub(super) warm: f64,
+    pub(super) cold: f64,
+    pub(super) batch: f64,
+    pub(super) batch_bytes: usize,
+}
+
+pub(super) struct Measured {
+    pub(super) corpus: String,
+    pub(super) checker: Checker,
+    pub(super) timings: Vec<Timing>,
+    pub(super) daemon_bytes: u64,
+    pub(super) source_bytes: u64,
+}
+
+pub(super) fn groups() -> Result<Vec<Group>> {
+    Ok(serde_json::from_str(include_str!("../../real-edits.json"))?)
+}
+
+pub(super) fn measure(places: &Places, group: Group) -> Result<Measured> {
+    let copy = || Project::of_corpus(places, &group.corpus, group.checker);
+    let (mut project, mut cold, mut bare) = (copy()?, copy()?, BareServer::start(copy()?)?);
+    warm(&project)?;
+    // Each cold run starts from this state, which knows the baseline and nothing else.
+    warm(&cold)?;
+    stdout(&mut cold.lspsteer("stop"))?;
+    let stored = cold.scratch.path().join("stored");
+    fs::rename(cold.home(), &stored)?;
+
+    let mut timings = Vec::new();
+    for edit in &group.edits {
+        let text = fs::read_to_string(project.root.join(&edit.file))?;
+        let files = |run| edit.files(&text, group.checker, run);
+        let mut timing = notes(&mut project, &mut bare, edit, files)?;
+
+        project.set(&files(NOTE_RUNS))?;
+        timing.warm = check(&project, edit)?;
+        project.set(&Files::new())?;
+        warm(&project)?;
+
+        corpus::copy(&stored, &cold.home())?;
+        cold.set(&files(0))?;
+        timing.cold = check(&cold, edit)?;
+        stdout(&mut cold.lspsteer("stop"))?;
+        fs::remove_dir_all(cold.home())?;
+
+        let (batch, milliseconds) = timed(|| output(&mut cold.command(group.checker.usual_command()), ""))?;
+        (timing.batch, timing.batch_bytes) = (milliseconds, batch.stdout.len());
+        println!("measured {}: {}", group.corpus, edit.name);
+        timings.push(timing);
+    }
+
+    let status: Value = serde_json::from_str(&stdout(&mut project.lspsteer("status --json"))?)?;
+    let daemon_bytes = status["daemon"]["rss_bytes"].as_u64().context("the status has no memory figure")?;
+    let sources =
+        stdout(project.command("git ls-files -z").arg(format!("*{}", group.checker.language().extension())))?;
+    let sizes = sources.split_terminator('\0').map(|path| Ok(fs::metadata(project.root.join(path))?.len()));
+    let source_bytes = sizes.sum::<Result<u64>>()?;
+    Ok(Measured { corpus: group.corpus.clone(), checker: group.checker, timings, daemon_bytes, source_bytes })
+}
+
+fn notes(
+    project: &mut Project<'_>,
+    bare: &mut BareServer<'_>,
+    edit: &Edit,
+    files: impl Fn(usize) -> Files,
+) -> Result<Timing> {
+    let broken = edit.introduced.iter().map(|place| place.path.clone());
+    bare.open(broken.chain((!edit.delete).then(|| edit.file.clone())).collect())?;
+    let errors = edit.introduced.len();
+    let mut timing = Timing { edit: edit.name.clone(), errors, errors_in_note: errors, ..Timing::default() };
+    let (mut notes, mut floors) = (Vec::new(), Vec::new());
+    for files in (0..NOTE_RUNS).map(files) {
+        bare.diagnostics()?;
+        let (found, floor) = timed(|| bare.set(&files, &edit.file).and_then(|()| bare.diagnostics()))?;
+        let expected: BTreeSet<_> =
+            edit.introduced.iter().map(|place| (place.path.clone(), place.line)).collect();
+        ensure!(found.is_superset(&expected), "the bare server missed errors of \"{}\"", edit.name);
+        floors.push(floor);
+        bare.set(&Files::new(), &edit.file)?;
+        bare.diagnostics()?;
+
+        turn::begin(project)?;
+        let reply = turn::edit(project, &files)?;
+        let held =
+            edit.introduced.iter().filter(|place| turn::mentions(&reply.for_model, &place.path, place.line));
+        timing.errors_in_note = timing.errors_in_note.min(held.count());
+        timing.note_bytes = timing.note_bytes.max(reply.for_model.len());
+        notes.push(reply.milliseconds);
+        turn::edit(project, &Files::new())?;
+        turn::stop(project)?;
+    }
+    Ok(Timing { note: median(notes), bare: median(floors), ..timing })
+}
+
+/// A time counts only for the right answer.
+fn check(project: &Project<'_>, edit: &Edit) -> Result<f64> {
+    let (report, milliseconds) = timed(|| project.check("check"))?;
+    let is_right = report.verdict != "incomplete" && report.introduced.len() == edit.introduced.len();
+    ensure!(is_right, "\"{}\" should give {} errors, not: {}", edit.name, edit.introduced.len(), report.note);
+    Ok(milliseconds)
+}
+
+impl Edit {
+    /// A comment with the number of the run makes each text new, so that no cache can answer for it.
+    fn files(&self, text: &str, checker: Checker, run: usize) -> Files {
+        let part = |part: &Option<String>| part.clone().unwrap_or_default();
+        let text =
+            self.old.as_ref().map_or_else(|| text.to_owned(), |old| text.replace(old, &part(&self.new)));
+        let marker = if checker == Checker::Pyright { "#" } else { "//" };
+        let edited = format!("{}{text}{}{marker} {run}\n", part(&self.prepend), part(&self.append));
+        Files::from([(self.file.clone(), (!self.delete).then_some(edited))])
+    }
+}
