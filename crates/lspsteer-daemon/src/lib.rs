@@ -1,34 +1,27 @@
 //! The engine of lspsteer and its listener. The engine also runs inside a client.
+//!
+//! A request goes from `serve` through `request` to a `check`, which has `worker`s observe files and
+//! keeps what they say in a `ledger`. Hook events take the same road by way of `turn`.
 
-use camino::Utf8Path;
-use lspsteer_config::{Environment, Folders};
-use lspsteer_ipc::{Progress, Reply, Request};
+mod check;
+mod context;
+mod disk;
+mod engine;
+mod installer;
+mod ledger;
+mod lookup;
+mod request;
+mod serve;
+mod state;
+mod turn;
+mod worker;
 
-/// How `serve` ended.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Served {
-    Stopped,
-    AnotherDaemonRuns,
-}
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// Serves the project at the real path `root` until it is stopped, idle or deleted. It logs to
-/// `daemon.log` in the project's state folder, and calls `on_ready` once the socket is bound.
-pub fn serve(
-    _root: &Utf8Path,
-    _folders: &Folders,
-    _environment: &Environment,
-    _on_ready: impl FnOnce(),
-) -> anyhow::Result<Served> {
-    todo!()
-}
+pub use context::scan_once;
+pub use serve::{Served, answer_in_process, serve};
 
-/// Answers one request without a daemon, and ends every server before it returns.
-pub fn answer_in_process(
-    _root: &Utf8Path,
-    _folders: &Folders,
-    _environment: &Environment,
-    _request: Request,
-    _on_progress: impl FnMut(Progress),
-) -> anyhow::Result<Reply> {
-    todo!()
+/// A panic fails one request only, so a lock that it poisoned is still used.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -168,6 +168,9 @@ pub fn leading_findings<'a>(findings: &[&'a Finding], causes: &[Cause], most: us
 /// "Not checked: 3 files (a.py, b.py, c.py): pyright was not found. Hint: ..."
 pub fn describe_gap(gap: &Gap, paths: &[RelPath]) -> String {
     let hint = if gap.hint.is_empty() { String::new() } else { format!(" Hint: {}", quote(&gap.hint, 240)) };
+    if paths.is_empty() {
+        return format!("Not checked: {}.{hint}", quote(&gap.reason, 400));
+    }
     format!("Not checked: {}: {}.{hint}", name_files(paths), quote(&gap.reason, 300).trim_end_matches('.'))
 }
 

@@ -1,0 +1,106 @@
+//! Finds whose each new error is: the owner of the step with which it first appeared.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use lspsteer_core::{ContentHash, Doubt, Finding, Origin, Owner};
+use tokio::time::{Instant, timeout_at};
+
+use super::TurnView;
+use crate::check::{Check, Findings};
+
+impl TurnView {
+    /// Leaves as introduced only what is the session's own. What cannot be traced in time is unattributed.
+    /// Returns the owners by finding, for a later check to start from.
+    pub(crate) async fn attribute(
+        &self,
+        check: &Check,
+        findings: &mut Findings,
+        deadline: Instant,
+    ) -> HashMap<ContentHash, Vec<Owner>> {
+        let all = &mut findings.assessment.findings;
+        let mut by_key: HashMap<ContentHash, Vec<usize>> = HashMap::new();
+        for (index, finding) in
+            all.iter().enumerate().filter(|(_, finding)| finding.origin == Origin::Introduced)
+        {
+            by_key.entry(finding.key()).or_default().push(index);
+        }
+        let mut owners: HashMap<usize, Owner> = HashMap::new();
+        for (key, indexes) in &by_key {
+            match self.owners.get(key).filter(|known| known.len() == indexes.len()) {
+                Some(known) => owners.extend(indexes.iter().copied().zip(known.iter().copied())),
+                None => owners.extend(
+                    indexes
+                        .iter()
+                        .filter(|&&index| self.history.conflicted.contains(&all[index].path))
+                        .map(|&index| (index, Owner::Unknown)),
+                ),
+            }
+        }
+        let untraced =
+            by_key.values().flatten().copied().filter(|index| !owners.contains_key(index)).collect();
+        let _ = timeout_at(deadline.max(Instant::now()), self.trace(check, all, untraced, &mut owners)).await;
+
+        for &index in by_key.values().flatten() {
+            all[index].origin = match owners.get(&index) {
+                Some(Owner::Session) => continue,
+                Some(Owner::Other) => Origin::Foreign,
+                Some(Owner::Unknown) => Origin::Unattributed(Doubt::MixedChange),
+                None => Origin::Unattributed(Doubt::Pending),
+            };
+            all[index].cause = None;
+        }
+        by_key
+            .into_iter()
+            .filter_map(|(key, indexes)| {
+                Some((key, indexes.iter().map(|index| owners.get(index).copied()).collect::<Option<_>>()?))
+            })
+            .collect()
+    }
+
+    /// Walks back through the steps, asking of each error whether it was there before the step.
+    async fn trace(
+        &self,
+        check: &Check,
+        findings: &[Finding],
+        mut untraced: Vec<usize>,
+        owners: &mut HashMap<usize, Owner>,
+    ) {
+        for (step, owner) in self.history.steps.iter().map(|step| step.owner).enumerate().rev() {
+            if step == 0 || untraced.is_empty() {
+                return owners.extend(untraced.into_iter().map(|index| (index, owner)));
+            }
+            let earlier = self.history.before_step(step);
+            let mut older = Vec::new();
+            for proof in &check.proofs {
+                let own: Vec<_> = untraced
+                    .extract_if(.., |index| {
+                        check.proof_of(&findings[*index].path).is_some_and(|other| Arc::ptr_eq(other, proof))
+                    })
+                    .collect();
+                let files: BTreeSet<_> = own.iter().map(|&index| findings[index].path.clone()).collect();
+                if files.is_empty() {
+                    continue;
+                }
+                let Some(then) = proof.compare_with(earlier.clone(), files.into_iter().collect()).await
+                else {
+                    continue;
+                };
+                let origins: HashMap<_, _> = then
+                    .findings
+                    .iter()
+                    .map(|finding| ((&finding.path, &finding.diagnostic), finding.origin))
+                    .collect();
+                for index in own {
+                    match origins.get(&(&findings[index].path, &findings[index].diagnostic)) {
+                        Some(Origin::Existing) => older.push(index),
+                        Some(Origin::Introduced) => drop(owners.insert(index, owner)),
+                        Some(Origin::Unattributed(Doubt::Pending | Doubt::BaselineFailed)) | None => {}
+                        Some(_) => drop(owners.insert(index, Owner::Unknown)),
+                    }
+                }
+            }
+            untraced = older;
+        }
+    }
+}

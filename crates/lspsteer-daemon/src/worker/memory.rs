@@ -1,0 +1,124 @@
+//! Caps memory by measuring it: for each server's process tree, and for all of the user's daemons together.
+//!
+//! Each daemon posts what it uses in a shared folder, reads the others' posts, works out the same order
+//! as they do, and stops only its own servers.
+
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use lspsteer_config::{Folders, Limits};
+use lspsteer_core::{Gap, GapKind};
+use serde::{Deserialize, Serialize};
+
+use super::{Order, Worker};
+use crate::state;
+
+const FORMAT: u32 = 1;
+/// A post that was not renewed for this long is a dead daemon's.
+const POST_LIFETIME: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Usage {
+    last_used: u128,
+    pid: u32,
+    bytes: u64,
+    is_idle: bool,
+}
+
+/// Blocks. By default one server may have half of the machine's memory, and so may all of them together.
+pub(crate) fn enforce_memory_limits(workers: &[Worker], limits: &Limits, folders: &Folders) {
+    let running: Vec<_> = workers.iter().filter_map(|worker| Some((worker, worker.vitals().pid?))).collect();
+    if running.is_empty() {
+        return withdraw_from_memory_budget(folders);
+    }
+    let default_mb = (lspsteer_process::machine_memory_bytes() >> 20) / 2;
+    let sizes =
+        lspsteer_process::tree_resident_bytes(&running.iter().map(|(_, pid)| *pid).collect::<Vec<_>>());
+    let mut own = Vec::new();
+    for (&(worker, pid), bytes) in running.iter().zip(sizes) {
+        let limit_mb = worker.launch.memory_mb.or(limits.server_memory_mb).unwrap_or(default_mb);
+        if bytes >> 20 > limit_mb {
+            let reason = format!("{} used more than its {limit_mb} MB of memory", worker.launch.name);
+            let _ = worker.orders.send(Order::Fail {
+                pid,
+                gap: Gap::new(GapKind::Failed, reason, "raise `limits.server_memory_mb`"),
+            });
+        } else {
+            own.push(Usage {
+                last_used: worker.vitals().last_used,
+                pid,
+                bytes,
+                is_idle: !worker.is_claimed(),
+            });
+        }
+    }
+    let _ = state::save(&own_post(folders), FORMAT, &own);
+    own.extend(others_usage(folders));
+    let over = over_budget(own, limits.total_memory_mb.unwrap_or(default_mb).saturating_mul(1 << 20));
+    for (worker, _) in running.iter().filter(|(_, pid)| over.contains(pid)) {
+        drop(
+            worker.stop("all of lspsteer's servers together used more memory than `limits.total_memory_mb`"),
+        );
+    }
+}
+
+pub(crate) fn withdraw_from_memory_budget(folders: &Folders) {
+    let _ = std::fs::remove_file(own_post(folders));
+}
+
+/// The idle servers to stop, least recently used first.
+fn over_budget(mut servers: Vec<Usage>, budget: u64) -> Vec<u32> {
+    servers.sort();
+    let mut total: u64 = servers.iter().map(|server| server.bytes).sum();
+    let idle = servers.iter().filter(|server| server.is_idle);
+    idle.take_while(|server| {
+        let is_over = total > budget;
+        total -= server.bytes;
+        is_over
+    })
+    .map(|server| server.pid)
+    .collect()
+}
+
+fn others_usage(folders: &Folders) -> Vec<Usage> {
+    let own = own_post(folders);
+    let mut usage = Vec::new();
+    for post in folders
+        .state
+        .join("memory")
+        .read_dir_utf8()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|post| post.path() != own)
+    {
+        if post
+            .metadata()
+            .and_then(|about| about.modified())
+            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > POST_LIFETIME))
+        {
+            let _ = std::fs::remove_file(post.path());
+        } else if post.path().extension() == Some("json") {
+            usage.extend(state::load::<Vec<Usage>>(post.path(), FORMAT).ok().flatten().unwrap_or_default());
+        }
+    }
+    usage
+}
+
+fn own_post(folders: &Folders) -> Utf8PathBuf {
+    folders.state.join(format!("memory/{}.json", std::process::id()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_least_recently_used_idle_servers_go_until_the_rest_fit() {
+        let server = |pid, last_used, is_idle| Usage { last_used, pid, bytes: 10, is_idle };
+        let servers = vec![server(1, 9, true), server(2, 1, false), server(3, 5, true), server(4, 2, true)];
+        assert_eq!(over_budget(servers.clone(), 40), [0; 0]);
+        assert_eq!(over_budget(servers.clone(), 25), [4, 3]);
+        assert_eq!(over_budget(servers, 0), [4, 3, 1]);
+    }
+}
