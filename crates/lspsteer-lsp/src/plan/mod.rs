@@ -38,6 +38,8 @@ pub(crate) struct Subproject {
     pub(crate) configs: BTreeSet<RelPath>,
     /// No source can import a data file.
     pub(crate) ignores_data: bool,
+    /// There is no config, and by default the checker skips hidden folders, where agents keep their scripts.
+    pub(crate) skips_hidden: bool,
     /// The file that gives the flags of C and C++ sources.
     pub(crate) database: Option<RelPath>,
     pub(crate) typescript: typescript::Setup,
@@ -98,7 +100,7 @@ impl Catalog {
 impl Unit {
     /// Whether a change to this file, wherever it is, can change what the checker says.
     pub fn is_input(&self, path: &RelPath) -> bool {
-        self.is_source(path)
+        (self.is_source(path) && !self.subproject.skips(path))
             || (!self.subproject.ignores_data && self.definition.inputs.matches(path))
             || self.is_setup(path)
     }
@@ -140,6 +142,12 @@ impl Unit {
     }
 }
 
+impl Subproject {
+    fn skips(&self, source: &RelPath) -> bool {
+        self.skips_hidden && source.as_str().split('/').any(|name| name.starts_with('.'))
+    }
+}
+
 fn is_in_node_modules(path: &RelPath) -> bool {
     path.as_str().starts_with("node_modules/") || path.as_str().contains("/node_modules/")
 }
@@ -163,6 +171,7 @@ fn units_of(
     let mut units = Vec::new();
     for (folder, subproject) in subprojects {
         let mut files = files.remove(&folder).unwrap_or_default();
+        files.retain(|source| !subproject.skips(source));
         // A tsconfig that covers no files is an error, so it needs a unit.
         if files.is_empty() && !subproject.typescript.roots.iter().any(|config| config.is_in(&folder)) {
             continue;

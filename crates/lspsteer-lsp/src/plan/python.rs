@@ -73,6 +73,7 @@ fn subproject(
     let configs = python.pyright.iter().chain(&python.ty).map(|(path, _)| path.clone()).collect();
     Subproject {
         workspace: nearest.map(|(folder, _)| folder.clone()),
+        skips_hidden: nearest.is_none(),
         configs,
         python,
         ..Subproject::default()

@@ -38,10 +38,14 @@ pub(super) fn subprojects(
         let subproject = subprojects.entry(folder).or_default();
         add_project(snapshot, root.clone(), &mut subproject.typescript.roots, &mut subproject.configs);
     }
-    let has_types = members.sources.iter().any(|source| source.extension().contains("ts"));
+    let has_types = members
+        .sources
+        .iter()
+        .any(|source| source.extension().contains("ts") && !source.as_str().starts_with('.'));
     for (folder, subproject) in &mut subprojects {
         subproject.typescript.has_config_above = roots.iter().any(|root| folder.is_in(&folder_of(root)));
-        subproject.ignores_data = !has_types && !subproject.typescript.has_config();
+        subproject.skips_hidden = !subproject.typescript.has_config();
+        subproject.ignores_data = !has_types && subproject.skips_hidden;
     }
     subprojects
 }

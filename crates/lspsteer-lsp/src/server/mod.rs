@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::Folders;
-use lspsteer_core::{ChangeKind, Gap, GapKind, Observation, RelPath, Snapshot, View, quote};
+use lspsteer_core::{Change, ChangeKind, Gap, GapKind, Observation, RelPath, Snapshot, View, quote};
 use lspsteer_process::Command;
 use serde_json::Value;
 
@@ -111,13 +111,14 @@ impl Server {
         let seen = &self.documents.view.disk;
         let mut changes = disk.changes_since(seen);
         changes.retain(|change| self.unit.is_input(&change.path));
-        let cannot_follow = |kind| match kind {
-            ChangeKind::Created => self.profile.restarts_on.contains(&SourceEvent::Created),
-            ChangeKind::Deleted => self.profile.restarts_on.contains(&SourceEvent::Deleted),
-            ChangeKind::Modified => false,
+        let is_unwatched = self.is_unwatched_tsserver();
+        let cannot_follow = |change: &Change| match change.kind {
+            ChangeKind::Created => is_unwatched || self.profile.restarts_on.contains(&SourceEvent::Created),
+            ChangeKind::Deleted => is_unwatched || self.profile.restarts_on.contains(&SourceEvent::Deleted),
+            ChangeKind::Modified => is_unwatched && change.path.file_name() == "package.json",
         };
         disk.package_changes_since(seen).any(|folder| self.unit.uses_packages(folder))
-            || changes.iter().any(|change| self.unit.is_setup(&change.path) || cannot_follow(change.kind))
+            || changes.iter().any(|change| self.unit.is_setup(&change.path) || cannot_follow(change))
             || (self.profile.opens_changed_files
                 && changes.len() + self.documents.open.len() > MOST_KEPT_OPEN)
     }

@@ -59,10 +59,10 @@ impl Memory {
 impl Server {
     /// Does what the server needs, beyond file events, to take in the latest changes.
     pub(crate) async fn catch_up(&mut self) -> Result<(), Gap> {
-        match self.profile.signal {
-            Signal::Tsserver => self.reload_tsserver().await?,
-            _ if self.profile.pulls_changed_files_first => self.pull_changed_files().await?,
-            _ => {}
+        if self.is_unwatched_tsserver() {
+            self.reload_changed_files().await?;
+        } else if self.profile.pulls_changed_files_first {
+            self.pull_changed_files().await?;
         }
         self.memory.unsettled.clear();
         Ok(())

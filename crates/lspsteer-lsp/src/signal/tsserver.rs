@@ -1,9 +1,10 @@
 //! tsserver's own requests, through typescript-language-server, whose pushes have no signal.
 
-use lspsteer_core::{ChangeKind, Gap, GapKind, RelPath, quote};
+use lspsteer_core::{Change, ChangeKind, Gap, GapKind, RelPath, quote};
 use serde_json::{Value, json};
 
 use crate::Server;
+use crate::catalog::Signal;
 use crate::transport::RequestError;
 
 impl Server {
@@ -37,25 +38,21 @@ impl Server {
     }
 
     /// Without `useClientFileWatcher` (5.1.2, or TypeScript before 5.4), tsserver ignores our events, and its
-    /// own watcher lags.
-    pub(super) async fn reload_tsserver(&self) -> Result<(), Gap> {
-        let changes = &self.memory.unsettled;
-        if changes.is_empty()
-            || self.connection.state().registration("workspace/didChangeWatchedFiles").is_some()
-        {
-            return Ok(());
-        }
-        let reloads: Vec<_> = if changes
-            .iter()
-            .any(|change| change.kind != ChangeKind::Modified || change.path.file_name() == "package.json")
-        {
-            vec![json!(["reloadProjects", {}, {"expectsResult": false}])]
-        } else {
-            let closed = changes.iter().filter(|change| !self.documents.open.contains_key(&change.path));
-            closed.map(|change| json!(["reload", {"file": change.path.to_absolute(&self.root)}, {"expectsResult": false}])).collect()
-        };
-        for arguments in reloads {
-            self.tsserver_command(arguments).await.map_err(|error| self.gap(error))?;
+    /// own watcher lags. It can read a file again, but takes a restart to notice a new or deleted one.
+    pub(crate) fn is_unwatched_tsserver(&self) -> bool {
+        self.profile.signal == Signal::Tsserver
+            && self.connection.state().registration("workspace/didChangeWatchedFiles").is_none()
+    }
+
+    pub(super) async fn reload_changed_files(&self) -> Result<(), Gap> {
+        for Change { path, kind } in &self.memory.unsettled {
+            if *kind == ChangeKind::Modified && !self.documents.open.contains_key(path) {
+                match self.tsserver_command(json!(["reload", {"file": path.to_absolute(&self.root)}])).await {
+                    // It has not read the file yet.
+                    Err(RequestError::Refused { message, .. }) if message.contains("No Project") => {}
+                    reply => drop(reply.map_err(|error| self.gap(error))?),
+                }
+            }
         }
         Ok(())
     }

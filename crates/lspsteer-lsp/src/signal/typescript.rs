@@ -85,7 +85,10 @@ impl Server {
     async fn answer_loose(&mut self, sources: &[RelPath]) -> Result<Answers, Gap> {
         let disk = self.documents.view.disk.clone();
         let is_typed = |file: &&RelPath| {
-            self.unit.is_source(file) && file.extension().contains("ts") && file.is_in(&self.unit.folder)
+            self.unit.is_source(file)
+                && self.unit.is_input(file)
+                && file.extension().contains("ts")
+                && file.is_in(&self.unit.folder)
         };
         for file in disk.files().keys().filter(is_typed).take(MOST_LOOSE_FILES).collect::<Vec<_>>() {
             self.documents.keep(file);

@@ -1,0 +1,5 @@
+//! The crate as the daemon uses it: plan a snapshot, find a server, start it and observe.
+
+mod bench;
+mod faults;
+mod uninstallable;
