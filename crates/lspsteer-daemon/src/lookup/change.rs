@@ -1,0 +1,390 @@
+//! The questions whose answers are edits: rename, move and code actions. Each is shown, or applied whole.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use lspsteer_core::lookup::edits::{Edit, FileChange, TextEdit};
+use lspsteer_core::lookup::page::Row;
+use lspsteer_core::lookup::{File, Location, names};
+use lspsteer_core::{Diagnostic, Position, Problem, Range, RelPath, View, counted, quote};
+use lspsteer_ipc::lookup::{Outcome, Target};
+use lspsteer_lsp::{Action, AskError, Asked};
+use tokio::time::Instant;
+
+use super::answer::{Answer, Halt, spell};
+use super::inquiry::{BATCH, Inquiry, Place};
+use super::subject;
+use super::uses::{self, Search};
+
+/// The least time that the check of an applied edit gets.
+const CHECK_TIME: Duration = Duration::from_secs(5);
+
+pub(super) struct Proposal {
+    title: String,
+    edit: Edit,
+}
+
+pub(super) async fn rename(inquiry: &Inquiry<'_>, new_name: &str) -> Result<Proposal, Halt> {
+    let mut search = Search::new(inquiry).await?;
+    let (old_name, shown) = (search.subject.word.clone(), search.subject.name());
+    if !names::can_replace(&old_name, new_name) || new_name == old_name {
+        let message = format!("`{}` is not a new name for {shown}", quote(new_name, 120));
+        return Err(Halt::problem(message, "give one identifier, without its class or module"));
+    }
+    // From an import, TypeScript renames only that file's name for the symbol.
+    let declaration = search.definitions.iter().find(|definition| definition.spelling() == old_name);
+    let origin = match declaration {
+        Some(Location { file: File::External(path), .. }) => {
+            let message = format!("{shown} is declared in {}, outside the project's files", quote(path, 300));
+            return Err(Halt::problem(message, "nothing was changed"));
+        }
+        Some(Location { file: File::Project(path), range, .. }) => {
+            Place { path: path.clone(), position: range.start }
+        }
+        None => search.subject.place.clone(),
+    };
+    let renaming = Renaming { old_name: &old_name, new_name, is_declaration: declaration.is_some() };
+    let mut edit = renaming.ask(inquiry, &search, &origin).await?;
+    if edit == Edit::default() {
+        return Err(Halt::problem(
+            format!("the server cannot rename {shown} at {origin}"),
+            "ask for references, and edit each",
+        ));
+    }
+    let missed = |edit: &Edit, search: &Search| -> Vec<Place> {
+        let spellings = search.mentions.iter().flat_map(|path| search.spellings(inquiry, path));
+        spellings.filter(|place| !is_edited(edit, place)).collect()
+    };
+    if renaming.is_declaration {
+        let (places, renamed) = (missed(&edit, &search), renaming.renamed(&edit));
+        for place in search.confirm(inquiry, places, renamed).await {
+            if !is_edited(&edit, &place) {
+                edit.merge(renaming.ask_elsewhere(inquiry, &search, &place).await?);
+            }
+        }
+    }
+    let left = missed(&edit, &search);
+    if !left.is_empty() {
+        let first: Vec<_> = left.iter().take(3).map(Place::to_string).collect();
+        let (count, first) = (counted(left.len(), "place"), first.join(", "));
+        inquiry.remark(format!(
+            "{shown} stays in {count} (comments, strings or other symbols), such as {first}."
+        ));
+    }
+    Ok(Proposal { title: format!("Rename {shown} to `{new_name}`"), edit })
+}
+
+struct Renaming<'a> {
+    old_name: &'a str,
+    new_name: &'a str,
+    /// The declaration itself is renamed, and not an alias of it.
+    is_declaration: bool,
+}
+
+impl Renaming<'_> {
+    async fn ask(&self, inquiry: &Inquiry<'_>, search: &Search, place: &Place) -> Asked<Edit> {
+        let open = search.open_for(place);
+        let asked =
+            inquiry.ask(&open, (place.clone(), self.new_name.to_owned()), |asker, (place, new_name)| {
+                Box::pin(async move { asker.rename(&place.path, place.position, &new_name).await })
+            });
+        let mut edit = asked.await?;
+        let Self { old_name, new_name, .. } = self;
+        let aliases = [format!("{new_name} as {old_name}"), format!("{old_name} as {new_name}")];
+        for (path, texts) in &mut edit.texts {
+            let lines = inquiry.lines(path);
+            for text in texts {
+                // An alias would keep the old name alive behind a re-export.
+                if self.is_declaration && aliases.contains(&text.text) {
+                    text.text = (*new_name).to_owned();
+                }
+                let replaced = lines.slice(text.range);
+                if text.text == *new_name
+                    && !replaced.is_empty()
+                    && !replaced.contains(old_name)
+                    && !old_name.contains(replaced)
+                {
+                    return Err(AskError::Refused(format!(
+                        "the server's edit to {path} does not fit the file's text"
+                    )));
+                }
+            }
+        }
+        Ok(edit)
+    }
+
+    /// A server will not rename what another subproject declares, though it knows that it is used here.
+    async fn ask_elsewhere(&self, inquiry: &Inquiry<'_>, search: &Search, place: &Place) -> Asked<Edit> {
+        match self.ask(inquiry, search, place).await {
+            Ok(edit) if is_edited(&edit, place) => Ok(edit),
+            Err(error @ AskError::Gap(_)) => Err(error),
+            _ => {
+                let texts = vec![TextEdit {
+                    range: word_range(place.position, self.old_name),
+                    text: self.new_name.to_owned(),
+                }];
+                Ok(Edit { texts: [(place.path.clone(), texts)].into(), ..Edit::default() })
+            }
+        }
+    }
+
+    /// The places that get the new name and nothing else, unlike the `{ new: old }` of a shorthand.
+    fn renamed(&self, edit: &Edit) -> BTreeSet<uses::Key> {
+        let texts = edit.texts.iter().flat_map(|(path, texts)| texts.iter().map(move |text| (path, text)));
+        let plain = texts.filter(|(_, text)| text.text == self.new_name);
+        plain.map(|(path, text)| (File::Project(path.clone()), text.range.start)).collect()
+    }
+}
+
+pub(super) async fn move_file(inquiry: &Inquiry<'_>, to: &str) -> Result<Proposal, Halt> {
+    let from = inquiry.file()?;
+    let mut to =
+        RelPath::new(to).ok_or_else(|| Problem::new(format!("{} is outside the project", quote(to, 300))))?;
+    if to.to_absolute(inquiry.context.root()).is_dir() {
+        to = to.join(from.file_name()).unwrap_or(to);
+    }
+    if inquiry.snapshot.contains(&to) {
+        return Err(Halt::problem(
+            format!("{} exists already", quote(to.as_str(), 300)),
+            "choose another path",
+        ));
+    }
+    // An importer spells the file's name or, for an index file, its folder's.
+    let stem = from.file_name().split('.').next().unwrap_or_default();
+    let folder = from.parent().filter(|_| stem == "index").unwrap_or_else(RelPath::root);
+    let importers = [stem, folder.file_name()].into_iter().flat_map(|word| inquiry.mentions(word, &from));
+    let by_folder: BTreeMap<_, _> = importers.map(|path| (path.parent(), path)).collect();
+    let others: Vec<_> = by_folder.into_values().collect();
+    let mut edit = Edit::default();
+    for (index, mut batch) in [vec![from.clone()]].into_iter().chain(inquiry.batches(&others)).enumerate() {
+        batch.push(from.clone());
+        let asked = inquiry.ask(&batch, (from.clone(), to.clone()), |asker, (from, to)| {
+            Box::pin(async move { asker.before_move(&from, &to).await })
+        });
+        match asked.await {
+            Ok(first) if index == 0 => edit = first,
+            Ok(more) => edit.merge(more),
+            Err(error) if index == 0 => return Err(error.into()),
+            Err(error) => {
+                inquiry.remark_unsearched(&batch[..batch.len() - 1], &error);
+                inquiry.mark_partial();
+            }
+        }
+    }
+    if edit.texts.keys().all(|path| *path == from) && others.iter().any(|path| *path != from) {
+        inquiry.remark(format!(
+            "The server updated no importer, though other files spell `{}`.",
+            quote(stem, 120)
+        ));
+    }
+    let title = format!("Move {} to {}", quote(from.as_str(), 300), quote(to.as_str(), 300));
+    edit.moves.push((from, to));
+    Ok(Proposal { title, edit })
+}
+
+pub(super) async fn code_action(
+    inquiry: &Inquiry<'_>,
+    end_line: Option<u32>,
+    wanted: Option<&str>,
+    apply: bool,
+) -> Result<Answer, Halt> {
+    let (path, range) = selection(inquiry, end_line).await?;
+    let open = [path.clone()];
+    let diagnostics = diagnostics(inquiry, &path, range).await?;
+    let listed = inquiry.ask(&open, (path, range, diagnostics), |asker, (path, range, diagnostics)| {
+        Box::pin(async move {
+            let mut actions = Vec::new();
+            for diagnostic in &diagnostics {
+                actions.extend(asker.fixes(&path, diagnostic).await?);
+            }
+            actions.extend(asker.actions(&path, range).await?);
+            Ok(actions)
+        })
+    });
+    let mut actions = listed.await?;
+    let mut titles = BTreeSet::new();
+    actions.retain(|action| titles.insert(action.title.clone()));
+    let chosen = match wanted {
+        Some(wanted) => choose(&actions, wanted),
+        None if apply => actions.iter().collect(),
+        None => Vec::new(),
+    };
+    let [action] = chosen[..] else { return Ok(list(inquiry, &actions, wanted.is_some() || apply)) };
+    let edit = inquiry
+        .ask(&open, action.clone(), |asker, action| Box::pin(async move { asker.edit_of(&action).await }));
+    finish(inquiry, Proposal { title: action.title.clone(), edit: edit.await? }, apply).await
+}
+
+/// Shows the edit, or writes it and checks the result.
+pub(super) async fn finish(
+    inquiry: &Inquiry<'_>,
+    Proposal { title, edit }: Proposal,
+    apply: bool,
+) -> Result<Answer, Halt> {
+    let changes = edit.changes(&inquiry.snapshot)?;
+    if changes.is_empty() {
+        return Ok(Answer::new(format!("{title}: the server's edit changes nothing."), Vec::new()));
+    }
+    let diffs: Vec<_> = changes.iter().map(FileChange::diff).collect();
+    let diff = Some(diffs.iter().map(|(header, hunks)| format!("{header}{}", hunks.concat())).collect());
+    let files = counted(changes.len(), "file");
+    if !apply || inquiry.is_partial() {
+        let rows = changes.iter().zip(&diffs).flat_map(|(change, (header, hunks))| {
+            let hunks = hunks.iter().map(String::as_str).chain(hunks.is_empty().then_some(""));
+            hunks.map(|hunk| Row::hunk(File::Project(change.path()), header, hunk))
+        });
+        let next = match inquiry.is_partial() {
+            true => "Nothing was written, and lspsteer applies no edit that may be incomplete.".to_owned(),
+            false => format!(
+                "Nothing was written; to write it, ask again with {}.",
+                spell(inquiry.request.reader, "apply", "")
+            ),
+        };
+        return Ok(Answer {
+            diff,
+            ..Answer::new(format!("{title}: {files} would change. {next}"), rows.collect())
+        });
+    }
+    ensure_unchanged(inquiry, &changes).await?;
+    // Without an await in it, the write cannot be dropped half way when the client goes away.
+    tokio::task::block_in_place(|| lspsteer_tree::apply(inquiry.context.root(), &changes))?;
+    let deadline = inquiry.deadline.max(Instant::now() + CHECK_TIME);
+    let report = inquiry.context.check_since(Arc::clone(&inquiry.snapshot), deadline).await;
+    let report =
+        report.inspect_err(|error| inquiry.remark(format!("The result was not checked: {error:#}"))).ok();
+    let rows = changes.iter().map(|change| Row {
+        place: Some((File::Project(change.path()), Position::START)),
+        ..Row::plain(describe(change))
+    });
+    let answer = Answer::new(
+        format!("{title}: applied to {files}. Read them again before you edit them."),
+        rows.collect(),
+    );
+    Ok(Answer { diff, report: report.map(Box::new), ..answer.with_outcome(Outcome::Applied) })
+}
+
+/// A source file that changed meanwhile may have gained a use that the edit lacks.
+async fn ensure_unchanged(inquiry: &Inquiry<'_>, changes: &[FileChange]) -> Result<(), Halt> {
+    let now = inquiry.context.scan().await.map_err(|error| Problem::new(format!("{error:#}")))?;
+    let units: Vec<_> = changes.iter().filter_map(|change| inquiry.unit_of(change.from.as_ref()?)).collect();
+    let changed = now.changes_since(&inquiry.snapshot);
+    match changed.iter().find(|change| units.iter().any(|unit| unit.is_source(&change.path))) {
+        Some(change) => {
+            let message =
+                format!("{} changed while the edit was worked out", quote(change.path.as_str(), 300));
+            Err(Halt::problem(message, "nothing was written; ask again"))
+        }
+        None => Ok(()),
+    }
+}
+
+fn describe(change: &FileChange) -> String {
+    let path = |path: &RelPath| quote(path.as_str(), 300);
+    match (&change.from, &change.to) {
+        (Some(from), Some(to)) if from != to => format!("{} (moved from {})", path(to), path(from)),
+        (None, _) => format!("{} (new)", path(&change.path())),
+        (_, None) => format!("{} (deleted)", path(&change.path())),
+        _ => path(&change.path()),
+    }
+}
+
+/// What an editor's user would have selected: a name, a point, some lines or the file.
+async fn selection(inquiry: &Inquiry<'_>, end_line: Option<u32>) -> Result<(RelPath, Range), Halt> {
+    let Target { symbol, line, column, .. } = &inquiry.request.target;
+    let (Place { path, position: start }, end) = match (symbol, line) {
+        (Some(_), _) => {
+            let subject = subject::resolve(inquiry).await?;
+            let end = word_range(subject.place.position, &subject.word).end;
+            (subject.place, end)
+        }
+        (None, Some(_)) if column.is_some() => {
+            let place = subject::given_place(inquiry)?;
+            (place.clone(), place.position)
+        }
+        (None, Some(line)) => {
+            let path = subject::given_place(inquiry)?.path;
+            let indent = inquiry
+                .lines(&path)
+                .line(*line)
+                .chars()
+                .take_while(|character| character.is_whitespace())
+                .count();
+            (
+                Place { path, position: Position { line: *line, column: indent as u32 + 1 } },
+                Position { line: *line, column: u32::MAX },
+            )
+        }
+        (None, None) => (
+            Place { path: inquiry.file()?, position: Position::START },
+            Position { line: u32::MAX, column: 1 },
+        ),
+    };
+    let end = end_line.map_or(end, |line| Position { line, column: u32::MAX });
+    if end < start {
+        return Err(Problem::new("the last line comes before the first").into());
+    }
+    Ok((path, Range { start, end }))
+}
+
+/// The server's own diagnostics that touch `range`, which quick fixes are asked for by.
+async fn diagnostics(inquiry: &Inquiry<'_>, path: &RelPath, range: Range) -> Asked<Vec<Diagnostic>> {
+    let Some(unit) = inquiry.unit_of(path) else { return Ok(Vec::new()) };
+    let (view, path) = (View::of(Arc::clone(&inquiry.snapshot)), path.clone());
+    let observed = inquiry.context.ask(unit, view, inquiry.deadline, move |server, view| {
+        let files = [path.clone()];
+        Box::pin(async move { server.observe(view, &files).await })
+    });
+    let observed = observed.await.map_err(AskError::Gap)?;
+    let all = observed.iter().flat_map(|(_, observation)| observation.diagnostics());
+    Ok(all
+        .filter(|found| found.range.start <= range.end && range.start <= found.range.end)
+        .take(BATCH)
+        .cloned()
+        .collect())
+}
+
+/// The actions that `wanted` names: by number, by title, or else by a part of the title.
+fn choose<'a>(actions: &'a [Action], wanted: &str) -> Vec<&'a Action> {
+    if let Ok(number) = wanted.trim().parse::<usize>() {
+        return actions.get(number.wrapping_sub(1)).into_iter().collect();
+    }
+    let wanted = quote(wanted, 200).to_lowercase();
+    let titled = |fits: &dyn Fn(&str) -> bool| -> Vec<_> {
+        actions.iter().filter(|action| fits(&action.title.to_lowercase())).collect()
+    };
+    Some(titled(&|title| title == wanted))
+        .filter(|exact| !exact.is_empty())
+        .unwrap_or_else(|| titled(&|title| title.contains(&wanted)))
+}
+
+fn list(inquiry: &Inquiry<'_>, actions: &[Action], was_choice: bool) -> Answer {
+    if actions.is_empty() {
+        return Answer::new(
+            "The server offers no quick fix or refactoring there. Make the edit yourself.".to_owned(),
+            Vec::new(),
+        );
+    }
+    let rows = actions.iter().zip(1..).map(|(action, number)| {
+        let kind = if action.kind.is_empty() { String::new() } else { format!(" ({})", action.kind) };
+        Row::plain(format!("{number}. {}{kind}", action.title)).named(&action.title, &action.kind)
+    });
+    let how = spell(inquiry.request.reader, "action", "TITLE");
+    match was_choice {
+        true => Answer::new(format!("Nothing was changed. Name one of these with {how}:"), rows.collect())
+            .with_outcome(Outcome::Ambiguous),
+        false => Answer::new(
+            format!("{}. For one's diff, ask again with {how}:", counted(actions.len(), "action")),
+            rows.collect(),
+        ),
+    }
+}
+
+fn is_edited(edit: &Edit, place: &Place) -> bool {
+    let mut texts = edit.texts.get(&place.path).into_iter().flatten();
+    texts.any(|text| text.range.start == place.position || text.range.contains(place.position))
+}
+
+fn word_range(start: Position, word: &str) -> Range {
+    Range { start, end: Position { column: start.column + word.chars().count() as u32, ..start } }
+}
