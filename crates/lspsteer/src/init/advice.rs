@@ -1,0 +1,70 @@
+//! What `init` and `doctor` say about the wiring: what is there, what is wrong, and what to approve.
+
+use camino::Utf8Path;
+use lspsteer_config::Environment;
+use lspsteer_core::{Problem, quote};
+
+use super::harness::{Harness, Site};
+use super::json;
+use super::piece::{Direction, Role};
+use super::plan::Plan;
+use crate::output::{self, BOLD};
+use crate::project::Project;
+
+pub(super) fn print(harnesses: &[Harness], site: &Site, project: &Project) -> anyhow::Result<()> {
+    for &harness in harnesses {
+        let has_hooks = harness.has(Role::Hooks, site);
+        let parts = if has_hooks { "hooks, MCP tools and a rule" } else { "MCP tools and a rule, no hooks" };
+        let mut text = format!("\n{BOLD}{}{BOLD:#}: {parts}\n  {}", harness.name(), harness.approval());
+        if harness == Harness::Kimi && !has_hooks {
+            text.push_str("\n  Its hooks go in your user-level config: `lspsteer init --kimi` adds them.");
+        }
+        output::print_styled(text)?;
+    }
+    let faults = harnesses.iter().filter_map(|&harness| fault(harness, site));
+    faults.chain(missing_program(site.environment)).for_each(|problem| output::warn(&problem));
+    let _ = project;
+    Ok(())
+}
+
+/// What keeps a wired harness from working as `init` meant it to.
+pub(super) fn fault(harness: Harness, site: &Site) -> Option<Problem> {
+    let mut plan = Plan::new(site.folder, None);
+    let has_hooks = harness.has(Role::Hooks, site);
+    let command = format!("lspsteer init --{}{}", harness.flag(), if has_hooks { "" } else { " --no-hooks" });
+    for piece in harness.pieces(site, &plan).iter().filter(|piece| has_hooks || piece.role != Role::Hooks) {
+        let file = quote(piece.path.as_str(), 500);
+        match plan.apply(piece, Direction::Add) {
+            Err(problem) => return Some(problem),
+            Ok(true) => {
+                let message = format!("lspsteer's entries in {file} are missing or out of date");
+                return Some(Problem::new(message).with_hint(format!("run `{command}`")));
+            }
+            Ok(false) => {}
+        }
+        let is_strict = !harness.reads_comments() && piece.path.extension() == Some("json");
+        let text = plan.text(&piece.path).filter(|_| is_strict);
+        if let Some(line) = text.as_deref().and_then(json::first_line_that_is_not_strict) {
+            let message = format!(
+                "{file}:{line}: {} ignores a file that has comments or trailing commas",
+                harness.name()
+            );
+            return Some(
+                Problem::new(message).with_hint("take them out; `lspsteer init` leaves your text as it is"),
+            );
+        }
+    }
+    None
+}
+
+/// Committed files name the program without a path, so that they work for everyone.
+pub(super) fn missing_program(environment: &Environment) -> Option<Problem> {
+    let mut folders = environment.get("PATH").unwrap_or_default().split(':').map(Utf8Path::new);
+    if folders.any(|folder| folder.is_absolute() && folder.join("lspsteer").is_file()) {
+        return None;
+    }
+    let program = std::env::current_exe().ok();
+    let folder = program.as_deref().and_then(|program| program.parent()?.to_str()).unwrap_or("its folder");
+    let hint = format!("add {folder} to PATH in your shell's profile, then start the agent from a new shell");
+    Some(Problem::new("`lspsteer` is not on PATH, so agents cannot run it").with_hint(hint))
+}

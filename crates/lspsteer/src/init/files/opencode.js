@@ -1,0 +1,74 @@
+// Written by `lspsteer init`, which keeps it up to date. Delete this line to keep your own changes.
+import { execFile } from "node:child_process";
+
+export const Lspsteer = async ({ client, directory: cwd }) => {
+  const parents = new Map(); // Each session's topmost ancestor, or undefined if it is no subagent.
+  const prompts = new Map(); // The last prompt of each session that has not stopped or failed since.
+  let started = Promise.resolve();
+
+  const parentOf = async (id) => {
+    if (!parents.has(id)) {
+      const parent = (await client.session.get({ path: { id } })).data?.parentID;
+      parents.set(id, parent && ((await parentOf(parent)) ?? parent));
+    }
+    return parents.get(id);
+  };
+
+  // Passes an event to `lspsteer hook`, and gives its text for the model. A failure must not stop OpenCode.
+  const hook = async (id, fields) => {
+    try {
+      const payload = { lspsteer_adapter: "opencode", cwd, parent: await parentOf(id), ...fields };
+      const stdout = await new Promise((resolve) => {
+        const child = execFile("lspsteer", ["hook"], { cwd, timeout: 120_000 }, (_, text) => resolve(text));
+        child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
+      });
+      const { model, user } = JSON.parse(stdout || "{}");
+      if (user) client.tui.showToast({ body: { message: user, variant: "warning" } }).catch(() => {});
+      return model;
+    } catch {
+      return undefined;
+    }
+  };
+
+  return {
+    "chat.message": async (input, output) => {
+      await started;
+      prompts.set(input.sessionID, output.message);
+      const parts = output.parts.map(({ text, synthetic }) => ({ text, synthetic }));
+      await hook(input.sessionID, { handler: "chat.message", input, output: { message: output.message, parts } });
+    },
+
+    "tool.execute.before": async (input, output) => {
+      await hook(input.sessionID, { handler: "tool.execute.before", input, output });
+    },
+
+    "tool.execute.after": async (input, output) => {
+      const text = await hook(input.sessionID, { handler: "tool.execute.after", input });
+      if (!text) return;
+      if (Array.isArray(output?.content)) output.content.push({ type: "text", text });
+      else if (output) output.output += `\n\n${text}`;
+    },
+
+    event: async ({ event }) => {
+      const { part, sessionID: id } = event.properties ?? {};
+      // A tool that fails gets no `tool.execute.after`.
+      if (event.type === "message.part.updated" && part?.type === "tool" && part.state?.status === "error") {
+        const input = { tool: part.tool, sessionID: part.sessionID, callID: part.callID, args: part.state.input };
+        await hook(part.sessionID, { handler: "tool.failed", input });
+      } else if (event.type === "session.created" || event.type === "session.deleted") {
+        started = hook(id, { event });
+      } else if (event.type === "session.idle" || event.type === "session.error") {
+        // An interrupted turn ends with an error and then goes idle. It must stay stopped.
+        const prompt = prompts.get(id);
+        const goesOn = event.properties.error?.name === "ContextOverflowError";
+        if (!prompt || goesOn) return;
+        prompts.delete(id);
+        const text = await hook(id, { event });
+        if (!text || prompts.has(id)) return;
+        // Without the agent and the model, the follow-up would switch to the default ones.
+        const body = { agent: prompt.agent, model: prompt.model, parts: [{ type: "text", text }] };
+        await client.session.promptAsync({ path: { id }, body }).catch(() => {});
+      }
+    },
+  };
+};

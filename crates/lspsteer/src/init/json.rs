@@ -1,0 +1,245 @@
+//! Merges our entries into JSON, keeping the user's comments, order and spacing.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use lspsteer_core::without_bom;
+use serde_json::Value;
+
+use super::piece::{Direction, Flaw, is_our_command};
+
+/// Comments and trailing commas, but nothing else that a harness would refuse.
+const JSONC: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+pub(super) enum Entry {
+    /// The MCP server `lspsteer`, in the object `parent`.
+    Server { parent: &'static str, value: Value },
+    /// A handler, or a group of them, in `hooks.<event>`.
+    Hook { event: &'static str, value: Value },
+    /// A string in a list.
+    Item { path: &'static [&'static str], text: String },
+    /// A top-level key that the file needs for as long as it has any other.
+    Required { name: &'static str, value: Value },
+}
+
+pub(super) fn value(text: &str) -> Option<Value> {
+    parse(without_bom(text), &JSONC).ok()?.to_serde_value()
+}
+
+pub(super) fn first_line_that_is_not_strict(text: &str) -> Option<u32> {
+    let strict = ParseOptions { allow_comments: false, allow_trailing_commas: false, ..JSONC };
+    parse(without_bom(text), &strict).err().map(|flaw| flaw.line)
+}
+
+pub(super) fn edit(text: &str, entries: &[Entry], direction: Direction) -> Result<String, Flaw> {
+    let document = parse(text, &JSONC)?;
+    if direction == Direction::Add {
+        let root = document
+            .object_value_or_create()
+            .ok_or_else(|| misfit(document.value(), "the file", "an object"))?;
+        // Lines are those of the user's text only until something is added.
+        entries.iter().try_for_each(|entry| check(&root, entry))?;
+        entries.iter().for_each(|entry| add(&root, entry));
+        return Ok(document.to_string());
+    }
+    let Some(root) = document.object_value() else { return Ok(text.to_owned()) };
+    entries.iter().for_each(|entry| remove(&root, entry));
+    let edited = document.to_string();
+    let is_required = |property: &CstObjectProp| {
+        let own = property.decoded_name().unwrap_or_default();
+        entries.iter().any(|entry| matches!(entry, Entry::Required { name, .. } if *name == own))
+    };
+    let is_spent =
+        edited != text && root.properties().iter().all(is_required) && !has_comment(document.children());
+    Ok(if is_spent { String::new() } else { edited })
+}
+
+fn parse(text: &str, options: &ParseOptions) -> Result<CstRootNode, Flaw> {
+    CstRootNode::parse(text, options)
+        .map_err(|error| Flaw::at(text, error.range().start, error.kind().to_string()))
+}
+
+impl Entry {
+    /// The keys that lead to the object or list that holds the entry.
+    fn path(&self) -> Vec<&str> {
+        match self {
+            Self::Server { parent, .. } => vec![parent],
+            Self::Hook { event, .. } => vec!["hooks", event],
+            Self::Item { path, .. } => path.to_vec(),
+            Self::Required { .. } => Vec::new(),
+        }
+    }
+
+    fn is_in_list(&self) -> bool {
+        matches!(self, Self::Hook { .. } | Self::Item { .. })
+    }
+}
+
+/// The properties along `path`, as far as they exist.
+fn walk(root: &CstObject, path: &[&str]) -> Vec<CstObjectProp> {
+    let mut object = Some(root.clone());
+    let step = |name: &&str| {
+        let property = member(&object.take()?, name)?;
+        object = property.object_value();
+        Some(property)
+    };
+    path.iter().map_while(step).collect()
+}
+
+/// Of two keys with one name, harnesses read the last.
+fn member(object: &CstObject, name: &str) -> Option<CstObjectProp> {
+    object.properties().into_iter().rfind(|property| property.decoded_name().as_deref() == Some(name))
+}
+
+fn check(root: &CstObject, entry: &Entry) -> Result<(), Flaw> {
+    let path = entry.path();
+    for (depth, property) in walk(root, &path).iter().enumerate() {
+        let (fits, wanted) = if depth + 1 == path.len() && entry.is_in_list() {
+            (property.array_value().is_some(), "a list")
+        } else {
+            (property.object_value().is_some(), "an object")
+        };
+        if !fits {
+            return Err(misfit(property.value(), &format!("`{}`", path[..=depth].join(".")), wanted));
+        }
+    }
+    Ok(())
+}
+
+fn misfit(node: Option<CstNode>, what: &str, wanted: &str) -> Flaw {
+    let line_ends = |node: &CstNode| -> usize {
+        node.previous_siblings().map(|sibling| sibling.to_string().matches('\n').count()).sum()
+    };
+    let lineage = std::iter::successors(node, |node| node.parent().map(CstNode::from));
+    let line = 1 + lineage.map(|node| line_ends(&node)).sum::<usize>() as u32;
+    Flaw { line, message: format!("{what} must be {wanted}") }
+}
+
+fn add(root: &CstObject, entry: &Entry) {
+    let path = entry.path();
+    let child = |object: &CstObject, name: &str, empty| {
+        member(object, name).unwrap_or_else(|| object.append(name, empty))
+    };
+    let object_at = |names: &[&str]| {
+        let step = |object, name: &&str| {
+            child(&object, name, CstInputValue::Object(Vec::new())).object_value_or_set()
+        };
+        names.iter().fold(root.clone(), step)
+    };
+    let list = || {
+        let (name, names) = path.split_last().expect("a list has a name");
+        child(&object_at(names), name, CstInputValue::Array(Vec::new())).array_value_or_set()
+    };
+    match entry {
+        Entry::Required { name, value } => drop(child(root, name, input(value))),
+        Entry::Server { value, .. } => {
+            let property = child(&object_at(&path), "lspsteer", input(value));
+            // The user's own way to run it, with a path or variables, stays.
+            let own = property.value().and_then(|node| node.to_serde_value()).unwrap_or_default();
+            let words = format!("{}{}", own["command"], own["args"]);
+            let runs_us = words.contains("lspsteer") && words.contains("mcp");
+            let server = property.object_value_or_set();
+            for (name, value) in value.as_object().into_iter().flatten() {
+                let property = child(&server, name, input(value));
+                if !runs_us {
+                    property.set_value(input(value));
+                }
+            }
+        }
+        Entry::Hook { value, .. } => {
+            // Last, since Codex remembers its approvals by position.
+            if !list().elements().iter().flat_map(handlers).any(|handler| is_our_handler(&handler)) {
+                list().append(input(value));
+            }
+        }
+        Entry::Item { text, .. } => {
+            if !list().elements().iter().any(|item| is_text(item, text)) {
+                // A list that we begin gets a line for each item. The user's keeps its layout.
+                if list().elements().is_empty() {
+                    list().ensure_multiline();
+                }
+                list().append(text.into());
+            }
+        }
+    }
+}
+
+fn remove(root: &CstObject, entry: &Entry) {
+    let path = entry.path();
+    let properties = walk(root, &path);
+    let Some(holder) = properties.last().filter(|_| properties.len() == path.len()) else { return };
+    let items = holder.array_value().map(|list| list.elements()).unwrap_or_default();
+    let ours: Vec<CstNode> = match entry {
+        Entry::Required { .. } => Vec::new(),
+        Entry::Server { .. } => holder
+            .object_value()
+            .and_then(|servers| member(&servers, "lspsteer"))
+            .map(Into::into)
+            .into_iter()
+            .collect(),
+        Entry::Item { text, .. } => items.into_iter().filter(|item| is_text(item, text)).collect(),
+        Entry::Hook { .. } => items.iter().flat_map(our_part).collect(),
+    };
+    if ours.is_empty() {
+        return;
+    }
+    ours.into_iter().for_each(CstNode::remove);
+    for property in properties.into_iter().rev() {
+        let is_empty = |node: CstNode| node.children_exclude_trivia_and_tokens().is_empty();
+        if !property.value().is_some_and(is_empty) || has_comment(property.children()) {
+            return;
+        }
+        property.remove();
+    }
+}
+
+/// A whole group if every handler in it is ours.
+fn our_part(item: &CstNode) -> Vec<CstNode> {
+    let (ours, others): (Vec<_>, Vec<_>) = handlers(item).into_iter().partition(is_our_handler);
+    if others.is_empty() && !ours.is_empty() { vec![item.clone()] } else { ours }
+}
+
+/// Cursor lists handlers; the others list groups of them.
+fn handlers(item: &CstNode) -> Vec<CstNode> {
+    let group = item.as_object().and_then(|group| member(&group, "hooks")?.array_value());
+    group.map_or_else(|| vec![item.clone()], |handlers| handlers.elements())
+}
+
+fn is_our_handler(handler: &CstNode) -> bool {
+    let handler = handler.to_serde_value().unwrap_or_default();
+    let arguments = handler["args"].as_array().into_iter().flatten();
+    let words: Vec<_> =
+        [&handler["command"]].into_iter().chain(arguments).filter_map(Value::as_str).collect();
+    is_our_command(&words.join(" "))
+}
+
+fn is_text(node: &CstNode, text: &str) -> bool {
+    node.to_serde_value().is_some_and(|value| value == text)
+}
+
+fn has_comment(nodes: Vec<CstNode>) -> bool {
+    nodes.iter().any(|node| node.is_comment() || has_comment(node.children()))
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => text.into(),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(name, value)| (name.clone(), input(value))).collect())
+        }
+    }
+}

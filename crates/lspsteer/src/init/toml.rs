@@ -1,0 +1,133 @@
+//! Merges our entries into TOML, keeping the user's comments, order and spacing.
+
+use std::time::Duration;
+
+use toml_edit::{
+    Array, ArrayOfTables, Document, DocumentMut, Item, RawString, Table, TableLike, Value, value,
+};
+
+use super::piece::{Direction, Flaw, is_our_command, with_line_ends_of};
+
+/// Codex gives an MCP server almost no variables. Without these, it would reach another daemon than
+/// the hooks do, or ask about another Python environment.
+const FORWARDED_VARIABLES: [&str; 3] = ["LSPSTEER_HOME", "VIRTUAL_ENV", "CONDA_PREFIX"];
+
+/// Codex's `[mcp_servers.lspsteer]`.
+pub(super) fn edit_server(text: &str, direction: Direction) -> Result<String, Flaw> {
+    let mut document = parse(text, "mcp_servers", "a table", Item::is_table_like)?;
+    let is_there = document.get("mcp_servers").is_some_and(|servers| servers.get("lspsteer").is_some());
+    if is_there == (direction == Direction::Add) {
+        return Ok(text.to_owned());
+    }
+    let added = (direction == Direction::Add).then(|| {
+        let mut server = last_table(&mut document, "mcp_servers", text);
+        server["command"] = value("lspsteer");
+        server["args"] = value(Array::from_iter(["mcp"]));
+        server["env_vars"] = value(Array::from_iter(FORWARDED_VARIABLES));
+        Item::Table(server)
+    });
+    let mut implicit = Table::new();
+    implicit.set_implicit(true);
+    let servers = document.entry("mcp_servers").or_insert(Item::Table(implicit));
+    let servers = servers.as_table_like_mut().expect("`parse` saw that it is a table");
+    match added {
+        Some(server) => drop(servers.insert("lspsteer", server)),
+        None => {
+            let removed = servers.remove("lspsteer");
+            keep_comments(&mut document, removed.as_ref().and_then(Item::as_table));
+        }
+    }
+    Ok(with_line_ends_of(text, &document.to_string()))
+}
+
+/// Kimi's `[[hooks]]`.
+pub(super) fn edit_hooks(
+    text: &str,
+    command: &str,
+    events: &[(&str, Duration)],
+    direction: Direction,
+) -> Result<String, Flaw> {
+    let mut document =
+        parse(text, "hooks", "a list", |hooks| hooks.is_array() || hooks.is_array_of_tables())?;
+    let unchanged = document.to_string();
+    if direction == Direction::Remove {
+        remove_hooks(&mut document);
+    } else {
+        for (event, timeout) in events {
+            add_hook(&mut document, text, event, command, *timeout);
+        }
+    }
+    let edited = document.to_string();
+    Ok(if edited == unchanged { text.to_owned() } else { with_line_ends_of(text, &edited) })
+}
+
+fn add_hook(document: &mut DocumentMut, text: &str, event: &str, command: &str, timeout: Duration) {
+    let listed = (0..).map_while(|index| document.get("hooks")?.get(index));
+    let is_for_event = |hook: &dyn TableLike| hook.get("event").and_then(Item::as_str) == Some(event);
+    if listed.filter_map(Item::as_table_like).any(|hook| is_ours(hook) && is_for_event(hook)) {
+        return;
+    }
+    let mut hook = last_table(document, "hooks", text);
+    hook["event"] = value(event);
+    hook["command"] = value(command);
+    hook["timeout"] = value(timeout.as_secs().cast_signed());
+    match document.entry("hooks").or_insert(Item::ArrayOfTables(ArrayOfTables::new())) {
+        Item::ArrayOfTables(hooks) => hooks.push(hook),
+        Item::Value(Value::Array(hooks)) => hooks.push(hook.into_inline_table()),
+        _ => {}
+    }
+}
+
+fn remove_hooks(document: &mut DocumentMut) {
+    let mut removed = Vec::new();
+    match document.get_mut("hooks") {
+        Some(Item::ArrayOfTables(hooks)) => {
+            removed.extend(hooks.iter().filter(|hook| is_ours(*hook)).cloned());
+            hooks.retain(|hook| !is_ours(hook));
+        }
+        Some(Item::Value(Value::Array(hooks))) => {
+            hooks.retain(|hook| !hook.as_inline_table().is_some_and(|hook| is_ours(hook)));
+        }
+        _ => {}
+    }
+    removed.iter().rev().for_each(|hook| keep_comments(document, Some(hook)));
+}
+
+fn is_ours(hook: &dyn TableLike) -> bool {
+    hook.get("command").and_then(Item::as_str).is_some_and(is_our_command)
+}
+
+fn parse(text: &str, key: &str, wanted: &str, fits: impl Fn(&Item) -> bool) -> Result<DocumentMut, Flaw> {
+    let flaw = |span: Option<std::ops::Range<usize>>, message: &str| {
+        Flaw::at(text, span.unwrap_or_default().start, message)
+    };
+    let document = Document::parse(text).map_err(|error| flaw(error.span(), error.message()))?;
+    match document.get_key_value(key) {
+        Some((name, item)) if !fits(item) => Err(flaw(name.span(), &format!("`{key}` must be {wanted}"))),
+        _ => Ok(document.into_mut()),
+    }
+}
+
+/// A table to go in `parent`, at the end of the file. The comments there stay above it.
+fn last_table(document: &mut DocumentMut, parent: &str, text: &str) -> Table {
+    let mut table = Table::new();
+    let goes_inline = document.get(parent).is_some_and(Item::is_value);
+    if !text.is_empty() && !goes_inline {
+        let comments = document.trailing().as_str().unwrap_or_default();
+        table.decor_mut().set_prefix(format!("{comments}\n"));
+        document.set_trailing("");
+    }
+    table.set_position(Some(isize::MAX));
+    table
+}
+
+/// The comments above a table go with it, though they are the user's.
+fn keep_comments(document: &mut DocumentMut, removed: Option<&Table>) {
+    let above =
+        removed.and_then(|table| table.decor().prefix()).and_then(RawString::as_str).unwrap_or_default();
+    let above = above.replace("\r\n", "\n");
+    let kept =
+        above.strip_suffix('\n').filter(|rest| rest.is_empty() || rest.ends_with('\n')).unwrap_or(&above);
+    let trailing = format!("{kept}{}", document.trailing().as_str().unwrap_or_default());
+    document.set_trailing(trailing);
+}

@@ -1,0 +1,88 @@
+//! The real Claude Code CLI against a scripted model, in a project that `init` wired.
+
+use lspsteer_testkit::project::{Project, run};
+use lspsteer_testkit::tools::Tool;
+use serde_json::{Value, json};
+
+use crate::session::{BAD, BAD_TIDES, CALLER, GOOD_TIDES, TIDES, harbour};
+
+/// Gives what the model was sent in answer to each step, and then what the user saw.
+fn drive(project: &Project, steps: &[Value]) -> Option<(Vec<String>, String)> {
+    let claude = Tool::ClaudeCode.find()?;
+    project.lspsteer(&["init", "--claude"]).succeeded();
+    project.commit();
+    project.write("../script.json", json!({"steps": steps}).to_string());
+    let mut command = project.command("python3");
+    command.arg("-B");
+    command.arg(format!("{}/agents/drive.py", crate::FIXTURES)).arg("claude");
+    command.args(["--cli", claude.program("claude").as_str(), "--project", ".", "--timeout", "300"]);
+    command.args(["--script", "../script.json", "--out", "../out"]);
+    for name in ["PATH", "LSPSTEER_HOME", "LSPSTEER_TIMEOUTS_AFTER_EDIT"] {
+        command.args(["--env", &format!("{name}={}", project.variables[name])]);
+    }
+    let ran = run(&mut command, "");
+    assert_eq!(ran.status, 0, "{ran:#?}\n{}", project.read("../out/stderr.txt"));
+    let requests =
+        project.read("../out/sent.txt").split("=== request").skip(1).map(str::to_owned).collect::<Vec<_>>();
+    assert!(requests[0].contains("`incomplete` is not a pass"), "the rule was not sent");
+    // The last step ends the run, so one more request would mean one more block.
+    assert_eq!(requests.len(), steps.len(), "{requests:#?}");
+    Some((requests[1..].to_vec(), project.read("../out/stdout.txt")))
+}
+
+fn tool(name: &str, input: &Value) -> Value {
+    json!({"tool": name, "input": input})
+}
+
+fn write(path: &str, content: &str) -> Value {
+    tool("Write", &json!({"file_path": format!("${{PROJECT}}/{path}"), "content": content}))
+}
+
+fn read(path: &str) -> Value {
+    tool("Read", &json!({"file_path": format!("${{PROJECT}}/{path}")}))
+}
+
+fn stop() -> Value {
+    json!({"text": "Done."})
+}
+
+#[track_caller]
+fn assert_has(sent: &str, texts: &[&str]) {
+    assert!(texts.iter().all(|text| sent.contains(text)), "expected {texts:?} in {sent}");
+}
+
+#[test]
+fn the_model_gets_notes_a_tool_result_and_a_block_and_is_let_go_after_the_fix() {
+    let Some(project) = harbour() else { return };
+    let edit =
+        json!({"file_path": "${PROJECT}/src/tides.ts", "old_string": GOOD_TIDES, "new_string": BAD_TIDES});
+    let steps = [
+        read(TIDES),
+        tool("Edit", &edit),
+        tool("Bash", &json!({"command": format!("echo \"{BAD}\" > src/depth.ts; exit 3")})),
+        tool("mcp__lspsteer__typecheck_scope", &json!({"wait_ms": 50_000})),
+        stop(),
+        tool("Bash", &json!({"command": "rm src/depth.ts; git checkout src/tides.ts"})),
+        stop(),
+    ];
+    let Some((sent, shown)) = drive(&project, &steps) else { return };
+    assert_has(&sent[1], &["1 new error", CALLER]);
+    assert_has(&sent[2], &["src/depth.ts:1"]);
+    assert_has(&sent[3], &["tool_result", "2 new errors", CALLER, "src/depth.ts:1"]);
+    assert_has(&sent[4], &["Stop hook", "2 new errors", CALLER]);
+    assert!(!sent.concat().contains("old.ts") && !shown.contains("not verified"), "{shown}");
+}
+
+#[test]
+fn a_batch_gets_one_note_and_a_model_that_never_fixes_is_let_go_after_two_blocks() {
+    let Some(project) = harbour() else { return };
+    let batch = [write("src/uses.ts", "export { depth } from './depth';\n"), write("src/depth.ts", BAD)];
+    let steps =
+        [json!({"tools": batch}), stop(), write("src/b.ts", BAD), stop(), write("src/c.ts", BAD), stop()];
+    let Some((sent, shown)) = drive(&project, &steps) else { return };
+    assert_eq!(sent[0].matches("new error").count(), 1, "{}", sent[0]);
+    assert!(sent[0].contains("src/depth.ts:1") && !sent[0].contains("src/uses.ts:1"), "{}", sent[0]);
+    assert_has(&sent[1], &["Stop hook", "1 new error"]);
+    assert_has(&sent[3], &["Stop hook", "2 new errors"]);
+    assert_has(&shown, &["3 new errors"]);
+}

@@ -1,0 +1,17 @@
+//! `lspsteer init` and `lspsteer hook`, as users and harnesses run them.
+
+#![cfg(test)]
+
+mod claude_code;
+mod gate;
+mod harnesses;
+mod init;
+mod init_bad_input;
+mod notes;
+mod ownership;
+mod process;
+mod session;
+mod worktrees;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_lspsteer");
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures");
