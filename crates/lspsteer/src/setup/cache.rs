@@ -1,0 +1,81 @@
+//! Our folder of servers. `NAME` is a link to `NAME@HASH`, which holds one pinned version.
+//!
+//! A Python environment cannot be moved once it is made, so a version is filled where it stays, and
+//! the link is what makes it visible. Discovery therefore never sees half an install.
+
+use std::fs::{self, File};
+use std::io;
+
+use anyhow::ensure;
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_config::{Folders, short_hash};
+
+pub(super) struct Cache {
+    folder: Utf8PathBuf,
+    _lock: File,
+}
+
+impl Cache {
+    /// Waits for any other install to end.
+    pub(super) fn lock(folder: &Utf8Path) -> io::Result<Self> {
+        Folders::create_private(folder)?;
+        let lock = File::open(folder)?;
+        lock.lock()?;
+        Ok(Self { folder: folder.to_owned(), _lock: lock })
+    }
+
+    pub(super) fn has(&self, server: &str, pins: &str, program: &str) -> bool {
+        let link = self.folder.join(server);
+        link.read_link_utf8().is_ok_and(|version| version == version_name(server, pins))
+            && holds(&link, program)
+    }
+
+    /// If `fill` fails, a version that was installed before stays in use.
+    pub(super) fn add(
+        &self,
+        server: &str,
+        pins: &str,
+        program: &str,
+        fill: impl FnOnce(&Utf8Path) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let (link, version) = (self.folder.join(server), version_name(server, pins));
+        // This very version has lost its program.
+        if link.read_link_utf8().is_ok_and(|linked| linked == version) {
+            fs::remove_file(&link)?;
+        }
+        self.remove_unlinked()?;
+        let install = || {
+            let folder = self.folder.join(&version);
+            fs::create_dir(&folder)?;
+            fill(&folder)?;
+            ensure!(holds(&folder, program), "its installer made no program `{program}`");
+            let new_link = folder.join(".link");
+            std::os::unix::fs::symlink(&version, &new_link)?;
+            Ok(fs::rename(new_link, link)?)
+        };
+        install().and(self.remove_unlinked().map_err(Into::into))
+    }
+
+    /// Removes older versions, and what a failed or killed install left.
+    fn remove_unlinked(&self) -> io::Result<()> {
+        for entry in self.folder.read_dir_utf8()? {
+            let entry = entry?;
+            let Some((server, _)) = entry.file_name().split_once('@') else { continue };
+            if !self.folder.join(server).read_link_utf8().is_ok_and(|linked| linked == entry.file_name()) {
+                fs::remove_dir_all(entry.path())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn version_name(server: &str, pins: &str) -> String {
+    format!("{server}@{}", short_hash(pins))
+}
+
+/// Looks where discovery does. A Python environment whose interpreter was removed is broken too.
+fn holds(folder: &Utf8Path, program: &str) -> bool {
+    let python = folder.join("bin/python");
+    ["node_modules/.bin", "bin"].iter().any(|programs| folder.join(programs).join(program).is_file())
+        && (python.exists() || !python.is_symlink())
+}

@@ -1,0 +1,165 @@
+//! `lspsteer doctor`: a line for the config, the daemon, each language and each agent.
+
+use std::collections::BTreeSet;
+
+use lspsteer_config::Settings;
+use lspsteer_core::{Gap, Problem, quote};
+use lspsteer_ipc::Request;
+use lspsteer_lsp::{CheckerKind, Unit};
+
+use super::survey::Survey;
+use super::{install, probe};
+use crate::output::{BOLD, GREEN, LONGEST_LINE, RED, YELLOW, print_styled};
+use crate::project::Project;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mark {
+    Ok,
+    /// A limit that the user should know of.
+    Note,
+    Failed,
+}
+
+/// Prints each result as it comes. Subprojects often share one, which is told once.
+#[derive(Default)]
+struct Results {
+    told: BTreeSet<(Mark, String)>,
+}
+
+/// Tells whether nothing failed.
+pub(super) fn run(project: &Project) -> anyhow::Result<bool> {
+    let mut results = Results::default();
+    let settings = examine_config(project, &mut results)?;
+    examine_daemon(project, &mut results)?;
+    match Survey::take(project, settings) {
+        Ok(survey) => examine_languages(&survey, &mut results)?,
+        Err(error) => results.fail("project", &error)?,
+    }
+    examine_agents(project, &mut results)?;
+
+    let failures = results.told.iter().filter(|(mark, _)| *mark == Mark::Failed).count();
+    print_styled(match failures {
+        0 => "\nNothing needs fixing.".to_owned(),
+        1 => "\n1 thing needs fixing.".to_owned(),
+        _ => format!("\n{failures} things need fixing."),
+    })?;
+    Ok(failures == 0)
+}
+
+/// Gives the settings that hooks would work with.
+fn examine_config(project: &Project, results: &mut Results) -> anyhow::Result<Settings> {
+    let loaded = lspsteer_config::load(&project.root, &project.folders, &project.environment);
+    for problem in loaded.error.iter().chain(&loaded.untrusted) {
+        results.tell(Mark::Failed, "config", problem)?;
+    }
+    Ok(loaded.settings)
+}
+
+/// Leaves a daemon running only if one was.
+fn examine_daemon(project: &Project, results: &mut Results) -> anyhow::Result<()> {
+    let answer = || {
+        if project.ask_running(Request::Status)?.is_none() {
+            let deadline = std::time::Instant::now() + std::time::Duration::from_secs(120);
+            project.client().ask(Request::Status, deadline, |_| {})?;
+            project.ask_running(Request::Stop)?;
+        }
+        anyhow::Ok(())
+    };
+    match answer() {
+        Ok(()) => results.tell(Mark::Ok, "daemon", &Problem::new("it answers on its socket")),
+        Err(error) => results.fail("daemon", &error),
+    }
+}
+
+fn examine_languages(survey: &Survey, results: &mut Results) -> anyhow::Result<()> {
+    install::install_if_agreed(survey)?;
+    if survey.units.is_empty() {
+        results.tell(Mark::Note, "project", &Problem::new("it has no source file that lspsteer checks"))?;
+    }
+    let mut probed = BTreeSet::new();
+    for unit in &survey.units {
+        let launch = match survey.resolve(unit) {
+            Ok(launch) => launch,
+            Err(gap) => {
+                let can_be_fixed = !survey.catalog.servers_of(&unit.language).is_empty();
+                results.tell(
+                    if can_be_fixed { Mark::Failed } else { Mark::Note },
+                    &unit.language,
+                    &problem(gap),
+                )?;
+                continue;
+            }
+        };
+        if probed.insert((unit.language.clone(), launch.command.program.clone(), launch.interpreter.clone()))
+        {
+            examine_server(survey, unit, &launch, results)?;
+        }
+        for remark in &launch.remarks {
+            results.tell(Mark::Note, &unit.language, &Problem::new(remark))?;
+        }
+        if launch.kind != CheckerKind::LanguageServer
+            && let Err(gap) = survey.resolve_for_questions(unit)
+        {
+            let reason = format!("notes will have no types, and lookups will not work: {}", gap.reason);
+            results.tell(Mark::Note, &unit.language, &problem(Gap { reason, ..gap }))?;
+        }
+    }
+    Ok(())
+}
+
+fn examine_server(
+    survey: &Survey,
+    unit: &Unit,
+    launch: &lspsteer_lsp::Launch,
+    results: &mut Results,
+) -> anyhow::Result<()> {
+    let program = &launch.command.program;
+    let server =
+        format!("{} ({})", launch.name, program.strip_prefix(&survey.project.root).unwrap_or(program));
+    let Some(probe) = survey.catalog.probe(&unit.language) else {
+        let untested = format!("{server} was found, but lspsteer knows no error to try it with");
+        return results.tell(Mark::Note, &unit.language, &Problem::new(untested));
+    };
+    match probe::run(survey, unit, launch, probe) {
+        Ok(limits) => {
+            results.tell(Mark::Ok, &unit.language, &Problem::new(format!("{server} found a known error")))?;
+            limits.iter().try_for_each(|limit| results.tell(Mark::Note, &unit.language, limit))
+        }
+        Err(error) => results.fail(&unit.language, &error.context(server)),
+    }
+}
+
+fn examine_agents(project: &Project, results: &mut Results) -> anyhow::Result<()> {
+    let wirings = crate::init::inspect(&project.root, &project.environment);
+    if wirings.is_empty() {
+        let unwired = Problem::new("none is wired to lspsteer").with_hint("run `lspsteer init`");
+        results.tell(Mark::Note, "agents", &unwired)?;
+    }
+    wirings.into_iter().try_for_each(|wiring| match wiring.problem {
+        Some(problem) => results.tell(Mark::Failed, wiring.harness, &problem),
+        None => results.tell(Mark::Ok, wiring.harness, &Problem::new("it is wired to lspsteer")),
+    })
+}
+
+fn problem(gap: Gap) -> Problem {
+    Problem::new(gap.reason).with_hint(gap.hint)
+}
+
+impl Results {
+    fn tell(&mut self, mark: Mark, subject: &str, result: &Problem) -> anyhow::Result<()> {
+        let (style, label) = match mark {
+            Mark::Ok => (GREEN, "ok"),
+            Mark::Note => (YELLOW, "note"),
+            Mark::Failed => (RED, "FAIL"),
+        };
+        let (subject, message) = (quote(subject, 80), quote(&result.message, LONGEST_LINE));
+        let mut text = format!("{style}{label:4}{style:#} {BOLD}{subject}:{BOLD:#} {message}");
+        text.extend(result.hint.iter().map(|hint| format!("\n     hint: {}", quote(hint, LONGEST_LINE))));
+        if self.told.insert((mark, text.clone())) { print_styled(text) } else { Ok(()) }
+    }
+
+    fn fail(&mut self, subject: &str, error: &anyhow::Error) -> anyhow::Result<()> {
+        let hint = error.chain().find_map(|cause| cause.downcast_ref::<Problem>()?.hint.clone());
+        self.tell(Mark::Failed, subject, &Problem { message: format!("{error:#}"), hint })
+    }
+}

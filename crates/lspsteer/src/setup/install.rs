@@ -1,0 +1,138 @@
+//! Chooses which servers to install, and tells the user how each went.
+
+use std::io::{IsTerminal, Write};
+
+use anyhow::{Context, bail};
+use lspsteer_config::Settings;
+use lspsteer_core::{Problem, quote};
+use lspsteer_lsp::{Catalog, Install};
+
+use super::cache::Cache;
+use super::installers::Installer;
+use super::survey::Survey;
+use crate::output::{self, print};
+use crate::project::{self, Project};
+
+/// Tells whether every server is now installed.
+pub(super) fn run(servers: &[String]) -> anyhow::Result<bool> {
+    if servers.is_empty() {
+        let project = Project::find(None)?;
+        let survey = Survey::take(&project, project.settings()?)?;
+        let lacking = survey.lacking();
+        if lacking.is_empty() {
+            print("This project lacks no server.")?;
+        }
+        return Ok(install_each(&project, &survey.catalog, &lacking));
+    }
+    let catalog = Catalog::new(&Settings::default())?;
+    if let Some(unknown) = servers.iter().find(|server| catalog.install_recipe(server).is_none()) {
+        let known = match catalog.servers_of(unknown) {
+            [] => catalog.server_names().collect::<Vec<_>>().join(", "),
+            of_language => of_language.join(", "),
+        };
+        let problem = Problem::new(format!("there is no server `{}` to install", quote(unknown, 80)));
+        bail!(problem.with_hint(format!("use one of: {known}")));
+    }
+    // Named servers are installed from any folder, even one that is no project.
+    Ok(install_each(&Project::at(project::absolute(".".into())?)?, &catalog, servers))
+}
+
+/// Installs what the project lacks, and fails if that cannot be done.
+pub(crate) fn install_missing(project: &Project) -> anyhow::Result<()> {
+    let survey = Survey::take(project, project.settings()?)?;
+    survey.lacking().iter().try_for_each(|server| install(project, &survey.catalog, server))
+}
+
+/// Installs what the project lacks if the user agrees, and otherwise says how to.
+pub(crate) fn offer_install(project: &Project) -> anyhow::Result<()> {
+    let survey = Survey::take(project, project.settings()?)?;
+    install_if_agreed(&survey)?;
+    for server in survey.lacking() {
+        let hint = match survey.catalog.install_recipe(&server) {
+            Some(Install::Manual { instructions }) => instructions.clone(),
+            _ => format!("install it with `lspsteer install {server}`"),
+        };
+        output::warn(
+            &Problem::new(format!("this project needs {server}, which is not installed")).with_hint(hint),
+        );
+    }
+    Ok(())
+}
+
+/// The user agrees by the `auto_install` setting, or by answering on a terminal.
+pub(super) fn install_if_agreed(survey: &Survey) -> anyhow::Result<()> {
+    let mut servers = survey.lacking();
+    servers.retain(|server| !matches!(survey.catalog.install_recipe(server), Some(Install::Manual { .. })));
+    if !servers.is_empty() && (survey.settings.auto_install || agrees_to_install(&servers)?) {
+        install_each(survey.project, &survey.catalog, &servers);
+    }
+    Ok(())
+}
+
+fn agrees_to_install(servers: &[String]) -> anyhow::Result<bool> {
+    let (stdin, mut stdout) = (std::io::stdin(), std::io::stdout());
+    if !stdin.is_terminal() || !stdout.is_terminal() {
+        return Ok(false);
+    }
+    write!(stdout, "This project lacks {}. Install now? [y/N] ", servers.join(", "))?;
+    stdout.flush()?;
+    let mut answer = String::new();
+    stdin.read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// One failure does not stop the rest. Tells whether there was none.
+fn install_each(project: &Project, catalog: &Catalog, servers: &[String]) -> bool {
+    let failures = servers.iter().filter_map(|server| install(project, catalog, server).err());
+    failures.inspect(output::print_error).count() == 0
+}
+
+fn install(project: &Project, catalog: &Catalog, server: &str) -> anyhow::Result<()> {
+    let attempt = || {
+        let (recipe, program) = (catalog.install_recipe(server).zip(catalog.program_of(server)))
+            .context("lspsteer knows no way to")?;
+        let installer = Installer::new(project);
+        let (pins, fill): (Vec<String>, fn(&_, &_, &_) -> _) = match recipe {
+            Install::Manual { instructions } => {
+                bail!(Problem::new("it has no package that lspsteer can use").with_hint(instructions))
+            }
+            Install::Rustup { components } => {
+                print(format!("Adding {} to the Rust toolchain with rustup", components.join(" and ")))?;
+                return installer.rustup(components);
+            }
+            Install::Npm { before_node_22: Some(packages), .. } if installer.node_major()? < 22 => {
+                (packages.clone(), Installer::npm)
+            }
+            Install::Npm { packages, .. } => (packages.clone(), Installer::npm),
+            Install::Pip { packages } => (packages.clone(), Installer::pip),
+            Install::Go { packages } => (packages.clone(), Installer::go),
+            Install::Gem { packages } => (packages.clone(), Installer::gem),
+            Install::Release { repository, version, asset } => {
+                let release = super::release::Release { repository, version, asset };
+                let pins = [format!("{asset} {version}")];
+                return into_cache(project, server, program, &pins, |folder| {
+                    release.download(&installer, &folder.join("bin").join(program))
+                });
+            }
+        };
+        into_cache(project, server, program, &pins, |folder| fill(&installer, &pins, folder))
+    };
+    attempt().with_context(|| format!("cannot install {server}"))
+}
+
+fn into_cache(
+    project: &Project,
+    server: &str,
+    program: &str,
+    pins: &[String],
+    fill: impl FnOnce(&camino::Utf8Path) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let (folder, pins) = (&project.folders.servers, pins.join(", "));
+    let cache = Cache::lock(folder).with_context(|| format!("cannot use {folder}"))?;
+    if cache.has(server, &pins, program) {
+        return print(format!("{server} is installed already: {pins}"));
+    }
+    print(format!("Installing {pins} into {}", folder.join(server)))?;
+    cache.add(server, &pins, program, fill)?;
+    print(format!("Installed {server}"))
+}

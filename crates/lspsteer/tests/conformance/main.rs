@@ -1,0 +1,92 @@
+//! Runs every installable profile against its real server, through the `lspsteer` program.
+//!
+//! Each file in `projects/` is a small project with one old error and the same seven kinds of change.
+//! The language's batch checker confirms what each file expects.
+#![allow(clippy::unwrap_used)]
+
+mod fixture;
+mod trial;
+
+use lspsteer_testkit::tools::Tool;
+
+use crate::trial::Trial;
+
+const TSC: &str = "tsc --pretty false";
+
+#[test]
+fn typescript_7() {
+    Trial::new("typescript", "typescript", Tool::TypeScript7, TSC).run();
+}
+
+#[test]
+fn typescript_6() {
+    Trial::new("typescript", "typescript-language-server", Tool::TypeScript6, TSC).run();
+}
+
+#[test]
+fn typescript_6_on_node_20() {
+    Trial::new("typescript", "typescript-language-server", Tool::TypeScript6Node20, TSC).run();
+}
+
+#[test]
+fn pyright() {
+    Trial::new("python", "pyright", Tool::Pyright, "pyright | grep ' - error'").chosen().run();
+}
+
+#[test]
+fn basedpyright() {
+    Trial::new("python", "basedpyright", Tool::Basedpyright, "basedpyright | grep ' - error'").chosen().run();
+}
+
+#[test]
+fn ty() {
+    Trial::new("python", "ty", Tool::Ty, "ty check --output-format concise | grep 'error\\['").chosen().run();
+}
+
+#[test]
+fn pylsp() {
+    Trial::new("python", "pylsp", Tool::Pylsp, "pyflakes .").chosen().without_types().run();
+}
+
+#[test]
+fn cargo_with_rust_analyzer() {
+    let oracle =
+        "cargo check --workspace --all-targets --keep-going --message-format short 2>&1 | grep ': error'";
+    Trial::new("rust", "cargo", Tool::RustAnalyzer, oracle).run();
+}
+
+#[test]
+fn gopls() {
+    Trial::new("go", "gopls", Tool::Go, "go build -gcflags=-e ./... 2>&1").run();
+}
+
+#[test]
+fn clangd_with_compile_flags() {
+    let oracle = "clang -fsyntax-only @compile_flags.txt *.c 2>&1 | grep 'error: '";
+    Trial::new("c", "clangd", Tool::Clangd, oracle).run();
+}
+
+#[test]
+fn clangd_with_a_compilation_database() {
+    let oracle = "grep -o 'clang [^,]*cpp' build/compile_commands.json | sh 2>&1 | grep 'error: '";
+    Trial::new("cpp", "clangd", Tool::Clangd, oracle).run();
+}
+
+#[test]
+fn svelteserver() {
+    Trial::new("svelte", "svelteserver", Tool::Svelte, "svelte-check --output machine | grep ' ERROR '")
+        .run();
+}
+
+const JAVAC: &str = "javac -d out -XDshould-stop.ifError=FLOW $(find . -name '*.java') 2>&1 | grep ': error'";
+
+#[test]
+fn jdtls_with_a_plain_folder() {
+    Trial::new("java", "jdtls", Tool::Jdtls, JAVAC).run();
+}
+
+#[test]
+fn lua_language_server() {
+    let oracle = "lua-language-server --check . --checklevel Warning --logpath ../log --metapath ../meta";
+    Trial::new("lua", "lua-language-server", Tool::LuaLanguageServer, oracle).run();
+}
