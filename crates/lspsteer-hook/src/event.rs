@@ -77,9 +77,4 @@ impl Event {
             kind,
         }
     }
-
-    /// For a harness that also takes context along with the user's prompt.
-    pub(crate) fn with_prompt_context(self) -> Self {
-        Self { reaches_model: self.reaches_model || matches!(self.kind, Kind::Prompt { .. }), ..self }
-    }
 }

@@ -53,7 +53,7 @@ impl Router<'_> {
     fn start_session(&mut self) {
         self.record.turn.opening.get_or_insert(EventKind::SessionStart);
         for root in self.here() {
-            self.send(&root, EventKind::SessionStart, self.event.reaches_model);
+            self.send(&root, EventKind::SessionStart, false);
         }
     }
 
@@ -148,7 +148,7 @@ impl Router<'_> {
         let turn = &mut self.record.turn;
         let has_opening = turn.roots.entry(root.to_owned()).or_default().has_opening;
         if let Some(opening) = turn.opening.clone().filter(|_| !has_opening) {
-            self.send(root, opening, self.event.reaches_model);
+            self.send(root, opening, false);
         }
     }
 

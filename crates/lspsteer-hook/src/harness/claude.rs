@@ -51,7 +51,7 @@ pub(super) fn parse(payload: &Payload, environment: &Environment) -> Option<Even
         "SessionEnd" => Kind::SessionEnd,
         _ => return None,
     };
-    let mut event = Event::new(payload.text("session_id")?, folder, kind).with_prompt_context();
+    let mut event = Event::new(payload.text("session_id")?, folder, kind);
     event.subagent = payload.text("agent_id");
     let project = environment.get("CLAUDE_PROJECT_DIR").map(Utf8PathBuf::from);
     if payload.is("source", "startup") || payload.is("source", "resume") {

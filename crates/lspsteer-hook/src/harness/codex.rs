@@ -30,7 +30,7 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
     };
     // For a patch that was applied through the shell, `cwd` is that command's.
     let folder = payload.folder("workspace_cwd").unwrap_or(folder);
-    let mut event = Event::new(payload.text("session_id")?, folder, kind).with_prompt_context();
+    let mut event = Event::new(payload.text("session_id")?, folder, kind);
     event.subagent = payload.text("agent_id");
     event.habits.drops_failed_edits = true;
     Some(event)

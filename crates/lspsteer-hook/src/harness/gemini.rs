@@ -26,7 +26,7 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
         "SessionEnd" => Kind::SessionEnd,
         _ => return None,
     };
-    let mut event = Event::new(payload.text("session_id")?, folder, kind).with_prompt_context();
+    let mut event = Event::new(payload.text("session_id")?, folder, kind);
     event.habits.prompts_after_block = true;
     Some(event)
 }

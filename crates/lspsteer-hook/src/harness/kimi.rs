@@ -35,16 +35,11 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
         "SessionEnd" => Kind::SessionEnd,
         _ => return None,
     };
-    let reaches_model = matches!(kind, Kind::Prompt { .. } | Kind::Stop { .. });
+    let reaches_model = matches!(kind, Kind::Stop { .. });
     Some(Event { reaches_model, ..Event::new(payload.text("session_id")?, folder, kind) })
 }
 
-pub(super) fn render(event: &str, reply: &HookReply) -> Option<Value> {
-    let text = reply.model.as_ref()?;
-    Some(match event {
-        "Stop" => {
-            json!({"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": text}})
-        }
-        _ => json!({"message": text}),
-    })
+pub(super) fn render(reply: &HookReply) -> Option<Value> {
+    let reason = reply.model.as_ref()?;
+    Some(json!({"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": reason}}))
 }

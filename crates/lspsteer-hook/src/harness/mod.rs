@@ -66,7 +66,7 @@ impl Harness {
             Self::Claude | Self::Codex => claude::render(&event, "Stop", reply),
             Self::Gemini => claude::render(&event, "AfterAgent", reply),
             Self::Cursor => cursor::render(&event, reply),
-            Self::Kimi => kimi::render(&event, reply),
+            Self::Kimi => kimi::render(reply),
             Self::OpenCode | Self::Pi => {
                 (*reply != HookReply::default()).then(|| json!({"model": reply.model, "user": reply.user}))
             }

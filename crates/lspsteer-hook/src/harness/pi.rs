@@ -32,7 +32,7 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
         "turn_end" => Kind::BatchEnd(Vec::new()),
         _ => return None,
     };
-    let mut event = Event::new(payload.text("session_id")?, folder, kind).with_prompt_context();
+    let mut event = Event::new(payload.text("session_id")?, folder, kind);
     event.reaches_model &= !matches!(event.kind, Kind::BatchEnd(_));
     Some(event)
 }

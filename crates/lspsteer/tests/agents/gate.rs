@@ -151,13 +151,13 @@ fn a_bad_config_is_told_once_and_never_blocks() {
     let Some(project) = harbour() else { return };
     project.write("lspsteer.toml", "stpo = 'off'\n");
     let session = Session::unannounced(&project, "one");
-    let replies = [session.start(), session.prompt(), session.edit(TIDES, BAD_TIDES), session.shell("ls")];
+    let replies = [session.start(), session.prompt(), session.edit(TIDES, BAD_TIDES), session.stop(), session.prompt(), session.stop()];
     assert_eq!(
         replies.iter().filter(|reply| reply.user.contains("lspsteer.toml")).count(),
         1,
         "{replies:#?}"
     );
-    session.stop().lets_go();
+    assert!(replies.iter().all(|reply| !reply.blocks), "{replies:#?}");
 }
 
 #[test]
@@ -171,17 +171,15 @@ fn state_that_cannot_be_written_never_blocks_and_is_not_told_on_every_call() {
     for text in [BAD, GOOD, BAD] {
         assert_eq!(session.edit("src/depth.ts", text).user, "");
     }
-    for _ in 0..2 {
-        session.stop().lets_go().tells_user("lspsteer:");
-    }
+    session.stop().lets_go().tells_user("not verified");
+    session.stop().lets_go();
 }
 
 #[test]
-fn state_that_is_lost_in_mid_turn_cannot_count_blocks_so_there_are_none() {
+fn a_block_that_cannot_be_counted_on_disk_is_not_made() {
     let Some(project) = harbour() else { return };
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES).says(CALLER);
-    let state = project.lspsteer_home.join("state");
-    project.shell(&format!("mv '{state}' '{state}.lost'; touch '{state}'"));
-    session.stop().lets_go().tells_user("lspsteer:");
+    project.shell(r#"cd "$LSPSTEER_HOME"/state/projects/*; mv sessions lost; ln -s daemon.log sessions"#);
+    session.stop().lets_go().tells_user("1 new error").tells_user("cannot write");
 }

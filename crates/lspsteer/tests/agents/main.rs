@@ -2,6 +2,8 @@
 
 #![cfg(test)]
 
+// The CLI is run only inside a network namespace.
+#[cfg(target_os = "linux")]
 mod claude_code;
 mod gate;
 mod harnesses;

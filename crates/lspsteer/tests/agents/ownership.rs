@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::session::{BAD, BAD_TIDES, CALLER, GOOD, Session, TIDES, harbour};
+use crate::session::{BAD, BAD_TIDES, BLAMED_CALLER, CALLER, GOOD, Session, TIDES, harbour};
 
 #[test]
 fn the_users_edit_between_turns_is_part_of_the_baseline() {
@@ -23,8 +23,8 @@ fn the_users_edit_after_an_interrupted_command_is_not_the_agents() {
     session.send("PreToolUse", &session.shell_call("sleep 100"));
     project.write(TIDES, BAD_TIDES);
     session.prompt().is_silent();
-    session.edit("src/depth.ts", BAD).says("1 new error").omits(CALLER);
-    session.stop().blocks_for("src/depth.ts:1").omits(CALLER);
+    session.edit("src/depth.ts", BAD).says("1 new error").omits(BLAMED_CALLER);
+    session.stop().blocks_for("src/depth.ts:1").omits(BLAMED_CALLER);
 }
 
 #[test]
@@ -33,10 +33,10 @@ fn the_users_edit_in_mid_turn_does_not_block() {
     let session = Session::begin(&project, "one");
     session.edit("src/depth.ts", GOOD);
     project.write(TIDES, BAD_TIDES);
-    session.shell("touch notes.txt").omits(CALLER);
+    session.shell("touch notes.txt").omits(BLAMED_CALLER);
     session.stop().lets_go();
     session.edit("src/depth.ts", BAD);
-    session.stop().blocks_for("src/depth.ts:1").says("1 new error").omits(CALLER);
+    session.stop().blocks_for("src/depth.ts:1").says("1 new error").omits(BLAMED_CALLER);
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn the_users_edit_while_an_editing_tool_runs_does_not_block() {
     let call = session.edit_call("src/depth.ts");
     session.send("PreToolUse", &call);
     project.write(TIDES, BAD_TIDES).write("src/depth.ts", GOOD);
-    session.send("PostToolUse", &call).omits(CALLER);
+    session.send("PostToolUse", &call).omits(BLAMED_CALLER);
     session.stop().lets_go();
 }
 
@@ -55,11 +55,11 @@ fn two_sessions_in_one_tree_each_answer_for_their_own_errors() {
     let Some(project) = harbour() else { return };
     let [first, second, reader] = ["first", "second", "reader"].map(|id| Session::begin(&project, id));
     first.edit(TIDES, BAD_TIDES).says(CALLER);
-    second.edit("src/depth.ts", BAD).says("src/depth.ts:1").omits(CALLER);
-    reader.shell("ls").omits(CALLER);
+    second.edit("src/depth.ts", BAD).says("src/depth.ts:1").omits(BLAMED_CALLER);
+    reader.shell("ls").omits(BLAMED_CALLER);
     reader.stop().lets_go();
-    first.stop().blocks_for(CALLER).omits("src/depth.ts:1");
-    second.stop().blocks_for("src/depth.ts:1").omits(CALLER);
+    first.stop().blocks_for(BLAMED_CALLER).omits("src/depth.ts:1:");
+    second.stop().blocks_for("src/depth.ts:1").omits(BLAMED_CALLER);
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn where_two_sessions_calls_overlap_only_named_files_have_an_owner() {
     let command = runner.shell_call("npm test");
     runner.send("PreToolUse", &command);
     editor.edit(TIDES, BAD_TIDES).says(CALLER);
-    runner.send("PostToolUse", &command).omits(CALLER);
+    runner.send("PostToolUse", &command).omits(BLAMED_CALLER);
     runner.stop().lets_go();
     editor.stop().blocks_for(CALLER);
 }
@@ -80,7 +80,7 @@ fn a_read_only_subagent_is_not_blocked_for_its_parents_error() {
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES);
     let subagent = session.subagent("explorer");
-    subagent.shell("ls").omits(CALLER);
+    subagent.shell("ls").omits(BLAMED_CALLER);
     subagent.send("SubagentStop", &json!({})).is_silent();
     session.stop().blocks_for(CALLER);
 }
@@ -126,7 +126,7 @@ fn checking_out_a_broken_branch_brings_no_blame() {
     project.write(TIDES, BAD_TIDES).commit();
     project.shell("git checkout -q main");
     let session = Session::begin(&project, "one");
-    session.shell("git checkout -q broken").omits(CALLER);
+    session.shell("git checkout -q broken").omits(BLAMED_CALLER);
     session.stop().lets_go();
 }
 

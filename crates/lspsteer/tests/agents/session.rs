@@ -13,6 +13,8 @@ pub(crate) const GOOD_TIDES: &str = "export function tideAt(hour: number): numbe
 pub(crate) const BAD_TIDES: &str =
     "export function tideAt(hour: number, port: string): number {\n  return hour / port.length;\n}\n";
 pub(crate) const CALLER: &str = "src/chart.ts:2";
+/// Only an error that is held against the session is given with its column.
+pub(crate) const BLAMED_CALLER: &str = "src/chart.ts:2:21";
 pub(crate) const GOOD: &str = "export const depth: number = 1;\n";
 pub(crate) const BAD: &str = "export const depth: number = 'deep';\n";
 

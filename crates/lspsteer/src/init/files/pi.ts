@@ -48,15 +48,11 @@ async function command(words: string[], cwd: string): Promise<string> {
 export default function (pi: ExtensionAPI): void {
   const report = async (event: object, ctx: ExtensionContext): Promise<void> => void (await hook(event, ctx));
   pi.on("session_start", report);
+  pi.on("before_agent_start", report);
   pi.on("tool_call", report);
   pi.on("turn_end", report);
   pi.on("agent_settled", report);
   pi.on("session_shutdown", report);
-
-  pi.on("before_agent_start", async (event, ctx) => {
-    const content = await hook(event, ctx);
-    return content ? { message: { customType: "lspsteer", content, display: true } } : undefined;
-  });
 
   pi.on("tool_result", async (event, ctx) => {
     const text = await hook(event, ctx);
