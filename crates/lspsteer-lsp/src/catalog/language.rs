@@ -50,6 +50,7 @@ pub(crate) enum Family {
     Python,
     Cargo,
     Go,
+    Java,
     CompilationDatabase,
 }
 

@@ -46,6 +46,10 @@ pub(crate) struct Profile {
     pub(crate) load: Option<Load>,
     /// The config format that says which files the batch checker reports on.
     pub(crate) reads: Option<ConfigFormat>,
+    /// Events are ignored for files that the config does not include, though they can be imported.
+    pub(crate) watches_only_included: bool,
+    /// A file in a new folder is noticed only after an event for the folder.
+    pub(crate) needs_folder_events: bool,
     /// A pull on a file that is not open gives an empty list.
     pub(crate) pull_needs_open: bool,
     /// Importers see a changed file only after it has been pulled.

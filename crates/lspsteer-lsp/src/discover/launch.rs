@@ -6,7 +6,7 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 use lspsteer_core::ContentHash;
 use lspsteer_process::Command;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::catalog::Profile;
 
@@ -60,37 +60,39 @@ pub(crate) struct Tools {
     pub(crate) typescript_version: Option<String>,
     /// `compile_commands.json` or `compile_flags.txt`.
     pub(crate) database: Option<Utf8PathBuf>,
+    /// The folders that Java packages start from, counted from the root.
+    pub(crate) source_roots: Vec<String>,
 }
 
 /// The value of each `{name}`. Braces around any other name are plain text.
-pub(crate) struct Placeholders(BTreeMap<String, Option<String>>);
+pub(crate) struct Placeholders(BTreeMap<String, Value>);
 
 impl Placeholders {
     pub(crate) fn new(profile: &Profile, tools: &Tools, private: &str) -> Self {
-        let text = |path: &Option<Utf8PathBuf>| path.as_ref().map(Utf8PathBuf::to_string);
         let found = [
-            ("private", Some(private.to_owned())),
-            ("interpreter", text(&tools.interpreter)),
-            ("virtual_environment", text(&tools.virtual_environment)),
-            ("type_checking_mode", tools.type_checking_mode.map(str::to_owned)),
-            ("tsserver", text(&tools.tsserver)),
-            ("database_folder", tools.database.as_ref().and_then(|file| Some(file.parent()?.to_string()))),
+            ("private", json!(private)),
+            ("interpreter", json!(tools.interpreter)),
+            ("virtual_environment", json!(tools.virtual_environment)),
+            ("type_checking_mode", json!(tools.type_checking_mode)),
+            ("tsserver", json!(tools.tsserver)),
+            ("database_folder", json!(tools.database.as_ref().and_then(|file| file.parent()))),
+            ("source_roots", json!(tools.source_roots)),
         ];
         let mut placeholders =
             Self(found.into_iter().map(|(name, value)| (name.to_owned(), value)).collect());
         for (name, option) in &profile.options {
-            placeholders.0.insert(name.clone(), placeholders.fill(&option.value));
+            placeholders.0.insert(name.clone(), placeholders.fill(&option.value).into());
         }
         placeholders
     }
 
     /// `None` if a placeholder in the text has no value.
-    pub(crate) fn fill(&self, text: &str) -> Option<String> {
+    fn fill(&self, text: &str) -> Option<String> {
         let mut parts = text.split('{');
         let mut filled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             match part.split_once('}').and_then(|(name, rest)| Some((self.0.get(name)?, rest))) {
-                Some((value, rest)) => filled.extend([value.as_deref()?, rest]),
+                Some((value, rest)) => filled.extend([value.as_str()?, rest]),
                 None => filled.extend(["{", part]),
             }
         }
@@ -98,8 +100,11 @@ impl Placeholders {
     }
 
     pub(crate) fn fill_object(&self, object: &Map<String, Value>) -> Value {
+        let list = |text: &str| {
+            self.0.get(text.strip_prefix('{')?.strip_suffix('}')?).filter(|value| value.is_array())
+        };
         let fill = |value: &Value| match value {
-            Value::String(text) => self.fill(text).map(Value::String),
+            Value::String(text) => list(text).cloned().or_else(|| self.fill(text).map(Value::String)),
             Value::Object(object) => Some(self.fill_object(object)),
             other => Some(other.clone()),
         };

@@ -122,6 +122,8 @@ impl Search<'_> {
             Family::Python => return self.python(),
             _ => self.first_of(language.choice.as_ref().map_or(&language.servers, std::slice::from_ref))?,
         };
+        found.tools.source_roots =
+            self.unit.subproject.source_roots.iter().map(ToString::to_string).collect();
         let has_manifest = !self.unit.subproject.configs.is_empty();
         match found.profile.signal {
             Signal::CargoCheck if !has_manifest => {

@@ -4,6 +4,7 @@ mod cargo;
 mod compilation_database;
 pub(crate) mod config;
 mod go;
+mod java;
 pub(crate) mod python;
 pub(crate) mod typescript;
 
@@ -42,6 +43,8 @@ pub(crate) struct Subproject {
     pub(crate) skips_hidden: bool,
     /// The file that gives the flags of C and C++ sources.
     pub(crate) database: Option<RelPath>,
+    /// The folders that Java packages start from.
+    pub(crate) source_roots: BTreeSet<RelPath>,
     pub(crate) typescript: typescript::Setup,
     pub(crate) python: python::Setup,
 }
@@ -86,6 +89,7 @@ impl Catalog {
                 Family::Typescript => typescript::subprojects(snapshot, language, &members, &others),
                 Family::Python => python::subprojects(snapshot, &mut members, &others),
                 Family::Cargo => cargo::subprojects(snapshot, &members),
+                Family::Java => java::subprojects(snapshot, &members),
                 Family::Go => go::subprojects(snapshot, &members),
                 Family::CompilationDatabase => compilation_database::subprojects(snapshot, &members, &others),
                 Family::Markers => marked(language, &members),

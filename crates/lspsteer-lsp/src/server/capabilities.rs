@@ -28,13 +28,11 @@ pub(super) fn initialize_params(workspace: &Utf8Path, options: Value) -> Value {
 
 fn workspace_capabilities() -> Value {
     json!({
-        "applyEdit": true,
         "configuration": true,
         "workspaceFolders": true,
         "diagnostics": {"refreshSupport": true},
         "didChangeWatchedFiles": {"dynamicRegistration": true, "relativePatternSupport": true},
         "executeCommand": {},
-        "symbol": {},
         "workspaceEdit": {"documentChanges": true, "resourceOperations": ["create", "rename", "delete"]},
         "fileOperations": {"willRename": true},
     })

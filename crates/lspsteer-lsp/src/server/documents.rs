@@ -2,10 +2,11 @@
 //! dropped future never leaves the two apart.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use lspsteer_core::{Change, ChangeKind, RelPath, View, without_bom};
+use lspsteer_core::{Change, ChangeKind, RelPath, Snapshot, View, without_bom};
 use serde_json::{Value, json};
 
 use crate::catalog::Profile;
@@ -59,6 +60,9 @@ impl Documents {
                 Some(text) => self.change(&path, text.clone(), Value::Null),
                 None => self.close(&path),
             }
+        }
+        if self.profile.needs_folder_events {
+            self.announce(&folder_changes(&changes, &old.disk, &view.disk));
         }
         self.announce(&changes);
         if self.profile.opens_changed_files {
@@ -181,4 +185,21 @@ impl Documents {
             self.connection.notify("workspace/didChangeWatchedFiles", json!({"changes": events}));
         }
     }
+}
+
+/// The folders that came or went with these files, outermost first.
+fn folder_changes(changes: &[Change], old: &Snapshot, new: &Snapshot) -> Vec<Change> {
+    let has_files = |snapshot: &Snapshot, folder: &RelPath| {
+        let below = format!("{folder}/");
+        let mut from_there =
+            snapshot.files().range::<str, _>((Bound::Included(below.as_str()), Bound::Unbounded));
+        from_there.next().is_some_and(|(path, _)| path.is_in(folder))
+    };
+    let folders: BTreeSet<_> = changes.iter().flat_map(|change| change.path.ancestors().skip(1)).collect();
+    let change = |path: RelPath| match (has_files(old, &path), has_files(new, &path)) {
+        (false, true) => Some(Change { path, kind: ChangeKind::Created }),
+        (true, false) => Some(Change { path, kind: ChangeKind::Deleted }),
+        _ => None,
+    };
+    folders.into_iter().filter_map(change).collect()
 }

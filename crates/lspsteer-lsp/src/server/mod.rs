@@ -87,6 +87,7 @@ impl Server {
             Process::start(&profile.name, &command, greeting, launch.message_bytes).map_err(cannot_start)?;
         let view = View::of(snapshot.clone());
         Ok(Self {
+            memory: Memory::new(&profile, unit),
             documents: Documents::new(
                 connection.clone(),
                 profile.clone(),
@@ -100,7 +101,7 @@ impl Server {
             command,
             tools,
             connection,
-            memory: Memory::default(),
+
             raw_diagnostics: HashMap::new(),
             process,
         })
@@ -113,8 +114,13 @@ impl Server {
         changes.retain(|change| self.unit.is_input(&change.path));
         let is_unwatched = self.is_unwatched_tsserver();
         let cannot_follow = |change: &Change| match change.kind {
-            ChangeKind::Created => is_unwatched || self.profile.restarts_on.contains(&SourceEvent::Created),
-            ChangeKind::Deleted => is_unwatched || self.profile.restarts_on.contains(&SourceEvent::Deleted),
+            ChangeKind::Created | ChangeKind::Deleted
+                if is_unwatched || self.is_unwatched_module(&change.path) =>
+            {
+                true
+            }
+            ChangeKind::Created => self.profile.restarts_on.contains(&SourceEvent::Created),
+            ChangeKind::Deleted => self.profile.restarts_on.contains(&SourceEvent::Deleted),
             ChangeKind::Modified => is_unwatched && change.path.file_name() == "package.json",
         };
         disk.package_changes_since(seen).any(|folder| self.unit.uses_packages(folder))

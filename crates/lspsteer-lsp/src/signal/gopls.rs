@@ -1,9 +1,9 @@
-//! gopls diagnoses the whole workspace on one command, and pushes before it replies.
+//! gopls answers pulls for sources. For `go.mod` it only pushes, before it replies to a command.
 
-use lspsteer_core::{Gap, RelPath};
-use serde_json::json;
+use lspsteer_core::{Gap, GapKind, RelPath};
+use serde_json::{Value, json};
 
-use super::{Answer, Answers, all_missing, pipelined};
+use super::{Answer, Answers, all_missing, pipelined, pull};
 use crate::Server;
 use crate::transport::RequestError;
 
@@ -15,9 +15,20 @@ impl Server {
         sources: &[RelPath],
         configs: &[RelPath],
     ) -> Result<Answers, Gap> {
-        // The files only choose the workspace. A source for another platform would choose one of its own.
-        let manifests: Vec<_> = self.unit.subproject.configs.iter().map(|config| self.uri(config)).collect();
-        let command = json!({"command": "gopls.diagnose_files", "arguments": [{"Files": manifests}]});
+        let disk = &self.documents.view.disk;
+        let in_modules = self
+            .unit
+            .files
+            .iter()
+            .chain(sources)
+            .filter(|file| self.unit.is_source(file) && disk.contains(file));
+        // The file only chooses the workspace. With a `go.mod` instead, gopls 0.20 diagnoses nothing.
+        let files: Vec<_> = in_modules
+            .filter(|file| self.is_in_go_packages(file))
+            .take(1)
+            .map(|file| self.uri(file))
+            .collect();
+        let command = json!({"command": "gopls.diagnose_files", "arguments": [{"Files": files}]});
         match self.request("workspace/executeCommand", command).await {
             Err(RequestError::Closed(gap)) => return Err(gap),
             Err(error) => return Ok(all_missing(sources.iter().chain(configs), &self.gap(error))),
@@ -25,25 +36,60 @@ impl Server {
         }
         let mut answers: Answers =
             configs.iter().map(|config| (config.clone(), self.last_push(config))).collect();
+        let sources = sources.iter().filter(|file| self.is_in_go_packages(file));
         let failure =
             self.connection.state().progress.values().find(|(title, _)| title == LOAD_FAILURE).cloned();
         match failure {
-            // It pushes empty lists all the same.
+            // It gives empty lists all the same.
             Some((_, message)) => answers.extend(all_missing(sources, &self.load_gap(&message))),
-            None => answers.extend(
-                pipelined(sources.iter().map(|source| self.answer_go_source(source)).collect()).await?,
-            ),
+            None => answers
+                .extend(pipelined(sources.map(|source| self.answer_go_source(source)).collect()).await?),
         }
         Ok(answers)
+    }
+
+    /// Whether `./...` covers the file.
+    fn is_in_go_packages(&self, file: &RelPath) -> bool {
+        let mut names = file.as_str().strip_prefix(self.unit.folder.as_str()).unwrap_or_default().split('/');
+        !names.any(|name| name.starts_with(['.', '_']) || matches!(name, "testdata" | "vendor"))
     }
 
     async fn answer_go_source(&self, file: &RelPath) -> Result<(RelPath, Answer), Gap> {
         let answer = match self.pull(file).await {
             Err(RequestError::Refused { message, .. }) if message.contains("no package metadata") => {
-                Ok(Answer::Outside)
+                Ok(self.answer_unloaded(file))
             }
-            reply => reply.map(|_| self.last_push(file)),
+            // An empty list can come as null.
+            reply => reply
+                .and_then(pull::items)
+                .map(|items| Answer::Sent(if items == Value::Null { json!([]) } else { items })),
         };
         Ok((file.clone(), self.answer_of(answer)?))
+    }
+
+    /// A file is in no package if a build constraint leaves it out, but also after a failed load.
+    fn answer_unloaded(&self, file: &RelPath) -> Answer {
+        let has_errors = |config| {
+            self.push_after(config, 0).is_some_and(|sent| {
+                sent.as_array().is_none_or(|items| items.iter().any(|item| item["severity"] == 1))
+            })
+        };
+        if self.unit.subproject.configs.iter().any(has_errors) {
+            let reason = format!(
+                "an error in go.mod or go.work keeps {} from loading the packages",
+                self.profile.name
+            );
+            return Answer::Missing(Gap::new(GapKind::Masked, reason, "correct that file"));
+        }
+        let text = self.documents.view.text(file).map_or("", |text| text);
+        let has_platform_name = file.file_name().trim_end_matches("_test.go").contains('_');
+        let is_constrained =
+            ["//go:build", "// +build", "import \"C\""].iter().any(|sign| text.contains(sign));
+        if text.contains("package ") && (has_platform_name || is_constrained) {
+            return Answer::Outside;
+        }
+        let reason = format!("{} finds these files in no package", self.profile.name);
+        let gap = Gap::new(GapKind::Setup, reason, "run `go vet ./...` to see why");
+        Answer::Unconfirmed(self.push_after(file, 0).unwrap_or_else(|| json!([])), gap)
     }
 }

@@ -15,9 +15,9 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use lspsteer_core::{Change, Diagnostic, Gap, GapKind, Observation, RelPath};
 use serde_json::Value;
 
-use crate::catalog::Signal;
+use crate::catalog::{Profile, Signal};
 use crate::transport::RequestError;
-use crate::{Server, diagnostic};
+use crate::{Server, Unit, diagnostic};
 
 /// How many files are open and asked about at once. A dropped future wastes at most this much work.
 const BATCH: usize = 16;
@@ -50,6 +50,11 @@ enum Answer {
 type Answers = BTreeMap<RelPath, Answer>;
 
 impl Memory {
+    pub(crate) fn new(profile: &Profile, unit: &Unit) -> Self {
+        let scope = |format| python::Scope::new(format, &unit.subproject.python, unit.workspace());
+        Self { python_scope: profile.reads.map(scope), ..Self::default() }
+    }
+
     pub(crate) fn note(&mut self, changes: &[Change]) {
         self.unsettled.extend_from_slice(changes);
         self.typescript.note(changes);
@@ -64,7 +69,12 @@ impl Server {
         } else if self.profile.pulls_changed_files_first {
             self.pull_changed_files().await?;
         }
-        self.memory.unsettled.clear();
+        for Change { path, .. } in std::mem::take(&mut self.memory.unsettled) {
+            if self.is_unwatched_module(&path) {
+                self.documents.open(&path);
+                self.documents.touch(&path, Value::Null);
+            }
+        }
         Ok(())
     }
 

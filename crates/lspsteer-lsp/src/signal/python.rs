@@ -28,15 +28,14 @@ const TY_EXCLUDES: [&str; 10] = [
 
 /// The files that the batch checker reports on.
 pub(super) struct Scope {
-    /// `None` for every file.
-    include: Option<GlobSet>,
+    include: GlobSet,
     exclude: GlobSet,
     /// Files that are read, but whose diagnostics are dropped.
     ignore: GlobSet,
 }
 
 impl Scope {
-    fn new(format: ConfigFormat, setup: &Setup, workspace: &RelPath) -> Self {
+    pub(super) fn new(format: ConfigFormat, setup: &Setup, workspace: &RelPath) -> Self {
         let patterns = |(folder, list): (RelPath, &Value)| -> Vec<_> {
             config::strings(list).map(|text| (folder.clone(), text.to_owned())).collect()
         };
@@ -49,6 +48,7 @@ impl Scope {
         };
         let defaults: &[&str] =
             if format == ConfigFormat::Pyright { &PYRIGHT_EXCLUDES } else { &TY_EXCLUDES };
+        let includes = setting("include").filter(|patterns| !patterns.is_empty());
         let mut excludes = setting("exclude").unwrap_or_default();
         let reinstated: Vec<_> = excludes
             .iter()
@@ -57,17 +57,14 @@ impl Scope {
         let defaults = defaults.iter().filter(|text| !reinstated.iter().any(|back| text.ends_with(back)));
         excludes.extend(defaults.map(|text| (workspace.clone(), (*text).to_owned())));
         Self {
-            include: setting("include")
-                .filter(|patterns| !patterns.is_empty())
-                .map(|patterns| globs(format, &patterns)),
+            include: globs(format, &includes.unwrap_or_else(|| vec![(workspace.clone(), String::new())])),
             exclude: globs(format, &excludes),
             ignore: globs(format, &setting("ignore").unwrap_or_default()),
         }
     }
 
     fn includes(&self, file: &RelPath) -> bool {
-        self.include.as_ref().is_none_or(|include| include.is_match(file.as_str()))
-            && !self.exclude.is_match(file.as_str())
+        self.include.is_match(file.as_str()) && !self.exclude.is_match(file.as_str())
     }
 
     fn reports(&self, file: &RelPath) -> bool {
@@ -126,11 +123,11 @@ impl Server {
             }));
             return Ok(answers);
         }
-        let scope = self
-            .memory
-            .python_scope
-            .get_or_insert_with(|| Scope::new(format, &subproject.python, self.unit.workspace()));
-        let reported: Vec<_> = sources.iter().filter(|source| scope.reports(source)).cloned().collect();
+        let reported: Vec<_> = sources
+            .iter()
+            .filter(|source| self.memory.python_scope.as_ref().is_none_or(|scope| scope.reports(source)))
+            .cloned()
+            .collect();
         let mut answers = self.answer_sources(&reported).await?;
         for config in configs {
             let answer = match format {
@@ -144,6 +141,14 @@ impl Server {
         Ok(answers)
     }
 
+    /// Whether the server can import the file, yet ignores events about it. Pyright 1.1.414 takes a change
+    /// to such a file from `didChange`, and its creation or deletion from nothing but a restart.
+    pub(crate) fn is_unwatched_module(&self, file: &RelPath) -> bool {
+        self.profile.watches_only_included
+            && self.memory.python_scope.as_ref().is_some_and(|scope| !scope.includes(file))
+            && !file.as_str().starts_with('.')
+    }
+
     fn parse_error(&self, config: &RelPath) -> Option<Diagnostic> {
         let error = config::parse(config, self.documents.view.text(config)?).err()?;
         Some(Diagnostic {
@@ -155,9 +160,7 @@ impl Server {
     /// Any source that the config covers, to ask about when only the load matters.
     fn first_included(&self) -> Option<RelPath> {
         let (scope, disk) = (self.memory.python_scope.as_ref()?, &self.documents.view.disk);
-        let is_covered = |file: &&RelPath| {
-            self.unit.is_source(file) && file.is_in(self.unit.workspace()) && scope.includes(file)
-        };
+        let is_covered = |file: &&RelPath| self.unit.is_source(file) && scope.includes(file);
         disk.files().keys().filter(is_covered).find(|file| disk.text(file).is_some()).cloned()
     }
 

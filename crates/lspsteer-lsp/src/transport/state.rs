@@ -14,8 +14,7 @@ use super::record::Record;
 use crate::uri;
 
 pub(super) const METHOD_NOT_FOUND: i64 = -32601;
-/// Bounds the lists that a server can make grow.
-const MOST_KEPT: usize = 200;
+const MOST_ERRORS: usize = 200;
 
 pub(crate) struct State {
     /// Why no more messages will come.
@@ -36,8 +35,7 @@ pub(crate) struct State {
     pub(crate) statuses: HashMap<String, Value>,
     /// The first errors that the server logged or showed.
     pub(crate) errors: Vec<String>,
-    /// The edits that the server asked us to apply.
-    pub(crate) edits: Vec<Value>,
+
     pub(crate) record: Record,
     pub(super) last_heard: Instant,
     pub(super) last_id: u64,
@@ -66,7 +64,7 @@ impl State {
             progress: HashMap::new(),
             statuses: HashMap::new(),
             errors: Vec::new(),
-            edits: Vec::new(),
+
             record: Record::default(),
             last_heard: Instant::now(),
             last_id: 0,
@@ -128,7 +126,7 @@ impl State {
         let _ = waiter.send(reply);
     }
 
-    fn answer(&mut self, method: &str, mut params: Value) -> Option<Value> {
+    fn answer(&mut self, method: &str, params: Value) -> Option<Value> {
         let list = |key: &str| params[key].as_array().into_iter().flatten();
         match method {
             "workspace/configuration" => {
@@ -137,11 +135,7 @@ impl State {
                 );
             }
             "workspace/workspaceFolders" => return Some(self.folders.clone()),
-            "workspace/applyEdit" => {
-                self.edits.truncate(MOST_KEPT);
-                self.edits.extend(params.get_mut("edit").map(Value::take));
-                return Some(json!({"applied": false}));
-            }
+            "workspace/applyEdit" => return Some(json!({"applied": false})),
             "client/registerCapability" => {
                 for item in list("registrations") {
                     let method = item["method"].as_str().unwrap_or_default().to_owned();
@@ -183,7 +177,7 @@ impl State {
                 }
             }
             "window/logMessage" | "window/showMessage"
-                if params["type"] == 1 && self.errors.len() < MOST_KEPT =>
+                if params["type"] == 1 && self.errors.len() < MOST_ERRORS =>
             {
                 self.errors.extend(params["message"].as_str().map(str::to_owned));
             }

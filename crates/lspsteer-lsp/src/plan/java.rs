@@ -1,0 +1,32 @@
+//! One subproject for all Java, with the folders that its packages start from.
+
+use std::collections::BTreeSet;
+
+use lspsteer_core::{RelPath, Snapshot, without_bom};
+
+use super::{Members, Subproject, Subprojects, folder_of};
+
+/// Without a build file, jdtls 1.57 takes the root for the only source folder.
+pub(super) fn subprojects(snapshot: &Snapshot, members: &Members<'_>) -> Subprojects {
+    let mut settled = BTreeSet::new();
+    let mut source_roots = BTreeSet::new();
+    for &source in &members.sources {
+        let folder = folder_of(source);
+        if !settled.contains(&folder)
+            && let Some(root) = snapshot.text(source).and_then(|text| source_root(&folder, text))
+        {
+            source_roots.insert(root);
+            settled.insert(folder);
+        }
+    }
+    Subprojects::from([(RelPath::root(), Subproject { source_roots, ..Subproject::default() })])
+}
+
+/// `None` if the file is not in the folder that its package names.
+fn source_root(folder: &RelPath, text: &str) -> Option<RelPath> {
+    let package = without_bom(text)
+        .lines()
+        .find_map(|line| line.trim_start().strip_prefix("package ")?.split_once(';'));
+    let mut names = package.into_iter().flat_map(|(name, _)| name.trim().rsplit('.'));
+    names.try_fold(folder.clone(), |folder, name| folder.parent().filter(|_| folder.file_name() == name))
+}
