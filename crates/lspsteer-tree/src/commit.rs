@@ -4,12 +4,14 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Content, ContentHash, Entry, RelPath, Snapshot};
 
 use crate::git::{Blob, Git};
 use crate::listing::is_cache;
 use crate::reading::{Interest, entry, link_entry};
+use crate::root::is_submodule;
 
 const COMMITS_KEPT: usize = 3;
 
@@ -24,6 +26,8 @@ pub struct Commits {
 struct Known {
     commit: String,
     snapshot: Arc<Snapshot>,
+    /// Each with whether it was checked out, and so is in `snapshot`.
+    submodules: Vec<(RelPath, bool)>,
     /// The last result of `baseline`, with the fingerprint of what it took from the disk.
     baseline: Option<(ContentHash, Arc<Snapshot>)>,
 }
@@ -77,37 +81,65 @@ impl Commits {
     }
 
     fn known(&mut self, commit: &str, live: &Snapshot) -> anyhow::Result<&mut Known> {
-        let known = match self
+        let cached = self
             .recent
             .iter()
             .position(|known| known.commit == commit)
-            .and_then(|index| self.recent.remove(index))
-        {
+            .and_then(|index| self.recent.remove(index));
+        let is_current = |known: &Known| {
+            known.submodules.iter().all(|(folder, was_checked_out)| {
+                is_submodule(&folder.to_absolute(&self.root)) == *was_checked_out
+            })
+        };
+        let known = match cached.filter(is_current) {
             Some(known) => known,
-            None => Known {
-                commit: commit.to_owned(),
-                snapshot: Arc::new(self.read(commit, live)?),
-                baseline: None,
-            },
+            None => self.read(commit, live)?,
         };
         self.recent.truncate(COMMITS_KEPT - 1);
         self.recent.push_front(known);
         Ok(&mut self.recent[0])
     }
 
-    fn read(&self, commit: &str, live: &Snapshot) -> anyhow::Result<Snapshot> {
-        let git = Git::at(&self.root)
-            .ok_or_else(|| anyhow::anyhow!("{} is no longer a git worktree", self.root))?;
-        let mut blobs = git.blobs(commit)?;
+    fn read(&self, commit: &str, live: &Snapshot) -> anyhow::Result<Known> {
+        let (mut files, mut submodules) = (BTreeMap::new(), Vec::new());
+        let mut waiting = vec![(RelPath::root(), commit.to_owned())];
+        while let Some((folder, commit)) = waiting.pop() {
+            let git = Git::at(&folder.to_absolute(&self.root))
+                .with_context(|| format!("{folder} is no longer a git worktree"))?;
+            // A submodule that was never updated lacks the commit that it should be at.
+            let tree = git
+                .tree(&commit, &folder)
+                .or_else(|error| if folder.is_root() { Err(error) } else { git.tree("HEAD", &folder) })?;
+            for (folder, commit) in tree.submodules {
+                let is_checked_out = is_submodule(&folder.to_absolute(&self.root));
+                submodules.push((folder.clone(), is_checked_out));
+                waiting.extend(is_checked_out.then_some((folder, commit)));
+            }
+            self.read_blobs(&git, &folder, tree.blobs, live, &mut files)?;
+        }
+        Ok(Known {
+            commit: commit.to_owned(),
+            snapshot: Arc::new(Snapshot::new(files, BTreeMap::new())),
+            submodules,
+            baseline: None,
+        })
+    }
+
+    fn read_blobs(
+        &self,
+        git: &Git,
+        folder: &RelPath,
+        mut blobs: Vec<Blob>,
+        live: &Snapshot,
+        files: &mut BTreeMap<RelPath, Entry>,
+    ) -> anyhow::Result<()> {
         if blobs.iter().any(|blob| !live.contains(&blob.path)) {
-            let left_out = git.left_out()?;
+            let left_out = git.left_out(folder)?;
             blobs.retain(|blob| {
                 live.contains(&blob.path)
                     || !(left_out.contains(&blob.path) || self.is_unscanned(&blob.path, live))
             });
         }
-
-        let mut files = BTreeMap::new();
         let mut unread: Vec<&Blob> = Vec::new();
         for blob in &blobs {
             let on_disk = live.files().get(&blob.path);
@@ -139,10 +171,10 @@ impl Commits {
             files.insert(blob.path.clone(), same.cloned().unwrap_or(entry));
         })?;
         for (path, target) in links {
-            let entry = self.follow(path, &target, &files, live).unwrap_or_else(|| link_entry(&target));
+            let entry = self.follow(path, &target, files, live).unwrap_or_else(|| link_entry(&target));
             files.insert(path.clone(), entry);
         }
-        Ok(Snapshot::new(files, BTreeMap::new()))
+        Ok(())
     }
 
     /// Whether a scan would pass over this path even if it were on disk.

@@ -32,6 +32,14 @@ pub struct HeadStep {
     pub is_commit: bool,
 }
 
+/// What a commit holds.
+#[derive(Default)]
+pub(crate) struct Tree {
+    pub(crate) blobs: Vec<Blob>,
+    /// Each with its commit.
+    pub(crate) submodules: Vec<(RelPath, String)>,
+}
+
 pub(crate) struct Blob {
     pub(crate) path: RelPath,
     pub(crate) id: String,
@@ -119,33 +127,48 @@ impl Git {
         ))
     }
 
-    pub(crate) fn tracked_although_ignored(&self) -> Vec<RelPath> {
+    /// Submodules included. `folder` is where this repository lies in the project.
+    pub(crate) fn tracked_although_ignored(&self, folder: &RelPath) -> Vec<RelPath> {
         let output =
             self.run(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).unwrap_or_default();
-        records(&output).filter_map(RelPath::new).collect()
+        let mut files: Vec<_> = records(&output).filter_map(|path| folder.join(path)).collect();
+        if self.root.join(".gitmodules").exists() {
+            let index = self.run(&["ls-files", "-z", "--stage"]).unwrap_or_default();
+            for (_, path) in
+                records(&index).filter_map(|record| record.strip_prefix("160000 ")?.split_once('\t'))
+            {
+                let submodule = Self::at(&self.root.join(path)).zip(folder.join(path));
+                files.extend(
+                    submodule.into_iter().flat_map(|(git, folder)| git.tracked_although_ignored(&folder)),
+                );
+            }
+        }
+        files
     }
 
     /// The files that a sparse checkout leaves out.
-    pub(crate) fn left_out(&self) -> anyhow::Result<BTreeSet<RelPath>> {
+    pub(crate) fn left_out(&self, folder: &RelPath) -> anyhow::Result<BTreeSet<RelPath>> {
         let output = self.run(&["ls-files", "-z", "-t"])?;
-        Ok(records(&output).filter_map(|record| RelPath::new(record.strip_prefix("S ")?)).collect())
+        Ok(records(&output).filter_map(|record| folder.join(record.strip_prefix("S ")?)).collect())
     }
 
-    pub(crate) fn blobs(&self, commit: &str) -> anyhow::Result<Vec<Blob>> {
+    /// `folder` is where this repository lies in the project, and is put in front of each path.
+    pub(crate) fn tree(&self, commit: &str, folder: &RelPath) -> anyhow::Result<Tree> {
         let output = self.run(&["ls-tree", "-r", "-z", "--long", "--full-tree", commit])?;
-        let parse = |record: &str| {
-            let (about, path) = record.split_once('\t')?;
-            let [mode, "blob", id, size] = about.split_whitespace().collect::<Vec<_>>()[..] else {
-                return None;
-            };
-            Some(Blob {
-                path: RelPath::new(path)?,
-                id: id.to_owned(),
-                size: size.parse().ok(),
-                is_link: mode == "120000",
-            })
-        };
-        Ok(records(&output).filter_map(parse).collect())
+        let mut tree = Tree::default();
+        for (about, path) in records(&output).filter_map(|record| record.split_once('\t')) {
+            match (&about.split_whitespace().collect::<Vec<_>>()[..], folder.join(path)) {
+                (&[mode, "blob", id, size], Some(path)) => tree.blobs.push(Blob {
+                    path,
+                    id: id.to_owned(),
+                    size: size.parse().ok(),
+                    is_link: mode == "120000",
+                }),
+                (&[_, "commit", id, _], Some(path)) => tree.submodules.push((path, id.to_owned())),
+                _ => {}
+            }
+        }
+        Ok(tree)
     }
 
     /// Hands `take` each blob with its bytes.

@@ -8,7 +8,7 @@ use lspsteer_core::RelPath;
 
 use crate::packages::holds_packages;
 use crate::reading::Interest;
-use crate::root::git_folder;
+use crate::root::{is_submodule, is_worktree};
 use crate::rules::IgnoreRules;
 
 /// An ignored folder with more entries than this is build output or data, not generated source.
@@ -28,7 +28,7 @@ pub(crate) struct Place {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
     Project,
-    /// Git ignores the folder, or it is a submodule: only generated sources are taken from it.
+    /// Git ignores the folder, so only generated sources are taken from it.
     Ignored,
     /// It is ignored and large, so its subfolders are left alone.
     Surface,
@@ -62,24 +62,13 @@ impl Lister<'_> {
         let folder = path.to_absolute(self.root);
         let entries = entries(&folder);
         let has = |wanted: &str| entries.iter().any(|(name, _)| name.as_deref() == Ok(wanted));
-        let mut depth = place.depth;
-        if !path.is_root()
-            && has(".git")
-            && let Some(git) = git_folder(&folder).filter(|git| git.join("HEAD").exists())
-        {
-            let is_submodule = !git.join("commondir").exists()
-                && git.components().any(|part| part.as_str() == "modules")
-                && !git.ends_with(".git");
-            if !is_submodule {
-                return None;
-            }
-            depth = if depth == Depth::Project { ignored_depth(&folder) } else { depth };
+        let (depth, mut rules) = (place.depth, place.rules.clone());
+        if !path.is_root() && has(".git") && is_worktree(&folder) {
+            rules = is_submodule(&folder).then(|| IgnoreRules::above(&folder))?;
         }
-        let rules = if has(".gitignore") && depth == Depth::Project {
-            place.rules.with_file(&folder, &folder.join(".gitignore"))
-        } else {
-            place.rules.clone()
-        };
+        if has(".gitignore") && depth == Depth::Project {
+            rules = rules.with_file(&folder, &folder.join(".gitignore"));
+        }
 
         let mut listing = Listing::default();
         for (name, kind) in entries {

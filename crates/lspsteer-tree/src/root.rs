@@ -87,6 +87,14 @@ pub(crate) fn is_worktree(folder: &Utf8Path) -> bool {
     git_folder(folder).is_some_and(|git| git.join("HEAD").exists())
 }
 
+/// Whether a worktree is part of the one around it, and not a clone or a linked worktree that only lies there.
+pub(crate) fn is_submodule(folder: &Utf8Path) -> bool {
+    let is_kept_by_parent = |git: Utf8PathBuf| {
+        git.components().any(|part| part.as_str() == "modules") && !git.join("commondir").exists()
+    };
+    folder.join(".git").is_file() && is_worktree(folder) && git_folder(folder).is_some_and(is_kept_by_parent)
+}
+
 /// The folder with this worktree's `HEAD`. `.git` is that folder, or a file that names it.
 pub(crate) fn git_folder(root: &Utf8Path) -> Option<Utf8PathBuf> {
     let git = root.join(".git");

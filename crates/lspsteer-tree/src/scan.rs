@@ -133,7 +133,8 @@ impl Scanner {
     }
 
     fn tracked_although_ignored(&self) -> BTreeSet<RelPath> {
-        let files = Git::at(&self.root).map(|git| git.tracked_although_ignored()).unwrap_or_default();
+        let files =
+            Git::at(&self.root).map(|git| git.tracked_although_ignored(&RelPath::root())).unwrap_or_default();
         files.iter().flat_map(RelPath::ancestors).collect()
     }
 

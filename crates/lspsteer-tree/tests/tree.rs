@@ -1,0 +1,232 @@
+//! Scans, commits, stored snapshots and shadows, on real folders with real git.
+
+#![allow(clippy::unwrap_used)]
+
+use std::process::Command;
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_core::{Content, RelPath, Snapshot};
+use lspsteer_tree::{
+    Commits, Git, Interest, PathPatterns, Scanner, TextStore, are_worktrees_of_one_repository, find_root,
+    write_shadow,
+};
+
+struct Scratch {
+    _folder: tempfile::TempDir,
+    root: Utf8PathBuf,
+    scanner: Scanner,
+}
+
+fn interest() -> Interest {
+    let is_source = Arc::new(|path: &RelPath| matches!(path.extension(), "ts" | "py"));
+    Interest { reads: is_source.clone(), reads_ignored: is_source, file_bytes: 100, files: 50 }
+}
+
+impl Scratch {
+    fn new(script: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = Utf8Path::from_path(folder.path()).unwrap().canonicalize_utf8().unwrap().join("project");
+        std::fs::create_dir(&root).unwrap();
+        let scratch = Self { scanner: Scanner::new(&root, interest()), root, _folder: folder };
+        scratch.run("git init -q -b main");
+        scratch.run(script);
+        scratch
+    }
+
+    fn run(&self, script: &str) {
+        let prelude = "commit() { git add -A && git -c user.name=t -c user.email=t@example.invalid commit -qm \"${1:-x}\"; }";
+        let mut shell = Command::new("sh");
+        shell
+            .args(["-ec", &format!("{prelude}\n{script}")])
+            .current_dir(&self.root)
+            .env("HOME", self.root.parent().unwrap());
+        assert!(shell.status().unwrap().success(), "{script}");
+    }
+
+    fn scan(&mut self) -> Arc<Snapshot> {
+        self.scanner.scan().unwrap()
+    }
+
+    fn changes_since_head(&mut self) -> Vec<String> {
+        let (live, mut commits) = (self.scan(), Commits::new(&self.root, interest()));
+        let head = commits.head().unwrap().unwrap();
+        let changes = live.changes_since(&commits.baseline(&head, &live).unwrap());
+        changes.iter().map(|change| format!("{:?} {}", change.kind, change.path)).collect()
+    }
+}
+
+fn paths(snapshot: &Snapshot) -> Vec<&str> {
+    snapshot.files().keys().map(RelPath::as_str).collect()
+}
+
+fn path(text: &str) -> RelPath {
+    RelPath::new(text).unwrap()
+}
+
+#[test]
+fn a_warm_scan_always_equals_a_cold_one() {
+    let mut scratch = Scratch::new("mkdir -p src/deep; echo 1 > src/a.ts; echo 1 > src/deep/b.ts; commit");
+    for script in [
+        "true",
+        "touch -r src/a.ts time; echo 2 > src/a.ts; touch -r time src/a.ts; rm time",
+        "mv src/deep src/other",
+        "rm src/a.ts; mkdir src/a.ts; echo 1 > src/a.ts/c.ts",
+        "rm -r src/a.ts; echo 3 > src/a.ts",
+        "echo other > src/.gitignore; echo x > src/other/notes.txt",
+        "git add -f src/other/notes.txt",
+        ": > src/.gitignore",
+        "git init -q src/other",
+        "rm -rf src/other/.git",
+        "mkdir -p env/lib/python3/site-packages/a; echo 1 > env/lib/python3/site-packages/a/b.py",
+        "touch env/pyvenv.cfg",
+        "echo 22 > env/lib/python3/site-packages/a/b.py",
+        "rm env/pyvenv.cfg",
+        "ln -s a.ts src/link.ts; ln -s gone src/ghost.ts; ln -s .. src/loop; mkfifo src/pipe.ts",
+        "echo 4 > src/a.ts; echo 5 > src/gone",
+        "rm -r src env",
+    ] {
+        scratch.run(script);
+        let (warm, cold) = (scratch.scan(), Scanner::new(&scratch.root, interest()).scan().unwrap());
+        assert_eq!(
+            (warm.files(), warm.packages(), warm.id()),
+            (cold.files(), cold.packages(), cold.id()),
+            "after {script}"
+        );
+        assert!(Arc::ptr_eq(&warm, &scratch.scan()), "after {script}");
+    }
+}
+
+#[test]
+fn ignored_sources_are_generated_and_packages_are_a_fingerprint() {
+    let mut scratch = Scratch::new(
+        "printf 'out\\nnode_modules\\n' > .gitignore; mkdir -p out node_modules/a .claude; echo 1 > a.ts; commit
+         echo 1 > out/api.ts; echo 1 > out/bundle.js; echo 1 > node_modules/a/index.ts; git worktree add -q .claude/tree",
+    );
+    let before = scratch.scan();
+    assert_eq!(paths(&before), [".gitignore", "a.ts", "out/api.ts"]);
+    assert!(before.files()[&path("out/api.ts")].is_generated);
+    scratch.run("mkdir node_modules/.cache; echo 1 > node_modules/.cache/x");
+    assert_eq!(scratch.scan().id(), before.id());
+    scratch.run("rm -r node_modules/a");
+    assert_eq!(scratch.scan().package_changes_since(&before).collect::<Vec<_>>(), [&path("node_modules")]);
+}
+
+#[test]
+fn odd_files_are_named_and_too_many_are_refused() {
+    let mut scratch = Scratch::new("printf 'caf\\351' > latin.ts; seq 100 > large.ts");
+    let snapshot = scratch.scan();
+    let contents = ["latin.ts", "large.ts"].map(|name| snapshot.files()[&path(name)].content.clone());
+    assert_eq!(contents, [Content::NotUtf8, Content::TooLarge]);
+    scratch.run("for n in $(seq 60); do : > $n.txt; done");
+    assert!(scratch.scanner.scan().unwrap_err().to_string().contains("more than 50 files"));
+    scratch.run("rm *.txt");
+    assert_eq!(scratch.scan().id(), snapshot.id());
+}
+
+#[test]
+fn a_commit_differs_from_the_disk_only_where_git_says_so() {
+    let mut scratch = Scratch::new(
+        "mkdir sparse; printf 'a\\r\\n' > crlf.ts; echo a > lf.ts; echo b > b.ts; echo c > sparse/c.ts; seq 100 > large.ts
+         seq 100 > image.png; ln -s b.ts link.ts; ln -s sparse folder; commit
+         printf 'a\\r\\n' > lf.ts; git sparse-checkout set",
+    );
+    assert_eq!(scratch.changes_since_head(), [""; 0]);
+    scratch.run("echo changed > b.ts; rm crlf.ts; echo new > new.ts; seq 2 101 > large.ts");
+    assert_eq!(
+        scratch.changes_since_head(),
+        ["Modified b.ts", "Deleted crlf.ts", "Modified large.ts", "Modified link.ts", "Created new.ts"]
+    );
+}
+
+#[test]
+fn a_submodule_is_compared_with_its_own_commit() {
+    let mut scratch = Scratch::new(
+        "git init -q ../library; (cd ../library; echo 1 > a.ts; echo 1 > kept.log; commit; echo '*.log' > .gitignore; commit)
+         git -c protocol.file.allow=always submodule add -q ../library vendor; commit",
+    );
+    assert_eq!(scratch.changes_since_head(), [""; 0]);
+    scratch.run("echo 2 > vendor/a.ts");
+    assert_eq!(scratch.changes_since_head(), ["Modified vendor/a.ts"]);
+}
+
+#[test]
+fn commits_are_told_from_other_moves_of_head() {
+    let scratch = Scratch::new(
+        "echo 1 > a.ts; commit; git checkout -qb other; echo 2 > a.ts; commit; git checkout -q main; echo 1 > b.ts; commit",
+    );
+    let git = Git::at(&scratch.root).unwrap();
+    let start = git.resolve("HEAD").unwrap().unwrap();
+    scratch.run("echo 2 > b.ts; commit; git checkout -q main~2; git checkout -q other");
+    let steps = git.steps_since(&start).unwrap();
+    assert_eq!(steps.iter().map(|step| step.is_commit).collect::<Vec<_>>(), [true, false]);
+    assert_eq!(Some(&steps[1].to), git.resolve("other").unwrap().as_ref());
+    assert_eq!(git.resolve("--help").unwrap(), None);
+}
+
+#[test]
+fn a_stored_snapshot_comes_back_whole_or_not_at_all() {
+    let mut scratch = Scratch::new("mkdir ../texts; echo 1 > a.ts; echo 2 > b.txt; ln -s gone c");
+    let folder = scratch.root.with_file_name("texts");
+    let (snapshot, mut store) =
+        (scratch.scan(), TextStore::new(folder.clone(), |file, bytes| std::fs::write(file, bytes)));
+    let (empty, a) = (Snapshot::default(), path("a.ts"));
+    let stored = store.save(&snapshot, &empty).unwrap();
+    let loaded = store.load(&stored, &empty, &empty).unwrap();
+    assert_eq!((loaded.id(), loaded.text(&a)), (snapshot.id(), snapshot.text(&a)));
+    std::fs::write(folder.join(snapshot.hash(&a).unwrap().to_string()), "9\n").unwrap();
+    assert!(store.load(&stored, &empty, &empty).unwrap_err().to_string().contains("a.ts is damaged"));
+}
+
+#[test]
+fn nothing_in_a_shadow_leads_to_the_new_code() {
+    let mut scratch = Scratch::new(
+        "mkdir -p lib node_modules/@s/other env/lib/python3/site-packages docs; echo old > lib/a.ts; echo doc > docs/a.md; echo up > ../base.json
+         ln -s ../../lib node_modules/@s/lib; echo 1 > node_modules/@s/other/i.ts; touch env/pyvenv.cfg; echo $PWD/lib > env/lib/python3/site-packages/lib.pth",
+    );
+    let past = scratch.scan();
+    scratch.run("echo new > lib/a.ts; echo new > lib/b.ts; echo new > docs/c.ts");
+    let live = scratch.scan();
+    let root = write_shadow(&scratch.root.with_file_name("shadow"), &scratch.root, &live, &past, |path| {
+        path.extension() == "ts"
+    })
+    .unwrap();
+    let read = |name: &str| std::fs::read_to_string(root.join(name)).ok();
+    let found = [
+        "node_modules/@s/lib/a.ts",
+        "node_modules/@s/other/i.ts",
+        "docs/a.md",
+        "../base.json",
+        "lib/b.ts",
+        "docs/c.ts",
+    ]
+    .map(read);
+    assert_eq!(
+        found.each_ref().map(Option::as_deref),
+        [Some("old\n"), Some("1\n"), Some("doc\n"), Some("up\n"), None, None]
+    );
+    assert_eq!(read("env/lib/python3/site-packages/lib.pth"), Some(format!("{root}/lib\n")));
+    assert_eq!(scratch.scan().id(), live.id());
+}
+
+#[test]
+fn roots_are_real_paths_and_never_the_home_folder() {
+    let scratch = Scratch::new(
+        "mkdir src ../forged; echo 1 > a.ts; commit; ln -s project ../link; git worktree add -q inner; echo \"gitdir: $PWD/.git\" > ../forged/.git",
+    );
+    let (root, home) = (&scratch.root, scratch.root.parent().unwrap());
+    assert_eq!(find_root(&home.join("link/src/new.ts"), Some(home.as_str())).as_ref(), Ok(root));
+    assert_eq!(find_root(&root.join("inner/a.ts"), None), Ok(root.join("inner")));
+    assert!(find_root(home, Some(home.as_str())).is_err());
+    assert!(are_worktrees_of_one_repository(root, &root.join("inner")));
+    assert!(!are_worktrees_of_one_repository(root, &home.join("forged")));
+}
+
+#[test]
+fn patterns_read_as_in_gitignore() {
+    let patterns =
+        PathPatterns::new(&["vendor/".into(), "./src/*.gen.ts".into(), "!src/keep.gen.ts".into()]).unwrap();
+    let matched = ["a/vendor/b.ts", "src/a.gen.ts", "src/keep.gen.ts", "src/a.ts"]
+        .map(|name| patterns.matches(&path(name)));
+    assert_eq!(matched, [true, true, false, false]);
+}
