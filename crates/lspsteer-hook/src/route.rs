@@ -217,11 +217,11 @@ impl Router<'_> {
     fn root_of(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
         let root = find_root(path, self.user_home).ok()?;
         let homes = &self.record.homes;
-        if homes.iter().any(|home| *home == root || are_worktrees_of_one_repository(home, &root)) {
+        if homes.iter().any(|home| are_worktrees_of_one_repository(home, &root)) {
             return Some(root);
         }
         // Without git, each package of a project looks like a root.
-        let is_repository = are_worktrees_of_one_repository(&root, &root);
+        let is_repository = root.join(".git").exists();
         homes.iter().find(|home| !is_repository && root.starts_with(home)).cloned()
     }
 }

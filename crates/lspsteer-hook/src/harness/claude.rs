@@ -23,7 +23,7 @@ const TOOLS: Tools = Tools {
     readers: "Read Glob Grep LS LSP NotebookRead WebFetch WebSearch ToolSearch Skill Agent Task Workflow \
               SendMessage AskUserQuestion EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree TodoWrite \
               TaskCreate TaskGet TaskList TaskUpdate TaskStop CronCreate CronDelete CronList ScheduleWakeup \
-              ListMcpResourcesTool ReadMcpResourceTool StructuredOutput",
+              ListMcpResourcesTool ReadMcpResourceTool StructuredOutput TaskOutput BashOutput KillShell",
     own_prefix: "mcp__lspsteer__",
 };
 

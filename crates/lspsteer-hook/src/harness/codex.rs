@@ -10,7 +10,7 @@ const TOOLS: Tools = Tools {
     folder_field: None,
     readers: "read_file list_dir grep_files view_image web_search tool_search update_plan request_user_input \
               spawn_agent send_input send_message resume_agent wait_agent close_agent list_agents \
-              list_mcp_resources list_mcp_resource_templates read_mcp_resource",
+              list_mcp_resources list_mcp_resource_templates read_mcp_resource list_agent_models",
     own_prefix: "mcp__lspsteer__",
 };
 

@@ -10,7 +10,8 @@ const TOOLS: Tools = Tools {
     folder_field: Some("dir_path"),
     readers: "read_file read_many_files list_directory glob grep_search google_web_search web_fetch \
               write_todos ask_user activate_skill invoke_agent complete_task enter_plan_mode exit_plan_mode \
-              get_internal_docs update_topic list_mcp_resources read_mcp_resource",
+              get_internal_docs update_topic list_mcp_resources read_mcp_resource \
+              list_background_processes read_background_output",
     own_prefix: "mcp_lspsteer_",
 };
 

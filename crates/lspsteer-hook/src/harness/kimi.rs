@@ -12,7 +12,8 @@ const TOOLS: Tools = Tools {
     patch_field: None,
     folder_field: Some("cwd"),
     readers: "Read ReadMediaFile Glob Grep WebSearch FetchURL TodoList Skill Agent AgentSwarm AskUserQuestion \
-              EnterPlanMode ExitPlanMode TaskList TaskStop CronCreate CronDelete CronList",
+              EnterPlanMode ExitPlanMode TaskList TaskStop CronCreate CronDelete CronList TaskOutput \
+              WaitFor CreateGoal GetGoal UpdateGoal SetGoalBudget",
     own_prefix: "mcp__lspsteer__",
 };
 

@@ -23,7 +23,11 @@ pub(super) fn print(harnesses: &[Harness], site: &Site, project: &Project) -> an
     }
     let faults = harnesses.iter().filter_map(|&harness| fault(harness, site));
     faults.chain(missing_program(site.environment)).for_each(|problem| output::warn(&problem));
-    let _ = project;
+    output::print("\n")?;
+    // The agents are wired, whatever keeps the project from being surveyed.
+    if let Err(error) = crate::setup::offer_install(project) {
+        output::warn(&Problem::new(format!("cannot tell which servers are needed: {error:#}")));
+    }
     Ok(())
 }
 

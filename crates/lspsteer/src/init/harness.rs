@@ -69,7 +69,9 @@ impl Harness {
             Self::Codex => {
                 "It will ask you to trust the folder. It skips hooks until you approve them in /hooks."
             }
-            Self::Gemini => "It will ask you to trust the folder, and warn once about new hooks.",
+            Self::Gemini => {
+                "It will ask you to trust the folder, warn once about new hooks, and ask before each MCP tool."
+            }
             Self::Kimi => "It will ask you to trust the folder.",
             Self::Pi => "It will ask you to trust the project. Until you have, `pi -p` needs --approve.",
             Self::OpenCode => "It asks for no approval.",
@@ -125,10 +127,14 @@ impl Harness {
 fn claude() -> Vec<Piece> {
     let events = "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure PostToolBatch \
                   SubagentStart SubagentStop Stop SessionEnd";
+    // By name: approving the whole server would cover the tools that write.
+    let approvals = OWN_READ_ONLY_TOOLS
+        .iter()
+        .map(|tool| Entry::Item { path: &["permissions", "allow"], text: format!("mcp__lspsteer__{tool}") });
     vec![
         server(".mcp.json", json!({"type": "stdio", "command": "lspsteer", "args": ["mcp"]})),
         hooks(".claude/settings.json", events, group_with_seconds),
-        approvals(".claude/settings.json", &["permissions", "allow"], "mcp__lspsteer__"),
+        Piece::new(".claude/settings.json", Role::Tools, Content::Json(approvals.collect())),
         // Creating CLAUDE.md would hide the user's AGENTS.md.
         Piece::new(".claude/rules/lspsteer.md", Role::Rule, Content::Whole(format!("{RULE_NOTICE}\n{RULE}"))),
     ]
@@ -160,6 +166,7 @@ fn codex() -> Vec<Piece> {
     ]
 }
 
+/// No tool is approved: a project's `tools.allowed` would replace the list in the user's own settings.
 fn gemini(plan: &Plan) -> Vec<Piece> {
     let path = ".gemini/settings.json";
     let group = |timeout: Duration| {
@@ -172,7 +179,6 @@ fn gemini(plan: &Plan) -> Vec<Piece> {
     vec![
         server(path, json!({"command": "lspsteer", "args": ["mcp"]})),
         hooks(path, "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent SessionEnd", group),
-        approvals(path, &["tools", "allowed"], "mcp_lspsteer_"),
         rule_section(names.as_str().or(names[0].as_str()).filter(is_plain).unwrap_or("GEMINI.md")),
     ]
 }
@@ -227,12 +233,6 @@ fn server(path: &str, value: Value) -> Piece {
 fn hooks(path: &str, events: &'static str, value: impl Fn(Duration) -> Value) -> Piece {
     let entry = |event| Entry::Hook { event, value: value(timeout(event)) };
     Piece::new(path, Role::Hooks, Content::Json(events.split_whitespace().map(entry).collect()))
-}
-
-/// By name: approving the whole server would cover the tools that write.
-fn approvals(file: &str, path: &'static [&'static str], prefix: &str) -> Piece {
-    let entry = |tool| Entry::Item { path, text: format!("{prefix}{tool}") };
-    Piece::new(file, Role::Tools, Content::Json(OWN_READ_ONLY_TOOLS.iter().map(entry).collect()))
 }
 
 fn rule_section(path: &str) -> Piece {

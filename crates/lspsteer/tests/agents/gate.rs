@@ -151,7 +151,14 @@ fn a_bad_config_is_told_once_and_never_blocks() {
     let Some(project) = harbour() else { return };
     project.write("lspsteer.toml", "stpo = 'off'\n");
     let session = Session::unannounced(&project, "one");
-    let replies = [session.start(), session.prompt(), session.edit(TIDES, BAD_TIDES), session.stop(), session.prompt(), session.stop()];
+    let replies = [
+        session.start(),
+        session.prompt(),
+        session.edit(TIDES, BAD_TIDES),
+        session.stop(),
+        session.prompt(),
+        session.stop(),
+    ];
     assert_eq!(
         replies.iter().filter(|reply| reply.user.contains("lspsteer.toml")).count(),
         1,
