@@ -31,7 +31,14 @@ pub fn one_line(declaration: &str) -> String {
     {
         line = rest;
     }
-    quote(line, LONGEST)
+    // pyright spells out the type of `self`, which nobody passes.
+    match line.split_once("(self: Self@") {
+        Some((name, rest)) => {
+            let others = rest.trim_start_matches(|character| !",)".contains(character));
+            quote(&format!("{name}({}", others.trim_start_matches(", ")), LONGEST)
+        }
+        None => quote(line, LONGEST),
+    }
 }
 
 /// `name` with its type, from a server's description that may or may not hold the name.
@@ -158,6 +165,7 @@ mod tests {
             ("(alias) total(\n  tax: number,\n): number\nimport total", "total(tax: number): number"),
             ("(property) total?: number", "total?: number"),
             ("def total(total: int) -> int", "total(total: int) -> int"),
+            ("(method) def total(self: Self@Cart, tax: int) -> int", "total(tax: int) -> int"),
             ("(total: int) -> int", "total(total: int) -> int"),
             ("func(total int) int", "total(total int) int"),
             ("func (c *Cart) total() int", "total() int"),

@@ -71,7 +71,9 @@ pub fn word_at(text: &str, offset: usize) -> Option<Word<'_>> {
 
 /// Whether `offset` seems, from its own line, to be outside comments and strings.
 pub fn is_code(text: &str, offset: usize) -> bool {
-    let before = text[..offset].rsplit(['\n', '\r']).next().unwrap_or_default().trim_start();
+    // A minified line may be megabytes long, and is asked about for each of its names.
+    let near = &text[text.floor_char_boundary(offset.saturating_sub(REACH / 4))..offset];
+    let before = near.rsplit(['\n', '\r']).next().unwrap_or_default().trim_start();
     if before.starts_with("* ") {
         return false;
     }
@@ -132,6 +134,26 @@ pub fn receiver(text: &str, offset: usize) -> Option<Receiver<'_>> {
     })
 }
 
+/// `rest`, the end of a line, cut down to the brackets that pair with ones elsewhere.
+pub fn unpaired_brackets(rest: &str) -> String {
+    let mut unpaired = String::new();
+    for (_, bracket) in brackets(rest, rest.len()) {
+        if ")]}".contains(bracket) && unpaired.ends_with(['(', '[', '{']) {
+            unpaired.pop();
+        } else {
+            unpaired.push(bracket);
+        }
+    }
+    unpaired
+}
+
+/// The brackets in code that come shortly before `end`.
+fn brackets(text: &str, end: usize) -> impl DoubleEndedIterator<Item = (usize, char)> {
+    let start = text.floor_char_boundary(end.saturating_sub(REACH));
+    let characters = text[start..end].char_indices().map(move |(at, character)| (start + at, character));
+    characters.filter(|(at, character)| "()[]{}".contains(*character) && is_code(text, *at))
+}
+
 fn call_opened_at(text: &str, bracket: usize) -> Option<CallSite<'_>> {
     let mut before = &text[..bracket];
     if before.ends_with('>') {
@@ -150,10 +172,7 @@ fn call_opened_at(text: &str, bracket: usize) -> Option<CallSite<'_>> {
 /// The nearest bracket before `offset` that is still open there.
 fn open_bracket(text: &str, offset: usize) -> Option<usize> {
     let mut depth = 0_usize;
-    let brackets = text[..offset].char_indices().rev().take(REACH);
-    for (at, bracket) in
-        brackets.filter(|(at, character)| "()[]{}".contains(*character) && is_code(text, *at))
-    {
+    for (at, bracket) in brackets(text, offset).rev() {
         match depth.checked_sub(1) {
             _ if ")]}".contains(bracket) => depth += 1,
             Some(outer) => depth = outer,
@@ -195,6 +214,11 @@ mod tests {
         assert!(matches!(at("depth"), Some(Receiver::Name(Word { text: "berth", .. }))));
         assert!(matches!(at("name"), Some(Receiver::Call(call)) if call.name.text == "find"));
         assert_eq!((at("find"), at("rest")), (None, None));
+    }
+
+    #[test]
+    fn only_brackets_that_pair_elsewhere_are_kept() {
+        assert_eq!(unpaired_brackets("fee(a[0], \")\")) { // ("), "){");
     }
 
     #[test]

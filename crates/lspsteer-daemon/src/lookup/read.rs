@@ -138,6 +138,13 @@ pub(super) async fn complete(inquiry: &Inquiry<'_>) -> Result<Answer, Halt> {
             }
         },
     };
+    // Servers narrow their offers to what follows: before `fee(`, rust-analyzer offers no fields.
+    let line_end = line_start + line.len();
+    if view.overlays.is_empty() && text[offset..line_end].starts_with(words::is_word_character) {
+        let kept = words::unpaired_brackets(&text[offset..line_end]);
+        view.overlays
+            .insert(given.path.clone(), format!("{}{kept}{}", &text[..offset], &text[line_end..]).into());
+    }
     let seen = view.text(&given.path).map_or("", |text| text);
     let before = &seen[..offset];
     let prefix = before[before.trim_end_matches(words::is_word_character).len()..].to_owned();

@@ -206,13 +206,18 @@ impl<'a> Source<'a> {
     }
 
     async fn callee(&self, call: CallSite<'a>) -> Option<String> {
-        let overloads = self.asker.signatures(self.path, self.lines.position(call.arguments)).await.ok()?;
-        let active = overloads.iter().find(|signature| signature.is_active).or(overloads.first())?;
-        let signature = signatures::member(call.name.text, &active.label);
+        let overloads =
+            self.asker.signatures(self.path, self.lines.position(call.arguments)).await.unwrap_or_default();
+        let label = match overloads.iter().find(|signature| signature.is_active).or(overloads.first()) {
+            Some(active) => active.label.clone(),
+            // gopls has no signature help next to a string literal.
+            None => self.declaration(call.name.offset).await?,
+        };
+        let signature = signatures::member(call.name.text, &label);
         // With a name that it does not know, a server answers for the call around it.
         let is_own = signature[call.name.text.len()..].starts_with(['(', '<', '[']);
         is_own.then(|| match overloads.len() {
-            1 => signature,
+            0 | 1 => signature,
             count => format!("{signature} (1 of {count} overloads)"),
         })
     }
@@ -275,7 +280,12 @@ impl<'a> Source<'a> {
             names::sort_nearest_first(&mut members, wanted, |symbol| symbol.name());
         }
         let described = members.iter().take(MEMBERS).map(|symbol| async {
-            let declaration = self.declaration(self.lines.offset(symbol.position)).await;
+            // At `depth: int = 3`, pyright's hover gives the type of the 3.
+            let header = signatures::header(&self.lines, symbol);
+            let declaration = match header.split_once(" = ") {
+                Some((typed, _)) if !symbol.is_function() && typed.contains(": ") => Some(typed.to_owned()),
+                _ => self.declaration(self.lines.offset(symbol.position)).await,
+            };
             signatures::member(symbol.name(), &declaration.unwrap_or_default())
         });
         let rest = members.iter().skip(MEMBERS).map(|symbol| symbol.name().to_owned());

@@ -1,0 +1,42 @@
+//! The MCP server and the look-up commands, end to end against real language servers.
+
+mod commands;
+mod edits;
+mod languages;
+mod naming;
+mod notes;
+mod protocol;
+mod steering;
+
+use lspsteer_testkit::project::Project;
+use lspsteer_testkit::tools::Tool;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_lspsteer");
+const TSCONFIG: (&str, &str) = (
+    "tsconfig.json",
+    r#"{"compilerOptions": {"strict": true, "noEmit": true, "types": [], "target": "es2022",
+        "module": "esnext", "moduleResolution": "bundler", "lib": ["es2022"]}}"#,
+);
+
+/// A committed project whose files all have CRLF line ends. `None` if the tool is not installed.
+fn project(tool: Tool, files: &[(&str, &str)]) -> Option<Project> {
+    let project = Project::new(PROGRAM).with_tool(&tool.find()?);
+    // A loaded machine must not cost a note its types.
+    project.write_user_config("[timeouts]\nafter_edit = 60\n");
+    for (path, text) in files {
+        project.write(path, crlf(text));
+    }
+    project.commit();
+    Some(project)
+}
+
+fn crlf(text: &str) -> String {
+    text.replace('\n', "\r\n")
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is missing from:\n{text}");
+    }
+}
