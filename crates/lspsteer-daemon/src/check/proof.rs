@@ -406,6 +406,9 @@ impl Work {
             if stage == Stage::Swept && !scope.view.overlays.is_empty() {
                 break;
             }
+            if stage == Stage::Swept {
+                self.prepare_for_next_edit();
+            }
             let claim = (!files.is_empty()).then(|| station.worker.claim(urgency));
             // What the change cannot reach was the same in the baseline.
             let record_baseline = |observations: &[(RelPath, Observation)]| {
@@ -429,7 +432,6 @@ impl Work {
             self.progress.send_modify(|progress| progress.0 = stage);
         }
         self.progress.send_modify(|progress| progress.0 = Stage::Swept);
-        self.prepare_for_next_edit();
         Ok(())
     }
 
