@@ -26,7 +26,7 @@ Examples:
 }
 
 pub(crate) fn run(command: Command) -> anyhow::Result<()> {
-    let mut program = crate::Command::command();
+    let mut program = crate::Command::command().disable_help_subcommand(true);
     let mut text = Vec::new();
     match command {
         Command::Completions { shell } => clap_complete::generate(shell, &mut program, "lspsteer", &mut text),

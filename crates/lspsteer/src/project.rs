@@ -45,6 +45,18 @@ impl Project {
         Self::at(lspsteer_tree::find_root(&path, Environment::current().get("HOME"))?)
     }
 
+    /// The project of the working directory. Only where that is no project does `path` choose one, so
+    /// that a path into another repository starts nothing there.
+    pub(crate) fn find_for(path: Option<&Utf8Path>) -> anyhow::Result<Self> {
+        match Self::find(None) {
+            Ok(project) if lspsteer_tree::is_project(&project.root) => Ok(project),
+            here => match path.map(|path| Self::find(Some(path))) {
+                Some(Ok(project)) if lspsteer_tree::is_project(&project.root) => Ok(project),
+                _ => here,
+            },
+        }
+    }
+
     /// The project whose root is the real path `root`.
     pub(crate) fn at(root: Utf8PathBuf) -> anyhow::Result<Self> {
         let environment = Environment::current();

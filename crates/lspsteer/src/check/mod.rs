@@ -70,7 +70,7 @@ enum Age {
 }
 
 pub(crate) fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let project = Project::find(None)?;
+    let project = Project::find_for(arguments.paths.first().map(Utf8PathBuf::as_path))?;
     let mut paths = Vec::new();
     for path in &arguments.paths {
         paths.push(project.locate(path)?.as_str().to_owned());

@@ -1,0 +1,125 @@
+//! The arguments of `check`, its refusals, and where its output can go.
+
+use std::process::Command;
+
+use lspsteer_testkit::project::{Output, findings, run};
+
+use crate::{PROGRAM, broken_project, empty_project};
+
+const BOTH: [&str; 2] = ["api/use.ts:2:4 2345", "web, 100%/use.ts:2:10 2345"];
+
+#[track_caller]
+fn assert_refused_in_one_line(output: &Output, words: &str) {
+    assert_eq!(
+        (output.status, output.stdout.as_str(), output.stderr.lines().count()),
+        (2, "", 1),
+        "{output:#?}"
+    );
+    assert!(output.stderr.starts_with("error: ") && output.stderr.contains(words), "{output:#?}");
+}
+
+#[test]
+fn a_wrong_request_gets_one_line_and_status_2() {
+    let project = empty_project();
+    for flags in [&[][..], &["--no-daemon"]] {
+        let check = |arguments: &[&str]| project.lspsteer(&[&["check"], arguments, flags].concat());
+        assert_refused_in_one_line(&check(&["--base", "nowhere"]), "nowhere");
+        assert_refused_in_one_line(&check(&["--base=--output=written"]), "--output=written");
+        assert_refused_in_one_line(&check(&["../home"]), "../home is outside the project");
+        assert_refused_in_one_line(&check(&["typo.ts"]), "typo.ts does not exist");
+    }
+    assert_refused_in_one_line(&project.lspsteer(&["status", "typo"]), "typo does not exist");
+    for command in ["check", "baseline", "daemon"] {
+        let in_home = run(project.command(PROGRAM).arg(command).current_dir(&project.home), "");
+        assert_refused_in_one_line(&in_home, "home folder");
+    }
+    for timeout in ["-1", "nan", "soon"] {
+        assert!(
+            project
+                .lspsteer(&["check", "--timeout", timeout])
+                .stderr
+                .contains("expected a number of seconds")
+        );
+    }
+    project.lspsteer(&["check", "--timeout", "1e99"]).succeeded();
+}
+
+#[test]
+fn a_path_is_taken_from_the_working_directory_and_narrows_only_what_is_shown() {
+    let Some(project) = broken_project() else { return };
+    assert_eq!(findings(&project.check(&[]), "introduced"), BOTH);
+    assert_eq!(findings(&project.check(&["."]), "introduced"), BOTH);
+    let from =
+        |folder, path| run(project.command(PROGRAM).args(["check", "--json", path]).current_dir(folder), "");
+    let narrowed = from(project.root.join("api"), "use.ts").json();
+    assert_eq!(
+        (findings(&narrowed, "introduced"), &narrowed["elsewhere"]),
+        (vec![BOTH[0].to_owned()], &1.into())
+    );
+    assert_eq!(project.check(&["old.ts"])["verdict"], "errors");
+
+    // Neither folder is a project, so the path says which one is meant.
+    assert_eq!(findings(&from(project.scratch.clone(), "project").json(), "introduced"), BOTH);
+    assert_eq!(findings(&from(project.home.clone(), "../project/api").json(), "introduced"), [BOTH[0]]);
+}
+
+#[test]
+fn a_check_that_runs_out_of_time_is_incomplete() {
+    let Some(project) = broken_project() else { return };
+    assert_eq!(project.check(&["--timeout", "0"])["verdict"], "incomplete");
+}
+
+#[test]
+fn piped_text_is_the_note_and_no_daemon_leaves_none() {
+    let Some(project) = broken_project() else { return };
+    let output = project.lspsteer(&["check", "--no-daemon"]);
+    assert_eq!(project.daemon_pid(), None);
+    let report = project.check(&["--no-daemon"]);
+    assert_eq!((output.status, output.stderr.as_str()), (1, ""));
+    assert_eq!(output.stdout.trim_end(), report["note"].as_str().unwrap().trim_end());
+}
+
+#[test]
+fn a_refused_socket_is_told_and_the_work_is_done_in_process() {
+    let Some(project) = broken_project() else { return };
+    // A short name, so that the socket folder is inside it on every system.
+    let home = tempfile::tempdir_in("/tmp").unwrap();
+    let project = project.with_variable("LSPSTEER_HOME", home.path().to_str().unwrap());
+    project.shell(r#"mkdir -m 777 "$LSPSTEER_HOME/sockets""#);
+    let output = project.lspsteer(&["check", "--json"]);
+    assert!(output.stderr.starts_with("warning: working in this process"), "{output:#?}");
+    assert_eq!(findings(&output.json(), "introduced"), BOTH);
+    assert_eq!(project.shell(r#"ls "$LSPSTEER_HOME/sockets""#), "");
+}
+
+#[test]
+fn a_closed_stdout_keeps_the_exit_status() {
+    let Some(project) = broken_project() else { return };
+    for (arguments, status) in
+        [("check", 1), ("check --json", 1), ("config", 0), ("completions zsh", 0), ("man", 0)]
+    {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = run(project.command(PROGRAM).args(arguments.split(' ')).stdout(writer), "");
+        assert_eq!((output.status, output.stderr.as_str()), (status, ""), "{arguments}");
+    }
+}
+
+fn on_a_terminal(python: &mut Command) -> String {
+    let script = "import pty, sys; pty.spawn(sys.argv[1:])";
+    run(python.args(["-c", script, PROGRAM, "check"]).env("TERM", "xterm"), "").succeeded().stdout
+}
+
+#[test]
+fn a_terminal_gets_snippets_in_colour_unless_no_color_is_set() {
+    let Some(project) = broken_project() else { return };
+    project.write("api/use.ts", "import { id } from \"../id\";\nid(1); // \u{1b}]0;title\u{7}\n");
+    let coloured = on_a_terminal(&mut project.command("python3"));
+    assert!(coloured.contains("\u{1b}[91m") && !coloured.contains("\u{1b}]"), "{coloured:?}");
+
+    let plain = on_a_terminal(project.command("python3").env("NO_COLOR", "1")).replace('\r', "");
+    assert!(!plain.contains("\u{1b}[0m"), "{plain:?}");
+    assert!(plain.contains("2 | \"🍜\" + id(2);\n  |           ^\n"), "{plain}");
+    assert_eq!(plain.matches("was: ").count(), 1, "{plain}");
+    assert!(plain.lines().last().unwrap().starts_with("lspsteer: 2 new errors"), "{plain}");
+}
