@@ -29,6 +29,8 @@ pub(crate) struct Profile {
 
     /// The checkers whose config, in a project, asks for this server.
     pub(crate) configured_by: Vec<String>,
+    /// Unless the project configures this very server, it is run in pyright's standard mode.
+    pub(crate) is_stricter_than_pyright: bool,
     /// Used only if no other server of the language is installed anywhere.
     pub(crate) is_last_resort: bool,
     /// The program may be a link to rustup, which exists whether or not the component does.

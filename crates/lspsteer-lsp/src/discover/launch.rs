@@ -53,6 +53,8 @@ pub(crate) struct Tools {
     pub(crate) site_packages: Vec<Utf8PathBuf>,
     /// Set where the server's own default is stricter than pyright's.
     pub(crate) type_checking_mode: Option<&'static str>,
+    /// A config of ours that stands in for the project's. It is written when the server starts.
+    pub(crate) config_file: Option<Utf8PathBuf>,
     /// The batch compiler of TypeScript.
     pub(crate) compiler: Option<Utf8PathBuf>,
     pub(crate) tsserver: Option<Utf8PathBuf>,
@@ -74,6 +76,7 @@ impl Placeholders {
             ("interpreter", json!(tools.interpreter)),
             ("virtual_environment", json!(tools.virtual_environment)),
             ("type_checking_mode", json!(tools.type_checking_mode)),
+            ("config_file", json!(tools.config_file)),
             ("tsserver", json!(tools.tsserver)),
             ("database_folder", json!(tools.database.as_ref().and_then(|file| file.parent()))),
             ("source_roots", json!(tools.source_roots)),

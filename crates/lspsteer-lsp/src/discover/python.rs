@@ -14,7 +14,9 @@ impl Search<'_> {
         let configured =
             self.configured_environment().filter(|_| found.profile.reads == Some(ConfigFormat::Pyright));
         found.tools = self.python_tools(configured.transpose()?.or_else(|| self.nearest_environment()));
-        found.tools.type_checking_mode = (!setup.checkers.contains(&"basedpyright")).then_some("standard");
+        let is_own_config = setup.checkers.contains(&found.profile.name.as_str());
+        found.tools.type_checking_mode =
+            (found.profile.is_stricter_than_pyright && !is_own_config).then_some("standard");
 
         let name = &found.profile.name;
         let is_configured =

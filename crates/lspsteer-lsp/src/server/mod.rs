@@ -5,6 +5,7 @@ mod documents;
 mod questions;
 mod report;
 mod shadow;
+mod standard_mode;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -74,6 +75,10 @@ impl Server {
         if root != launch.root {
             let redirect = shadow::Redirect { live: &launch.root, shadow: root };
             redirect.apply(&mut tools, &mut command, private).map_err(cannot_start)?;
+        }
+        if let Some(mode) = tools.type_checking_mode {
+            tools.config_file =
+                standard_mode::write_config(unit, mode, root, private).map_err(cannot_start)?;
         }
         let placeholders = Placeholders::new(&profile, &tools, private.as_str());
         placeholders.apply(&profile, &mut command);

@@ -111,34 +111,65 @@ impl Server {
             ConfigFormat::Ty => subproject.python.ty.iter().map(|(path, _)| path).collect(),
         };
         let configs: Vec<_> = configs.iter().filter(|config| read.contains(config)).collect();
-        if let Some(broken) = read.iter().find(|config| self.parse_error(config).is_some()) {
-            let reason = format!(
-                "{} does not parse, so {} checks nothing",
-                quote(broken.as_str(), 200),
-                self.profile.name
-            );
-            let mut answers = all_missing(sources, &Gap::new(GapKind::Masked, reason, "correct that file"));
-            answers.extend(configs.into_iter().map(|config| {
-                (config.clone(), Answer::Found(self.parse_error(config).into_iter().collect()))
-            }));
-            return Ok(answers);
+        if let Some((broken, error)) =
+            read.iter().find_map(|&config| Some((config, self.parse_error(config)?)))
+        {
+            return Ok(self.masked_by(broken, error, sources, &configs));
         }
+        let scope = self.memory.python_scope.as_ref();
         let reported: Vec<_> = sources
             .iter()
-            .filter(|source| self.memory.python_scope.as_ref().is_none_or(|scope| scope.reports(source)))
+            .filter(|source| scope.is_none_or(|scope| scope.reports(source)))
             .cloned()
             .collect();
         let mut answers = self.answer_sources(&reported).await?;
-        for config in configs {
+        for &config in &configs {
             let answer = match format {
                 ConfigFormat::Pyright if read[0] == config => self.logged_config_errors(config).await?,
                 // The log does not say which config of a chain is at fault, so the first takes the blame.
                 ConfigFormat::Pyright => Answer::Found(Vec::new()),
-                ConfigFormat::Ty => self.shown_config_errors(config).await?,
+                // ty pushes these as it loads, so before it answers about any source.
+                ConfigFormat::Ty => {
+                    self.answer_sources(&Vec::from_iter(self.first_included())).await?;
+                    self.last_push(config)
+                }
             };
             answers.insert(config.clone(), answer);
         }
-        Ok(answers)
+        // ty goes on with its defaults, whose errors would not be the project's.
+        let has_failed = self
+            .connection
+            .state()
+            .errors
+            .iter()
+            .any(|message| message.starts_with("Failed to load project"));
+        Ok(match read.first().filter(|_| has_failed) {
+            Some(broken) => {
+                let message =
+                    format!("{} cannot load this config; its batch checker says why.", self.profile.name);
+                let error = config_error(&self.profile, &self.root, Position::START, "config", &message);
+                self.masked_by(broken, error, sources, &configs)
+            }
+            None => answers,
+        })
+    }
+
+    /// The batch checker stops at an unusable config, and reports only that.
+    fn masked_by(
+        &self,
+        broken: &RelPath,
+        error: Diagnostic,
+        sources: &[RelPath],
+        configs: &[&RelPath],
+    ) -> Answers {
+        let reason =
+            format!("an error in {} keeps {} from checking", quote(broken.as_str(), 200), self.profile.name);
+        let mut answers = all_missing(
+            sources.iter().chain(configs.iter().copied()),
+            &Gap::new(GapKind::Masked, reason, "correct that file"),
+        );
+        answers.insert(broken.clone(), Answer::Found(vec![error]));
+        answers
     }
 
     /// Whether the server can import the file, yet ignores events about it. Pyright 1.1.414 takes a change
@@ -195,22 +226,5 @@ impl Server {
             config_error(&self.profile, &self.root, start, "config", message)
         };
         Ok(Answer::Found(messages.iter().map(error).collect()))
-    }
-
-    /// ty falls back to its defaults when the config is wrong, and shows a message.
-    async fn shown_config_errors(&mut self, config: &RelPath) -> Result<Answer, Gap> {
-        if let Some(source) = self.first_included() {
-            self.answer_sources(&[source]).await?;
-        }
-        let errors = self.connection.state().errors.clone();
-        if errors.is_empty() {
-            return Ok(self.last_push(config));
-        }
-        Ok(Answer::Found(
-            errors
-                .iter()
-                .map(|message| config_error(&self.profile, &self.root, Position::START, "config", message))
-                .collect(),
-        ))
     }
 }

@@ -1,5 +1,8 @@
 //! The crate as the daemon uses it: plan a snapshot, find a server, start it and observe.
 
 mod bench;
+mod discovery;
 mod faults;
+mod planning;
+mod real;
 mod uninstallable;

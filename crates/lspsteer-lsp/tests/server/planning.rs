@@ -1,0 +1,169 @@
+//! How a snapshot is split into units, and which settings are refused.
+
+use lspsteer_config::Settings;
+use lspsteer_core::{Problem, Snapshot};
+use lspsteer_lsp::Catalog;
+
+use crate::bench::{Bench, path};
+
+/// Each unit as `language folder: files`.
+fn units(bench: &Bench) -> Vec<String> {
+    let plan = bench.catalog.plan(&bench.disk).into_iter();
+    plan.map(|unit| {
+        let files: Vec<_> = unit.files.iter().map(|file| file.as_str()).collect();
+        format!("{} {}: {}", unit.language, unit.folder, files.join(" "))
+    })
+    .collect()
+}
+
+fn refusal(config: &str) -> String {
+    let settings = toml::from_str(config).expect("valid TOML");
+    let Problem { message, hint } = Catalog::new(&settings).err().expect("a refusal");
+    format!("{message} | {}", hint.unwrap_or_default())
+}
+
+#[test]
+fn every_language_has_a_probe_that_it_plans_and_every_server_can_be_got() {
+    let catalog = Catalog::new(&Settings::default()).unwrap();
+    for language in catalog.language_names() {
+        let probe = catalog.probe(language).unwrap();
+        let snapshot =
+            Snapshot::of_texts(probe.files.iter().map(|(name, text)| (name.as_str(), text.as_str())));
+        let [unit] = &catalog.plan(&snapshot)[..] else { panic!("{language} should have one unit") };
+        assert_eq!(unit.language, language);
+        assert!(unit.files.contains(&path(&probe.error_path)));
+        assert!(snapshot.files().keys().all(|file| catalog.reads(file) && unit.is_input(file)), "{language}");
+    }
+    assert!(catalog.server_names().all(|server| catalog.install_recipe(server).is_some()));
+}
+
+#[test]
+fn typescript_is_split_only_where_a_package_has_another_installation() {
+    let wants = |version: &str| format!("{{\"devDependencies\": {{\"typescript\": \"{version}\"}}}}");
+    let (seven, five) = (wants("^7"), wants("^5"));
+    let mut bench = Bench::new(
+        "",
+        &[
+            ("a/package.json", &seven),
+            ("b/package.json", &seven),
+            ("old/package.json", &five),
+            ("a/a.ts", ""),
+            ("b/b.ts", ""),
+            ("old/o.ts", ""),
+        ],
+    );
+    assert_eq!(units(&bench), ["typescript .: a/a.ts b/b.ts old/o.ts"]);
+    ["a", "b", "old"].iter().for_each(|folder| bench.install(&format!("{folder}/node_modules"), ""));
+    assert_eq!(units(&bench), ["typescript .: a/a.ts b/b.ts", "typescript old: old/o.ts"]);
+}
+
+#[test]
+fn a_tsconfig_brings_what_it_extends_and_refers_to() {
+    let root = "\u{feff}{\r\n// comment\r\n\"extends\": [\"./base\", \"@us/config/strict.json\"], \"references\": [{\"path\": \"./app.json\"}],}";
+    let others = [
+        ("base.json", "{\"extends\": \"./tsconfig.json\"}"),
+        ("app.json", "{}"),
+        ("data.json", "{}"),
+        ("config/package.json", "{\"name\": \"@us/config\"}"),
+        ("config/strict.json", "{}"),
+    ];
+    let bench = Bench::new("", &[&[("tsconfig.json", root)], &others[..]].concat());
+    assert_eq!(units(&bench), ["typescript .: app.json base.json config/strict.json tsconfig.json"]);
+}
+
+#[test]
+fn python_is_split_by_config_and_by_environment() {
+    let mut bench = Bench::new(
+        "",
+        &[
+            ("api/pyproject.toml", "[tool.pyright]\nbroken ="),
+            ("api/a.py", ""),
+            ("jobs/j.py", ""),
+            ("lib/pyproject.toml", "[project]"),
+            ("lib/l.py", ""),
+            ("web/env/pyvenv.cfg", ""),
+            ("web/env/lib/installed.py", ""),
+            ("web/w.py", ""),
+        ],
+    );
+    bench.install("jobs/.venv", "");
+    assert_eq!(
+        units(&bench),
+        [
+            "python .: lib/l.py",
+            "python api: api/a.py api/pyproject.toml",
+            "python jobs: jobs/j.py",
+            "python web: web/w.py"
+        ]
+    );
+    let jobs = &bench.catalog.plan(&bench.disk)[2];
+    assert!(
+        jobs.is_input(&path("lib/l.py"))
+            && jobs.is_lockfile(&path("uv.lock"))
+            && jobs.uses_packages(&path("jobs/.venv"))
+    );
+    assert!(!jobs.is_input(&path("api/pyproject.toml")) && !jobs.uses_packages(&path("web/env")));
+}
+
+#[test]
+fn rust_and_go_are_split_by_workspace() {
+    let cargo = [
+        ("Cargo.toml", "[workspace]\nexclude = [\"fuzz\"]"),
+        ("a/Cargo.toml", ""),
+        ("a/a.rs", ""),
+        ("fuzz/Cargo.toml", ""),
+        ("fuzz/f.rs", ""),
+    ];
+    assert_eq!(
+        units(&Bench::new("", &cargo)),
+        ["rust .: Cargo.toml a/Cargo.toml a/a.rs", "rust fuzz: fuzz/Cargo.toml fuzz/f.rs"]
+    );
+    let go = [
+        ("go.work", "use (\n\t./a\n\t// ./b\n)"),
+        ("a/go.mod", ""),
+        ("a/a.go", ""),
+        ("b/go.mod", ""),
+        ("b/b.go", ""),
+    ];
+    assert_eq!(units(&Bench::new("", &go)), ["go .: a/a.go a/go.mod go.work", "go b: b/b.go b/go.mod"]);
+}
+
+#[test]
+fn an_agents_own_scripts_make_no_unit() {
+    let bench =
+        Bench::new("", &[(".pi/extensions/lspsteer.ts", ""), (".claude/hooks/hook.py", ""), ("a.py", "")]);
+    assert_eq!(units(&bench), ["python .: a.py"]);
+    assert!(!bench.unit().is_input(&path(".claude/hooks/hook.py")));
+}
+
+#[test]
+fn a_language_without_a_server_is_a_gap_until_it_gets_one_or_is_turned_off() {
+    let files = [("App.vue", "")];
+    let bench = Bench::new("", &files);
+    assert!(bench.unit().is_input(&path("src/store.ts")) && !bench.unit().is_input(&path("data.json")));
+    assert_eq!(bench.resolve().err().unwrap().reason, "lspsteer has no checker for Vue");
+    assert_eq!(units(&Bench::new("languages.vue.enabled = false", &files)), [""; 0]);
+    let own = Bench::new("[servers.own]\npath = \"/bin/sh\"\nextensions = [\".vue\"]", &files);
+    assert_eq!((own.unit().language, own.resolve().unwrap().name), ("vue".to_owned(), "own".to_owned()));
+}
+
+#[test]
+fn a_wrong_name_is_refused_with_the_nearest_right_one() {
+    assert_eq!(
+        refusal("languages.pyton.enabled = false"),
+        "`languages.pyton`: there is no language `pyton` | did you mean `python`?"
+    );
+    assert_eq!(
+        refusal("languages.python.server = \"gopls\""),
+        "`languages.python.server`: there is no Python server `gopls` | use one of: basedpyright, pyright, ty, pylsp"
+    );
+    assert!(
+        refusal("servers.pyrite.args = []").ends_with("to add a server of your own, give its `extensions`")
+    );
+    assert!(refusal("servers.ty.signal = \"pul\"").ends_with("did you mean `pull`?"));
+    assert!(
+        refusal("servers.scheme-langserver.options.top_environment = \"r5rs\"")
+            .contains("there is no value `r5rs`")
+    );
+    assert!(refusal("servers.own.extensions = [\"d.ts\"]").contains("is not an extension"));
+}

@@ -1,0 +1,143 @@
+//! The workarounds that real servers need. The conformance suite covers ordinary changes.
+
+use lspsteer_testkit::tools::Tool;
+
+use crate::bench::Bench;
+
+fn bench(tool: Tool, server: &str, files: &[(&str, &str)]) -> Option<Bench> {
+    let installed = tool.find()?;
+    let mut bench = Bench::new(server, files);
+    bench.set("PATH", installed.search_path());
+    installed.variables.iter().for_each(|(name, value)| bench.set(name, value));
+    Some(bench)
+}
+
+async fn typescript_follows_its_configs(tool: Tool) {
+    let files = [
+        ("app/tsconfig.json", r#"{"files": [], "references": [{"path": "./main.json"}]}"#),
+        ("app/main.json", r#"{"extends": "../base.json", "include": ["*.ts", "../far"]}"#),
+        (
+            "base.json",
+            r#"{"compilerOptions": {"bogus": 1, "noUnusedLocals": true, "lib": ["es5"], "types": []}}"#,
+        ),
+        ("app/a.ts", "import { n } from '../lib/n';\nexport const m: number = n;\n"),
+        ("far/f.ts", "const unused = 1;\nexport {};\n"),
+        ("lib/n.ts", "export const n = 1;\n"),
+        ("scripts/s.ts", "const s: string = 1;\n"),
+    ];
+    let Some(mut bench) = bench(tool, "", &files) else { return };
+    let old = ["base.json:1:22 error 5023", "far/f.ts:1:7 error 6133", "scripts/s.ts outside"];
+    let broken = [&["app/a.ts:2:14 error 2322"], &old[..]].concat();
+    let mut server = bench.start();
+    assert_eq!(bench.observe(&mut server).await.unwrap(), old);
+
+    bench.write("lib/n.ts", "export const n = '';\n");
+    bench.write("unrelated.json", "{}");
+    assert_eq!(server.needs_restart(&bench.disk), tool == Tool::TypeScript6Node20);
+    bench.delete("unrelated.json");
+    assert_eq!(bench.observe(&mut server).await.unwrap(), broken);
+    assert_eq!(bench.observe_with(&mut server, &[files[5]]).await.unwrap(), old);
+    assert_eq!(bench.observe(&mut server).await.unwrap(), broken);
+    server.stop().await;
+}
+
+#[tokio::test]
+async fn typescript_7_follows_its_configs() {
+    typescript_follows_its_configs(Tool::TypeScript7).await;
+}
+
+#[tokio::test]
+async fn typescript_6_follows_its_configs() {
+    typescript_follows_its_configs(Tool::TypeScript6).await;
+}
+
+#[tokio::test]
+async fn typescript_6_without_a_client_watcher_follows_its_configs() {
+    typescript_follows_its_configs(Tool::TypeScript6Node20).await;
+}
+
+async fn pyright_follows_its_config(tool: Tool, choice: &str) {
+    let files = [
+        (
+            "pyrightconfig.json",
+            r#"{"include": ["app"], "ignore": ["app/*_old.py"], "reportMissingImports": "warning"}"#,
+        ),
+        (
+            "app/a.py",
+            "from lib import n\nfrom tide import t\nimport nothing\nm: int = n + t\nloose: list = []\n",
+        ),
+        ("app/b_old.py", "s: str = 1\n"),
+        ("lib.py", "n = 1\n"),
+        ("src/tide.py", "t = 1\n"),
+    ];
+    let Some(mut bench) = bench(tool, choice, &files) else { return };
+    let old = [
+        "app/a.py:3:8 warning reportMissingImports",
+        "app/b_old.py outside",
+        "lib.py outside",
+        "src/tide.py outside",
+    ];
+    let mut server = bench.start();
+    assert_eq!(bench.observe(&mut server).await.unwrap(), old);
+
+    // It ignores the event for a file outside `include`.
+    bench.write("lib.py", "n = 1.5\n");
+    assert_eq!(bench.observe(&mut server).await.unwrap()[1], "app/a.py:4:10 error reportAssignmentType");
+    assert_eq!(bench.observe_with(&mut server, &[files[3]]).await.unwrap(), old);
+
+    bench.write("pyrightconfig.json", "{\n\"include\": [\"nowhere\"]}");
+    assert!(
+        bench.observe(&mut server).await.unwrap().contains(&"pyrightconfig.json:2:2 error config".to_owned())
+    );
+    bench.write("pyrightconfig.json", "{\n\n]");
+    let found = bench.observe(&mut server).await.unwrap();
+    assert_eq!(
+        (found[0].as_str(), found[3].as_str()),
+        ("app/a.py Masked", "pyrightconfig.json:3:1 syntax config")
+    );
+    server.stop().await;
+}
+
+#[tokio::test]
+async fn pyright_follows_its_own_config() {
+    pyright_follows_its_config(Tool::Pyright, "languages.python.server = \"pyright\"").await;
+}
+
+#[tokio::test]
+async fn basedpyright_reads_pyrights_config_as_pyright_does() {
+    pyright_follows_its_config(Tool::Basedpyright, "languages.python.server = \"basedpyright\"").await;
+}
+
+#[tokio::test]
+async fn ty_finds_a_new_package_and_stops_at_a_wrong_config() {
+    let Some(mut bench) = bench(Tool::Ty, "", &[("ty.toml", ""), ("a.py", "import dice\n")]) else { return };
+    let mut server = bench.start();
+    assert_eq!(bench.observe(&mut server).await.unwrap(), ["a.py:1:8 error import-not-found"]);
+    bench.write("dice/__init__.py", "");
+    assert_eq!(bench.observe(&mut server).await.unwrap(), [""; 0]);
+    bench.write("ty.toml", "[bogus]\n");
+    assert_eq!(
+        bench.observe(&mut server).await.unwrap(),
+        ["a.py Masked", "dice/__init__.py Masked", "ty.toml:1:1 error config"]
+    );
+    server.stop().await;
+}
+
+#[tokio::test]
+async fn gopls_leaves_out_what_the_build_does_and_a_failed_load_is_a_gap() {
+    let wrong = "package a\n\nvar V int = \"\"\n";
+    let tagged = format!("//go:build never\n\n{wrong}");
+    let files = [
+        ("go.mod", "module m\n\ngo 1.18\n"),
+        ("a.go", wrong),
+        ("tagged.go", &tagged),
+        ("testdata/t.go", wrong),
+    ];
+    let Some(mut bench) = bench(Tool::Go, "", &files) else { return };
+    let mut server = bench.start();
+    let found = bench.observe(&mut server).await.unwrap();
+    assert_eq!(found, ["a.go:3:13 error IncompatibleAssign", "tagged.go outside", "testdata/t.go outside"]);
+    bench.write("go.mod", "module m\n\nbogus\n");
+    assert_eq!(bench.observe(&mut server).await.unwrap()[..2], ["a.go Masked", "go.mod:3:1 syntax"]);
+    server.stop().await;
+}
