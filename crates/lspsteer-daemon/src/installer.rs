@@ -7,7 +7,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
-use lspsteer_process::{Child, Command};
+use lspsteer_process::Command;
 
 use crate::context::Context;
 use crate::lock;
@@ -30,26 +30,21 @@ impl Installer {
 
 async fn attempt(context: Context) {
     match tokio::time::timeout(LONGEST_INSTALL, run(&context)).await {
-        Ok(Ok(status)) => tracing::info!("auto_install ended with {status}"),
+        Ok(Ok(status)) if status.success() => tracing::info!("auto_install has finished"),
+        // What an installer prints can hold a registry's login.
+        Ok(Ok(_)) => tracing::warn!("auto_install failed; run `lspsteer install` to see why"),
         Ok(Err(error)) => tracing::warn!("auto_install failed: {error:#}"),
         Err(_) => tracing::warn!("auto_install took too long, and was ended"),
     }
 }
 
 async fn run(context: &Context) -> anyhow::Result<std::process::ExitStatus> {
-    let (mut child, mut pipes) = Child::spawn(&Command {
+    let command = Command {
         program: Utf8PathBuf::try_from(std::env::current_exe()?)?,
         arguments: vec!["install".into()],
         environment: context.environment.0.clone(),
         folder: context.root().to_owned(),
         ..Command::default()
-    })?;
-    drop(pipes.stdin);
-    let (mut output, mut errors) = (tokio::io::sink(), tokio::io::sink());
-    let (status, ..) = tokio::join!(
-        child.wait(),
-        tokio::io::copy(&mut pipes.stdout, &mut output),
-        tokio::io::copy(&mut pipes.stderr, &mut errors)
-    );
-    Ok(status?)
+    };
+    Ok(lspsteer_process::output(&command, |_| {}).await?.status)
 }

@@ -13,7 +13,8 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior};
 
 use crate::engine::Engine;
-use crate::{request, state};
+use crate::request;
+use crate::state::{self, Lease};
 
 const TICK: Duration = Duration::from_secs(1);
 
@@ -38,6 +39,8 @@ pub fn serve(
             return Ok(Served::AnotherDaemonRuns);
         };
         let engine = Engine::new(root, folders.clone(), environment);
+        // State that cannot be written is told by each request that needs it.
+        let lease = Lease::take(&engine.state);
         state::log::start(engine.state.log());
         on_ready();
         tracing::info!(
@@ -51,7 +54,7 @@ pub fn serve(
         };
         tracing::info!("stopping, since {reason}");
         engine.shut_down().await;
-        drop(listener);
+        drop((lease, listener));
         if let Some(mut asker) = asker {
             let _ = asker.send_reply(Reply::Text(format!("stopped the daemon of {root}"))).await;
         }
@@ -70,13 +73,19 @@ pub fn answer_in_process(
     // A sandbox that refuses the socket often refuses the home folder too.
     let is_writable =
         Folders::create_private(&folders.state).is_ok() && tempfile::tempfile_in(&folders.state).is_ok();
-    let scratch =
-        if is_writable { None } else { Some(tempfile::Builder::new().prefix("lspsteer-").tempdir()?) };
+    // A report in a scratch folder would be gone before anyone could read it.
+    let is_report = matches!(request, Request::BugReport { .. });
+    let scratch = if is_writable || is_report {
+        None
+    } else {
+        Some(tempfile::Builder::new().prefix("lspsteer-").tempdir()?)
+    };
     let state =
         scratch.as_ref().and_then(|scratch| Utf8Path::from_path(scratch.path())).unwrap_or(&folders.state);
     let folders = Folders { state: state.to_owned(), ..folders.clone() };
     block_on(async {
         let engine = Engine::for_one_request(root, folders, environment);
+        let _lease = Lease::take(&engine.state);
         let (sender, mut progress) = mpsc::channel(1);
         let mut answer = std::pin::pin!(request::answer(
             &engine,
@@ -92,6 +101,8 @@ pub fn answer_in_process(
             }
         };
         engine.shut_down().await;
+        // Where no daemon ever runs, nothing else bounds the state.
+        state::expire(&engine.folders);
         Ok(reply)
     })
 }
@@ -115,7 +126,9 @@ fn interruption() -> std::io::Result<impl Future<Output = ()>> {
 /// Ends with the reason, and with the connection that asked for a stop. Requests that are still open
 /// are dropped unanswered, and their clients ask the next daemon.
 async fn listen(engine: &Arc<Engine>, listener: &Listener) -> (&'static str, Option<Connection>) {
-    let identity = || engine.root.metadata().ok().map(|about| (about.dev(), about.ino()));
+    // A folder that is deleted and made again often gets the same inode.
+    let identity =
+        || engine.root.metadata().ok().map(|about| (about.dev(), about.ino(), about.created().ok()));
     let root = identity();
     let mut connections = JoinSet::new();
     let mut last_request = Instant::now();
@@ -162,6 +175,8 @@ async fn converse(engine: Arc<Engine>, mut connection: Connection) -> Option<Con
     let mut answer = std::pin::pin!(request::answer(&engine, envelope, sender));
     loop {
         tokio::select! {
+            // The answer is begun even if the client has gone, since a hook's event still counts.
+            biased;
             reply = &mut answer => {
                 connection.send_reply(reply).await.ok()?;
                 return None;

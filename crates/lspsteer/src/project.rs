@@ -160,7 +160,7 @@ fn with_cause(error: ClientError) -> anyhow::Error {
     }
 }
 
-fn succeeded(reply: Reply) -> anyhow::Result<Reply> {
+pub(crate) fn succeeded(reply: Reply) -> anyhow::Result<Reply> {
     match reply {
         Reply::Failed { message, hint } => Err(Problem { message, hint }.into()),
         reply => Ok(reply),

@@ -1,13 +1,15 @@
 //! Keeps the state folder bounded, for every project: one that was deleted has no daemon to do it.
 
-use std::fs;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_config::Folders;
+use lspsteer_config::{Folders, write_private};
 
-use super::{Slot, StateFolder};
+use super::lease::{discard, trash};
+use super::{Slot, StateFolder, entries, remove, size_of};
 
+/// Measuring build folders takes seconds, so all of a user's daemons and checks share one round.
+const PAUSE: Duration = Duration::from_secs(30 * 60);
 const LIFETIME: Duration = Duration::from_secs(14 * 24 * 3_600);
 const OBSERVATIONS_FOR_A_UNIT: usize = 24;
 const REPORTS_FOR_A_PROJECT: usize = 10;
@@ -18,38 +20,46 @@ const SERVER_BYTES: u64 = 10 << 30;
 
 /// Blocks. Whatever cannot be removed is left for next time.
 pub(crate) fn expire(folders: &Folders) {
+    let stamp = folders.state.join("last-expiry");
+    if age(&stamp).is_some_and(|age| age < PAUSE) || !folders.state.is_dir() {
+        return;
+    }
+    let _ = write_private(&stamp, b"");
     let mut slots = Vec::new();
-    for (_, project) in newest_first(&folders.state.join("projects")) {
-        let state = StateFolder(project.clone());
-        for (_, unit) in newest_first(&state.observations()) {
+    for project in entries(&folders.state.join("projects")) {
+        let is_abandoned = newest_first(&project).iter().all(|(age, _)| *age > LIFETIME);
+        if is_abandoned && discard(&project, folders).unwrap_or(false) {
+            continue;
+        }
+        let state = StateFolder(project);
+        for unit in entries(&state.observations()) {
             trim(&unit, OBSERVATIONS_FOR_A_UNIT, u64::MAX);
         }
-        trim(&state.reports(), REPORTS_FOR_A_PROJECT, u64::MAX);
+        trim_reports(&state);
         trim(&state.sessions(), SESSIONS_FOR_A_PROJECT, u64::MAX);
         trim(&state.texts(), usize::MAX, TEXT_BYTES_FOR_A_PROJECT);
         slots.extend(newest_first(&state.servers()).into_iter().filter(|(_, slot)| slot.is_dir()));
-        if newest_first(&project).iter().all(|(age, _)| *age > LIFETIME) && !is_in_use(&state) {
-            remove(&project);
-        }
     }
     slots.sort();
     let mut bytes = 0;
-    for (age, folder) in slots.into_iter().filter(|(_, folder)| folder.is_dir()) {
+    for (age, folder) in slots {
+        // Measured first, so that a checker which starts meanwhile finds its slot free.
         let size = size_of(&folder);
         if let Ok(Some(slot)) = Slot::try_take(folder) {
-            bytes += size;
-            remove(&if age > LIFETIME || bytes > SERVER_BYTES {
-                slot.folder.clone()
+            if age > LIFETIME || bytes + size > SERVER_BYTES {
+                let _ = remove(&slot.folder);
             } else {
-                slot.folder.join(crate::worker::SHADOW_FOLDER)
-            });
+                bytes += size;
+                let _ = remove(&slot.folder.join(crate::worker::SHADOW_FOLDER));
+            }
         }
     }
+    let _ = remove(&trash(folders));
 }
 
-fn is_in_use(state: &StateFolder) -> bool {
-    let mut slots = newest_first(&state.servers()).into_iter().filter(|(_, slot)| slot.is_dir());
-    slots.any(|(_, slot)| !matches!(Slot::try_take(slot), Ok(Some(_))))
+/// Also called for each new report, since a server can crash many times an hour.
+pub(crate) fn trim_reports(state: &StateFolder) {
+    trim(&state.reports(), REPORTS_FOR_A_PROJECT, u64::MAX);
 }
 
 /// Keeps the newest entries that are within both limits and the lifetime.
@@ -58,41 +68,27 @@ fn trim(folder: &Utf8Path, most: usize, most_bytes: u64) {
     for (index, (age, path)) in newest_first(folder).into_iter().enumerate() {
         bytes += size_of(&path);
         if index >= most || bytes > most_bytes || age > LIFETIME {
-            remove(&path);
+            let _ = remove(&path);
         }
     }
 }
 
 fn newest_first(folder: &Utf8Path) -> Vec<(Duration, Utf8PathBuf)> {
-    let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
-    let mut aged: Vec<_> = entries
-        .filter_map(|entry| {
-            Some((entry.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(), entry.into_path()))
-        })
-        .collect();
+    let mut aged: Vec<_> = entries(folder).filter_map(|path| Some((age(&path)?, path))).collect();
     aged.sort();
     aged
 }
 
-/// Links lead into users' projects, and are never followed.
-fn size_of(path: &Utf8Path) -> u64 {
-    match path.symlink_metadata() {
-        Ok(about) if about.is_dir() => {
-            path.read_dir_utf8().into_iter().flatten().flatten().map(|entry| size_of(entry.path())).sum()
-        }
-        about => about.map_or(0, |about| about.len()),
-    }
-}
-
-fn remove(path: &Utf8Path) {
-    let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+fn age(path: &Utf8Path) -> Option<Duration> {
+    Some(path.symlink_metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
     use std::time::SystemTime;
 
-    use lspsteer_config::{Environment, write_private};
+    use lspsteer_config::Environment;
 
     use super::*;
 

@@ -4,8 +4,11 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 
-use camino::Utf8PathBuf;
+use anyhow::Context;
+use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::Folders;
+
+use super::StateFolder;
 
 /// At this size the log becomes `daemon.log.1`, in place of the one before.
 const MOST_BYTES: u64 = 2 << 20;
@@ -22,15 +25,28 @@ pub(crate) fn start(file: Utf8PathBuf) {
     }));
 }
 
-/// Opened for each line, so that it survives `lspsteer clean`.
+/// What the project's daemons have logged, oldest first. Empty if none has run.
+pub fn read_log(root: &Utf8Path, folders: &Folders) -> anyhow::Result<String> {
+    let current = StateFolder::new(folders, root).log();
+    let read = |file: &Utf8Path| match std::fs::read(file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        read => read.with_context(|| format!("cannot read {file}")),
+    };
+    Ok(String::from_utf8_lossy(&[read(&earlier(&current))?, read(&current)?].concat()).into_owned())
+}
+
+fn earlier(log: &Utf8Path) -> Utf8PathBuf {
+    log.with_extension("log.1")
+}
+
+/// Opened for each line, since a daemon of another build may move it.
 struct Log(Utf8PathBuf);
 
 impl Write for Log {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         if self.0.metadata().is_ok_and(|about| about.len() > MOST_BYTES) {
-            std::fs::rename(&self.0, format!("{}.1", self.0))?;
+            std::fs::rename(&self.0, earlier(&self.0))?;
         }
-        Folders::create_private(self.0.parent().ok_or(io::ErrorKind::InvalidInput)?)?;
         File::options().append(true).create(true).mode(0o600).open(&self.0)?.write(line)
     }
 

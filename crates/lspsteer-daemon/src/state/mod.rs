@@ -1,10 +1,16 @@
 //! What the engine keeps on disk. Every file has a format version and is replaced atomically.
 
 pub(crate) mod baseline;
+mod clean;
 mod expiry;
+mod lease;
 pub(crate) mod log;
 pub(crate) mod observations;
 mod slot;
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::OpenOptionsExt;
 
 use anyhow::{Context, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -13,7 +19,10 @@ use lspsteer_lsp::Unit;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use self::expiry::expire;
+pub use self::clean::{Cleaned, clean, clean_all};
+pub(crate) use self::expiry::{expire, trim_reports};
+pub(crate) use self::lease::Lease;
+pub use self::log::read_log;
 pub(crate) use self::slot::Slot;
 
 /// One project's part of the private state folder. All of it may expire.
@@ -79,10 +88,8 @@ pub(crate) fn save<T: Serialize>(file: &Utf8Path, format: u32, content: &T) -> a
 
 /// `None` if there is no such file.
 pub(crate) fn load<T: DeserializeOwned>(file: &Utf8Path, format: u32) -> anyhow::Result<Option<T>> {
-    let bytes = match std::fs::read(file) {
-        Err(error)
-            if matches!(error.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory) =>
-        {
+    let bytes = match fs::read(file) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             return Ok(None);
         }
         read => read?,
@@ -94,4 +101,29 @@ pub(crate) fn load<T: DeserializeOwned>(file: &Utf8Path, format: u32) -> anyhow:
         stored.format
     );
     Ok(Some(serde_json::from_str(stored.content.get())?))
+}
+
+/// What is in a folder. One that cannot be read counts as empty.
+pub(crate) fn entries(folder: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> + use<> {
+    folder.read_dir_utf8().into_iter().flatten().flatten().map(|entry| entry.into_path())
+}
+
+/// Links lead into users' projects, and are never followed.
+fn size_of(path: &Utf8Path) -> u64 {
+    match path.symlink_metadata() {
+        Ok(about) if about.is_dir() => entries(path).map(|entry| size_of(&entry)).sum(),
+        about => about.map_or(0, |about| about.len()),
+    }
+}
+
+/// Removes a link itself, at any depth, and never what it leads to.
+fn remove(path: &Utf8Path) -> io::Result<()> {
+    match fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(()),
+        removed => removed,
+    }
+}
+
+fn open_lock(path: &Utf8Path) -> io::Result<File> {
+    File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(path)
 }

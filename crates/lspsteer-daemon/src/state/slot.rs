@@ -3,7 +3,6 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
 use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -31,12 +30,7 @@ impl Slot {
 
     /// `None` if it is in use. The lock lies beside the folder, so that it outlasts the folder's removal.
     pub(super) fn try_take(folder: Utf8PathBuf) -> io::Result<Option<Self>> {
-        let lock = File::options()
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .mode(0o600)
-            .open(format!("{folder}.lock"))?;
+        let lock = super::open_lock(format!("{folder}.lock").as_str().into())?;
         match lock.try_lock() {
             Ok(()) => Ok(Some(Self { folder, _lock: lock })),
             Err(TryLockError::WouldBlock) => Ok(None),

@@ -31,7 +31,9 @@ pub(crate) fn enforce_memory_limits(workers: &[Worker], limits: &Limits, folders
     if running.is_empty() {
         return withdraw_from_memory_budget(folders);
     }
-    let default_mb = (lspsteer_process::machine_memory_bytes() >> 20) / 2;
+    // Where the machine's memory is not known, only the user's own limits hold.
+    let default_mb =
+        Some((lspsteer_process::machine_memory_bytes() >> 20) / 2).filter(|mb| *mb > 0).unwrap_or(u64::MAX);
     let sizes =
         lspsteer_process::tree_resident_bytes(&running.iter().map(|(_, pid)| *pid).collect::<Vec<_>>());
     let mut own = Vec::new();
@@ -39,10 +41,11 @@ pub(crate) fn enforce_memory_limits(workers: &[Worker], limits: &Limits, folders
         let limit_mb = worker.launch.memory_mb.or(limits.server_memory_mb).unwrap_or(default_mb);
         if bytes >> 20 > limit_mb {
             let reason = format!("{} used more than its {limit_mb} MB of memory", worker.launch.name);
-            let _ = worker.orders.send(Order::Fail {
-                pid,
-                gap: Gap::new(GapKind::Failed, reason, "raise `limits.server_memory_mb`"),
-            });
+            let hint = match worker.launch.memory_mb {
+                Some(_) => format!("raise `servers.{}.memory_mb`", worker.launch.name),
+                None => "raise `limits.server_memory_mb`".to_owned(),
+            };
+            let _ = worker.orders.send(Order::Fail { pid, gap: Gap::new(GapKind::Failed, reason, hint) });
         } else {
             own.push(Usage {
                 last_used: worker.vitals().last_used,

@@ -60,6 +60,8 @@ pub(crate) struct Vitals {
 }
 
 struct Job {
+    /// What to start if nothing runs. It has the variables and limits of the client that asks now.
+    launch: Arc<Launch>,
     unit: Unit,
     view: View,
     call: Arc<Call>,
@@ -148,7 +150,13 @@ impl Claim {
             let (reply, replied) = oneshot::channel();
             self.worker
                 .jobs
-                .send(Job { unit: unit.clone(), view: view.clone(), call: call.clone(), reply })
+                .send(Job {
+                    launch: self.worker.launch.clone(),
+                    unit: unit.clone(),
+                    view: view.clone(),
+                    call: call.clone(),
+                    reply,
+                })
                 .map_err(|_| gone())?;
             tokio::select! {
                 biased;

@@ -20,13 +20,12 @@ pub(crate) struct Pool {
     closing: watch::Sender<bool>,
 }
 
-/// Two clients with different interpreters get a server each.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
-    unit: String,
-    profile: String,
-    program: String,
-    interpreter: Option<String>,
+    /// The unit, the profile, the program and the interpreter. Clients that differ here get a server each.
+    place: (String, String, String, Option<String>),
+    /// The launch's identity and its limits. A server that differs here takes over from the last.
+    settings: (ContentHash, [Option<u64>; 3]),
     shadow_of: Option<ContentHash>,
 }
 
@@ -76,30 +75,38 @@ impl Pool {
         shadow: Option<(ContentHash, Arc<Snapshot>)>,
     ) -> Worker {
         let (shadow_of, shadow_beside) = shadow.unzip();
+        let command = &launch.command;
         let key = Key {
-            unit: unit_name(unit),
-            profile: launch.name.clone(),
-            program: launch.command.program.to_string(),
-            interpreter: launch.interpreter.clone(),
+            place: (
+                unit_name(unit),
+                launch.name.clone(),
+                command.program.to_string(),
+                launch.interpreter.clone(),
+            ),
+            settings: (launch.identity, [launch.memory_mb, command.address_space_mb, command.cpu_seconds]),
             shadow_of,
         };
-        let limits =
-            |launch: &Launch| (launch.memory_mb, launch.command.address_space_mb, launch.command.cpu_seconds);
         let mut workers = lock(&self.workers);
-        match workers.get(&key) {
-            Some(worker)
-                if worker.launch.identity == launch.identity && limits(&worker.launch) == limits(launch) =>
-            {
-                return worker.clone();
-            }
-            Some(outdated) => drop(outdated.stop("its program or settings changed")),
-            None => {}
+        // Only a panic closes the queue of a worker that is still wanted.
+        let known = workers.get(&key).filter(|worker| !worker.jobs.is_closed()).cloned();
+        // A series of settings or baselines must not leave a series of servers behind.
+        if known.as_ref().is_none_or(|worker| worker.vitals().pid.is_none()) {
+            workers.retain(|other, worker| {
+                let is_rival = match shadow_of {
+                    Some(_) => worker.is_shadow && other.place.0 == key.place.0,
+                    None => !worker.is_shadow && other.place == key.place,
+                };
+                if !is_rival || *other == key || worker.is_claimed() {
+                    return true;
+                }
+                drop(worker.stop("its settings or its baseline changed"));
+                // A proof that still holds it can start it again, and then it must still be measured.
+                worker.jobs.strong_count() > 1
+            });
         }
-        // A series of baselines must not leave a series of servers behind.
-        let earlier_shadows = workers.iter().filter(|(other, worker)| {
-            shadow_of.is_some() && worker.is_shadow && other.unit == key.unit && !worker.is_claimed()
-        });
-        earlier_shadows.for_each(|(_, worker)| drop(worker.stop("another baseline is needed")));
+        if let Some(known) = known {
+            return Worker { launch: Arc::new(launch.clone()), ..known };
+        }
 
         let site =
             Site { live_root: context.root().to_owned(), state: context.engine.state.clone(), shadow_beside };

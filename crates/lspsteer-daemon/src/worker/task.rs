@@ -16,7 +16,7 @@ use super::watchdog::Watchdog;
 use super::{Job, Order, Vitals, Worker};
 use crate::engine::Engine;
 use crate::lock;
-use crate::state::{file_name, seconds_since_epoch};
+use crate::state::{file_name, seconds_since_epoch, trim_reports};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 /// After this many deaths with no answer between them, it rests: for longer each time.
@@ -195,6 +195,7 @@ impl Task {
             }
             sleep_until(*until).await;
         }
+        self.launch = job.launch.clone();
         let premises = match self.premises.take() {
             Some(premises) => premises,
             None => {
@@ -284,6 +285,7 @@ impl Task {
                 gap.reason
             );
             let _ = lspsteer_config::write_private(&report.join("README.txt"), about.as_bytes());
+            trim_reports(&self.site.state);
             tracing::warn!("saved a report, which holds source code, in {report}");
         }
         self.stop(&gap.reason).await;
@@ -318,6 +320,9 @@ impl Task {
 
     /// Stops the checker, and gives up its folder.
     async fn leave(&mut self, reason: &str) {
+        if self.running.is_some() {
+            tracing::info!("stopping {}, since {reason}", self.launch.name);
+        }
         if self.running.is_some() || self.held_back.is_none() {
             self.stop(reason).await;
         }

@@ -8,8 +8,10 @@ use lspsteer_lsp::Pulse;
 use tokio::time::{Instant, sleep};
 
 const TICK: Duration = Duration::from_millis(500);
-/// A loaded server that is silent and uses no processor time is stopped or deadlocked, not slow.
-const STALL: Duration = Duration::from_secs(15);
+/// A loaded server that is silent and uses no processor time is stopped or deadlocked, not slow. It
+/// gets this share of `timeouts.hang`, so that a wrapper around a remote server can be given longer.
+const STALL_SHARE: u32 = 8;
+const SHORTEST_STALL: Duration = Duration::from_secs(15);
 
 /// It counts only the time in which a job waits, and keeps the count from one job to the next, since
 /// a series of short waits on a dead server is a hang too.
@@ -45,15 +47,17 @@ impl Watchdog {
 
     /// Ends once the checker is to be given up.
     pub(super) async fn hang(&mut self, name: &str, timeouts: &Timeouts) -> Gap {
+        let is_loaded = self.has_answered && self.server.is_some();
+        let (most_silence, setting) =
+            if is_loaded { (timeouts.hang, "hang") } else { (timeouts.load, "load") };
+        if most_silence.is_zero() {
+            return std::future::pending().await;
+        }
         let Some((pid, pulse)) = self.server.clone() else {
-            sleep(timeouts.load).await;
-            return hung(name, timeouts.load, "load");
+            sleep(most_silence).await;
+            return hung(name, most_silence, setting);
         };
-        let (most_silence, most_stall, setting) = if self.has_answered {
-            (timeouts.hang, STALL, "hang")
-        } else {
-            (timeouts.load, timeouts.load, "load")
-        };
+        let most_stall = SHORTEST_STALL.max(most_silence / STALL_SHARE);
         loop {
             sleep(TICK).await;
             let heard = Some(pulse.last_heard());
