@@ -11,6 +11,9 @@ use crate::Settings;
 
 const LARGEST_FILE: u64 = 1 << 20;
 
+/// What text copied from a web page or a word processor brings along.
+const LOOK_ALIKES: &str = "\u{a0}\u{200b}\u{202f}\u{3000}\u{feff}‘’“”";
+
 /// The keys that the file sets, all of them valid. A missing file sets none.
 pub(crate) fn read(path: &Utf8Path) -> Result<Table, Problem> {
     let unreadable = |reason: &str| Problem::new(format!("cannot read {path}: {reason}"));
@@ -41,8 +44,12 @@ fn explain(path: &Utf8Path, text: &str, error: &toml::de::Error) -> Problem {
     // Only the key is shown: a value may be a secret, and a hook passes this on.
     let key = lines.line(line).split_once('=').map(|(key, _)| quote(key, 80));
     let place = key.filter(|_| hint.is_none()).map(|key| format!("`{key}`: ")).unwrap_or_default();
-    Problem::new(format!("{path}:{line}: {place}{message}"))
-        .with_hint(hint.unwrap_or_else(|| "correct that line; `lspsteer config` lists the keys".to_owned()))
+    let pasted = lines.line(line).chars().find(|character| LOOK_ALIKES.contains(*character));
+    let hint = hint.unwrap_or_else(|| match pasted.map(u32::from) {
+        Some(code) => format!("that line has U+{code:04X}, which only looks like a plain space or quote"),
+        None => "correct that line; `lspsteer config` lists the keys".to_owned(),
+    });
+    Problem::new(format!("{path}:{line}: {place}{message}")).with_hint(hint)
 }
 
 /// Puts serde's message in a user's words. For a name that is not known, the hint is the nearest one.
@@ -51,11 +58,7 @@ pub(crate) fn reword(message: &str) -> (String, Option<String>) {
         .into_iter()
         .find_map(|(prefix, noun)| Some((noun, message.strip_prefix(prefix)?.rsplit_once("`, expected")?)));
     let Some((noun, (given, expected))) = noun else {
-        let numbers = ["expected u64", "expected usize"];
-        let message = numbers
-            .iter()
-            .fold(quote(message, 200), |message, number| message.replace(number, "expected a whole number"));
-        return (message.replace("expected f64", "expected a number of seconds"), None);
+        return (reword_wrong_type(message).unwrap_or_else(|| quote(message, 200)), None);
     };
     let valid: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
     let likeness = |name: &str| strsim::jaro_winkler(name, &given.to_lowercase());
@@ -63,4 +66,18 @@ pub(crate) fn reword(message: &str) -> (String, Option<String>) {
     let nearest = nearest.map(|name| format!("; the nearest valid {noun} is `{name}`")).unwrap_or_default();
     let hint = format!("the {noun}s here are {}", valid.join(", "));
     (format!("unknown {noun} `{}`{nearest}", quote(given, 80)), Some(hint))
+}
+
+/// Names the types as TOML does, and leaves out the value that serde quotes.
+fn reword_wrong_type(message: &str) -> Option<String> {
+    let (_, expected) = message.strip_prefix("invalid ")?.rsplit_once(", expected ")?;
+    let expected = match expected {
+        "u64" | "usize" => "a whole number from 0 up, without quotes",
+        "f64" => "a number of seconds, without quotes",
+        "a boolean" => "true or false, without quotes",
+        "a sequence" => "a list in square brackets",
+        _ if expected == "a map" || expected.starts_with("struct ") => "a table",
+        _ => expected,
+    };
+    Some(format!("expected {expected}"))
 }

@@ -103,19 +103,21 @@ fn an_error_names_the_file_the_line_and_the_nearest_key() {
             "[servers.a]\r\n\r\narg = []",
             "lspsteer.toml:3: unknown key `arg`; the nearest valid key is `args`",
         ),
-        (
-            "[timeouts]\nstop = '9'",
-            "lspsteer.toml:2: `stop`: invalid type: string \"9\", expected a number of seconds",
-        ),
+        ("[timeouts]\nstop = '9'", "lspsteer.toml:2: `stop`: expected a number of seconds, without quotes"),
         (
             "timeouts.stop = -1",
             "lspsteer.toml:1: `timeouts.stop`: expected a number of seconds from 0 to 315360000",
+        ),
+        (
+            "servers.a.environment = 'KEY=secret'",
+            "lspsteer.toml:1: `servers.a.environment`: expected a table",
         ),
         ("auto_install = true", "lspsteer.toml: a project cannot set `auto_install`"),
     ] {
         assert_eq!(Scratch::new("", text).error(), message);
     }
     assert_eq!(Scratch::new("", b"\xff\xfes\0").error(), "cannot read lspsteer.toml: it is not UTF-8");
+    assert!(Scratch::new("", "stop =\u{a0}'off'").load(&[]).error.unwrap().hint.unwrap().contains("U+00A0"));
 }
 
 #[test]

@@ -42,6 +42,7 @@ pub(crate) fn run() -> anyhow::Result<()> {
 }
 
 fn perform(project: &Project) -> anyhow::Result<()> {
+    crate::setup::install_missing(project)?;
     heading("1. A small TypeScript project, with one old error. The language server starts.")?;
     project.ask_text(Request::SaveBaseline)?;
     // Asking for the old errors makes the server load, although nothing has changed yet.
