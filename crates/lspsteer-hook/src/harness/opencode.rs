@@ -1,5 +1,6 @@
 //! OpenCode. The plugin that `init` writes sends a handler's `input` and `output`, or an `event`,
 //! with the handler's name as `handler`, `cwd`, and for a subagent the topmost session as `parent`.
+//! With `session.idle` it says whether the turn was `interrupted`.
 
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
@@ -37,9 +38,9 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
         ("chat.message", Some(_)) => Kind::SubagentStart,
         ("tool.execute.before", _) => Kind::BeforeTool(call(&output)?),
         ("tool.execute.after" | "tool.failed", _) => Kind::AfterTool(call(&input)?),
+        ("session.idle", None) if payload.is_true("interrupted") => Kind::Abort,
         ("session.idle", None) => Kind::Stop { running_subagents: None },
-        ("session.error", None) => Kind::Abort,
-        ("session.idle" | "session.error", Some(_)) => Kind::SubagentStop,
+        ("session.idle", Some(_)) => Kind::SubagentStop,
         ("session.deleted", None) => Kind::SessionEnd,
         _ => return None,
     };

@@ -117,14 +117,34 @@ fn the_prompt_that_follows_a_block_starts_no_turn() {
 }
 
 #[test]
-fn a_failed_codex_patch_does_not_silence_later_notes() {
+fn a_failed_codex_patch_stops_owning_its_files_at_the_next_call() {
     let Some(project) = harbour() else { return };
     let codex = Recorded { project: &project, harness: "codex" };
     codex.send("UserPromptSubmit");
-    codex.send_with("PreToolUse", &json!({"tool_use_id": "failed"}));
     codex.send("PreToolUse");
+    codex.send_with("PostToolUse.Bash", &json!({"hook_event_name": "PreToolUse"}));
+    codex.send("PostToolUse.Bash");
     project.write(EDITED, BAD);
-    assert_names_error(&codex.send("PostToolUse"), "/hookSpecificOutput/additionalContext");
+    assert_eq!(codex.send("Stop")["decision"], Value::Null);
+}
+
+#[test]
+fn an_interrupted_turn_is_left_alone() {
+    let Some(project) = harbour() else { return };
+    for (harness, events, end, fields) in [
+        ("opencode", ["chat.message", "tool.execute.before"], "session.idle", json!({"interrupted": true})),
+        ("pi", ["before_agent_start", "tool_call"], "agent_before_settle", json!({"outcome": "aborted"})),
+        ("cursor", ["beforeSubmitPrompt", "preToolUse"], "stop.aborted", json!({})),
+    ] {
+        let recorded = Recorded { project: &project, harness };
+        project.write(EDITED, GOOD);
+        for name in events {
+            recorded.send(name);
+        }
+        project.write(EDITED, BAD);
+        assert_eq!(recorded.send_with(end, &fields), Value::Null, "{harness}");
+        assert_eq!(project.status()["open_turns"], 0, "{harness}");
+    }
 }
 
 #[test]
@@ -142,7 +162,7 @@ fn kimis_subagents_are_not_blocked_though_their_stop_looks_like_the_parents() {
 }
 
 #[test]
-fn cursors_subagent_joins_the_open_turn_and_an_aborted_turn_is_left_alone() {
+fn cursors_subagent_joins_the_open_turn() {
     let Some(project) = harbour() else { return };
     let cursor = Recorded { project: &project, harness: "cursor" };
     let subagent = json!({"conversation_id": "subagent"});
@@ -152,8 +172,4 @@ fn cursors_subagent_joins_the_open_turn_and_an_aborted_turn_is_left_alone() {
     assert_names_error(&cursor.send_with("postToolUse", &subagent), "/additional_context");
     cursor.send("subagentStop");
     assert_names_error(&cursor.send("stop"), "/followup_message");
-    cursor.send("preToolUse");
-    project.write(EDITED, format!("{BAD}// Still wrong.\n"));
-    cursor.send("postToolUse");
-    assert_eq!(cursor.send("stop.aborted"), Value::Null);
 }

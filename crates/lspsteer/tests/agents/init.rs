@@ -228,3 +228,25 @@ fn it_says_how_to_put_lspsteer_on_path_and_the_hooks_are_harmless_until_then() {
     let output = run(project.command("/bin/sh").args(["-c", command.as_str().unwrap()]), "{}");
     assert_eq!(output.succeeded().stdout, "");
 }
+
+#[test]
+fn doctor_names_wiring_that_has_lost_a_part() {
+    let project = project();
+    project.lspsteer(&["init", "--claude", "--gemini"]).succeeded();
+    project.lspsteer(&["init", "--cursor", "--no-hooks"]).succeeded();
+    let said = || {
+        let output = project.lspsteer(&["doctor"]);
+        output.stdout + &output.stderr
+    };
+    let healthy = said();
+    assert!(
+        healthy.contains("Cursor") && !healthy.contains("Codex") && !healthy.contains("init --"),
+        "{healthy}"
+    );
+    project.shell("rm .mcp.json; echo '}' >> .gemini/settings.json");
+    let broken = said();
+    assert!(
+        broken.contains("lspsteer init --claude") && broken.contains(".gemini/settings.json:"),
+        "{broken}"
+    );
+}

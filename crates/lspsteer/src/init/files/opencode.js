@@ -3,7 +3,8 @@ import { execFile } from "node:child_process";
 
 export const Lspsteer = async ({ client, directory: cwd }) => {
   const parents = new Map(); // Each session's topmost ancestor, or undefined if it is no subagent.
-  const prompts = new Map(); // The last prompt of each session that has not stopped or failed since.
+  const prompts = new Map(); // The last prompt of each session that is at work.
+  const answers = new Map(); // And its model's last message.
   let started = Promise.resolve();
 
   const parentOf = async (id) => {
@@ -50,20 +51,22 @@ export const Lspsteer = async ({ client, directory: cwd }) => {
     },
 
     event: async ({ event }) => {
-      const { part, sessionID: id } = event.properties ?? {};
+      const { part, info, sessionID: id } = event.properties ?? {};
       // A tool that fails gets no `tool.execute.after`.
       if (event.type === "message.part.updated" && part?.type === "tool" && part.state?.status === "error") {
         const input = { tool: part.tool, sessionID: part.sessionID, callID: part.callID, args: part.state.input };
         await hook(part.sessionID, { handler: "tool.failed", input });
       } else if (event.type === "session.created" || event.type === "session.deleted") {
         started = hook(id, { event });
-      } else if (event.type === "session.idle" || event.type === "session.error") {
-        // An interrupted turn ends with an error and then goes idle. It must stay stopped.
-        const prompt = prompts.get(id);
-        const goesOn = event.properties.error?.name === "ContextOverflowError";
-        if (!prompt || goesOn) return;
+      } else if (event.type === "message.updated" && info?.role === "assistant") {
+        answers.set(info.sessionID, info);
+      } else if (event.type === "session.idle" && prompts.has(id)) {
+        const [prompt, answer] = [prompts.get(id), answers.get(id)];
         prompts.delete(id);
-        const text = await hook(id, { event });
+        answers.delete(id);
+        // A session also goes idle when the user interrupts it or refuses a tool, and must then stay so.
+        const interrupted = !answer?.finish || answer.finish === "tool-calls" || Boolean(answer.error);
+        const text = await hook(id, { event, interrupted });
         if (!text || prompts.has(id)) return;
         // Without the agent and the model, the follow-up would switch to the default ones.
         const body = { agent: prompt.agent, model: prompt.model, parts: [{ type: "text", text }] };
