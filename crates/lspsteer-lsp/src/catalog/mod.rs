@@ -79,8 +79,7 @@ impl Catalog {
     /// Whether `plan` could differ after this file's text changed. Creations and deletions always may.
     pub fn shapes_plan(&self, path: &RelPath) -> bool {
         // A config can extend a file of any name.
-        matches!(path.extension(), "json" | "jsonc" | "toml")
-            || matches!(path.file_name(), "go.work" | "setup.cfg")
+        crate::plan::config::is_known_format(path) || matches!(path.file_name(), "go.work" | "setup.cfg")
     }
 
     /// The languages that have a server.

@@ -35,11 +35,19 @@ impl Search<'_> {
                 "There is no tsconfig.json or jsconfig.json, so TypeScript's defaults are used.".to_owned(),
             );
         }
-        if let (Some((_, wanted)), Some(version)) = (&setup.dependency, &found.tools.typescript_version)
+        let own = self
+            .unit
+            .definition
+            .choice
+            .as_ref()
+            .and_then(|_| self.own_compiler())
+            .map(|compiler| compiler.version);
+        let wanted = own.as_ref().or(setup.dependency.as_ref().map(|(_, range)| range));
+        if let (Some(wanted), Some(version)) = (wanted, &found.tools.typescript_version)
             && major(wanted).is_some_and(|wanted| Some(wanted) != major(version))
         {
             let (wanted, version) = (quote(wanted, 40), quote(version, 40));
-            found.remarks.push(format!("package.json asks for TypeScript {wanted}, but {version} is used."));
+            found.remarks.push(format!("The project asks for TypeScript {wanted}, but {version} is used."));
         }
         Ok(found)
     }

@@ -10,6 +10,10 @@ pub(crate) struct ParseError {
     pub(crate) message: String,
 }
 
+pub(crate) fn is_known_format(path: &RelPath) -> bool {
+    matches!(path.extension(), "json" | "jsonc" | "toml")
+}
+
 /// TOML if the name says so, and otherwise JSON with comments and trailing commas.
 pub(crate) fn parse(path: &RelPath, text: &str) -> Result<Value, ParseError> {
     let text = without_bom(text);

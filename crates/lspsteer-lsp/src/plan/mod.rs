@@ -3,6 +3,7 @@
 mod cargo;
 mod compilation_database;
 pub(crate) mod config;
+mod embedded;
 mod go;
 mod java;
 pub(crate) mod python;
@@ -43,6 +44,8 @@ pub(crate) struct Subproject {
     pub(crate) skips_hidden: bool,
     /// The file that gives the flags of C and C++ sources.
     pub(crate) database: Option<RelPath>,
+    /// The files and folders that sources take in as data.
+    pub(crate) embedded: BTreeSet<RelPath>,
     /// The folders that Java packages start from.
     pub(crate) source_roots: BTreeSet<RelPath>,
     pub(crate) typescript: typescript::Setup,
@@ -107,6 +110,7 @@ impl Unit {
         (self.is_source(path) && !self.subproject.skips(path))
             || (!self.subproject.ignores_data && self.definition.inputs.matches(path))
             || self.is_setup(path)
+            || self.is_embedded(path)
     }
 
     /// Whether the path is a source file of the unit's language, and not a config or data file.
@@ -135,6 +139,12 @@ impl Unit {
             || self.definition.folder_set_up_by(path).is_some_and(|folder| self.is_related(folder))
     }
 
+    pub(crate) fn is_embedded(&self, path: &RelPath) -> bool {
+        let embedded = &self.subproject.embedded;
+        !embedded.is_empty()
+            && folders_above(path).chain([path.as_str(), ""]).any(|name| embedded.contains(name))
+    }
+
     /// The folder that the server runs in.
     pub(crate) fn workspace(&self) -> &RelPath {
         self.subproject.workspace.as_ref().unwrap_or(&self.folder)
@@ -157,8 +167,14 @@ fn is_in_node_modules(path: &RelPath) -> bool {
 }
 
 fn marked(language: &Language, members: &Members<'_>) -> Subprojects {
-    let folders = members.landmarks.iter().filter_map(|path| RelPath::new(language.markers.folder_of(path)?));
-    folders.map(|folder| (folder, Subproject::default())).collect()
+    let mut subprojects = Subprojects::new();
+    for &path in &members.landmarks {
+        if let Some(folder) = language.markers.folder_of(path).and_then(RelPath::new) {
+            let configs = &mut subprojects.entry(folder).or_default().configs;
+            configs.extend(language.configs.matches(path).then(|| path.clone()));
+        }
+    }
+    subprojects
 }
 
 fn units_of(
@@ -173,13 +189,14 @@ fn units_of(
     }
     let mut claimed = BTreeSet::new();
     let mut units = Vec::new();
-    for (folder, subproject) in subprojects {
+    for (folder, mut subproject) in subprojects {
         let mut files = files.remove(&folder).unwrap_or_default();
         files.retain(|source| !subproject.skips(source));
         // A tsconfig that covers no files is an error, so it needs a unit.
         if files.is_empty() && !subproject.typescript.roots.iter().any(|config| config.is_in(&folder)) {
             continue;
         }
+        subproject.embedded = embedded::find(language.family, snapshot, &files);
         let configs = subproject.configs.iter().filter(|config| snapshot.contains(config));
         files.extend(configs.filter(|&config| claimed.insert(config.clone())).cloned());
         files.sort();
@@ -202,14 +219,13 @@ fn units_of(
 /// The nearest folder above `path` that is a key of `folders`, or else the root.
 fn enclosing<'a, T>(folders: &'a BTreeMap<RelPath, T>, path: &RelPath) -> &'a RelPath {
     static ROOT: std::sync::LazyLock<RelPath> = std::sync::LazyLock::new(RelPath::root);
-    let mut rest = path.as_str();
-    while let Some((folder, _)) = rest.rsplit_once('/') {
-        if let Some((folder, _)) = folders.get_key_value(folder) {
-            return folder;
-        }
-        rest = folder;
-    }
-    &ROOT
+    folders_above(path).find_map(|folder| folders.get_key_value(folder)).map_or(&ROOT, |(folder, _)| folder)
+}
+
+/// Nearest first, and without the root. Unlike `RelPath::ancestors`, it allocates nothing.
+fn folders_above(path: &RelPath) -> impl Iterator<Item = &str> {
+    let path = path.as_str();
+    path.rmatch_indices('/').map(|(at, _)| &path[..at])
 }
 
 /// The folder of a file.

@@ -4,8 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lspsteer_core::{RelPath, Snapshot};
 
-use super::{Members, Subprojects, config, enclosing, folder_of};
+use serde_json::Value;
+
+use super::{Members, Subproject, Subprojects, config, enclosing, folder_of};
 use crate::catalog::Language;
+
+/// Each `package.json`, by its folder.
+type Packages = BTreeMap<RelPath, Value>;
 
 #[derive(Default)]
 pub(crate) struct Setup {
@@ -29,14 +34,16 @@ pub(super) fn subprojects(
     members: &Members<'_>,
     others: &[&RelPath],
 ) -> Subprojects {
-    let mut subprojects = installations(snapshot, language, others);
+    let manifests = others.iter().filter(|path| path.file_name() == "package.json");
+    let packages: Packages = manifests.map(|&path| (folder_of(path), config::read(snapshot, path))).collect();
+    let mut subprojects = installations(snapshot, language, &packages);
     // Build tools write configs into ignored folders, for others to extend.
     let is_generated = |path: &RelPath| snapshot.files().get(path).is_some_and(|entry| entry.is_generated);
     let roots: Vec<_> = members.landmarks.iter().copied().filter(|path| !is_generated(path)).collect();
     for &root in &roots {
         let folder = enclosing(&subprojects, root).clone();
         let subproject = subprojects.entry(folder).or_default();
-        add_project(snapshot, root.clone(), &mut subproject.typescript.roots, &mut subproject.configs);
+        add_project(snapshot, &packages, root.clone(), subproject);
     }
     let has_types = members
         .sources
@@ -51,17 +58,15 @@ pub(super) fn subprojects(
 }
 
 /// Packages of one workspace that ask for the same version share a server, though each may have a link to it.
-fn installations(snapshot: &Snapshot, language: &Language, others: &[&RelPath]) -> Subprojects {
-    let manifests = others.iter().filter(|path| path.file_name() == "package.json");
-    let by_folder: BTreeMap<_, _> = manifests.map(|&path| (folder_of(path), path)).collect();
+fn installations(snapshot: &Snapshot, language: &Language, packages: &Packages) -> Subprojects {
     let mut subprojects = Subprojects::from([(RelPath::root(), Default::default())]);
-    for (folder, path) in by_folder {
+    for (folder, manifest) in packages {
         let is_installed =
             folder.join("node_modules").is_some_and(|modules| snapshot.packages().contains_key(&modules));
         if !is_installed && !folder.is_root() {
             continue;
         }
-        let manifest = config::read(snapshot, path);
+
         let wanted =
             ["devDependencies", "dependencies"].iter().find_map(|kind| manifest[kind]["typescript"].as_str());
         let Some(wanted) = wanted else { continue };
@@ -71,25 +76,22 @@ fn installations(snapshot: &Snapshot, language: &Language, others: &[&RelPath]) 
             .iter()
             .filter_map(|name| folder.join(name))
             .any(|path| snapshot.contains(&path));
-        let above = enclosing(&subprojects, path).clone();
+        let above = enclosing(&subprojects, folder).clone();
         let home = match &subprojects[&above].typescript.dependency {
             _ if has_lockfile => folder.clone(),
             Some((_, shared)) if shared == wanted => continue,
             Some(_) => folder.clone(),
             None => above,
         };
-        subprojects.entry(home).or_default().typescript.dependency = Some((folder, wanted.to_owned()));
+        subprojects.entry(home).or_default().typescript.dependency =
+            Some((folder.clone(), wanted.to_owned()));
     }
     subprojects
 }
 
 /// Adds a project, the configs that it extends, and the projects that it refers to.
-fn add_project(
-    snapshot: &Snapshot,
-    root: RelPath,
-    roots: &mut BTreeSet<RelPath>,
-    configs: &mut BTreeSet<RelPath>,
-) {
+fn add_project(snapshot: &Snapshot, packages: &Packages, root: RelPath, subproject: &mut Subproject) {
+    let (roots, configs) = (&mut subproject.typescript.roots, &mut subproject.configs);
     let mut pending = vec![(root, true)];
     while let Some((path, is_project)) = pending.pop() {
         let is_new_project = is_project && snapshot.contains(&path) && roots.insert(path.clone());
@@ -99,7 +101,7 @@ fn add_project(
         let (folder, value) = (folder_of(&path), config::read(snapshot, &path));
         pending.extend(
             config::strings(&value["extends"])
-                .flat_map(|base| extended(snapshot, &folder, base))
+                .flat_map(|base| extended(snapshot, packages, &folder, base))
                 .map(|base| (base, false)),
         );
         let references = value["references"].as_array().into_iter().flatten().filter(|_| is_project);
@@ -112,7 +114,7 @@ fn add_project(
 }
 
 /// The files of the project that an `extends` entry can mean.
-fn extended(snapshot: &Snapshot, folder: &RelPath, base: &str) -> Vec<RelPath> {
+fn extended(snapshot: &Snapshot, packages: &Packages, folder: &RelPath, base: &str) -> Vec<RelPath> {
     let with_extension = |path: RelPath| match path.extension() {
         "json" => Some(path),
         _ if snapshot.contains(&path) => Some(path),
@@ -122,16 +124,10 @@ fn extended(snapshot: &Snapshot, folder: &RelPath, base: &str) -> Vec<RelPath> {
         return folder.join(base).and_then(with_extension).into_iter().collect();
     }
     // A package of the same workspace, which `node_modules` links to.
-    let manifests = snapshot.files().keys().filter(|path| path.as_str().ends_with("package.json"));
-    let inside = |manifest: &RelPath| {
-        let name = config::read(snapshot, manifest)["name"].as_str()?.to_owned();
-        match base.strip_prefix(&name)? {
-            "" => folder_of(manifest).join("tsconfig.json"),
-            rest => with_extension(folder_of(manifest).join(rest.strip_prefix('/')?)?),
-        }
-    };
-    let first_name = base.split('/').next().unwrap_or(base);
-    let may_match =
-        |manifest: &&RelPath| snapshot.text(manifest).is_some_and(|text| text.contains(first_name));
-    manifests.filter(may_match).filter_map(inside).collect()
+    let inside =
+        |(package, manifest): (&RelPath, &Value)| match base.strip_prefix(manifest["name"].as_str()?)? {
+            "" => package.join("tsconfig.json"),
+            rest => with_extension(package.join(rest.strip_prefix('/')?)?),
+        };
+    packages.iter().filter_map(inside).collect()
 }

@@ -17,7 +17,7 @@ use lspsteer_process::Command;
 use serde_json::Value;
 
 use self::documents::Documents;
-use crate::catalog::{Load, Profile, SourceEvent};
+use crate::catalog::{Load, Profile, Signal, SourceEvent};
 use crate::discover::{Placeholders, Tools};
 use crate::signal::Memory;
 use crate::transport::{Connection, Greeting, Process};
@@ -120,7 +120,9 @@ impl Server {
         let is_unwatched = self.is_unwatched_tsserver();
         let cannot_follow = |change: &Change| match change.kind {
             ChangeKind::Created | ChangeKind::Deleted
-                if is_unwatched || self.is_unwatched_module(&change.path) =>
+                if is_unwatched
+                    || self.is_unwatched_module(&change.path)
+                    || (self.unit.is_embedded(&change.path) && !self.unit.is_source(&change.path)) =>
             {
                 true
             }
@@ -205,6 +207,9 @@ impl Server {
 
     async fn sync(&mut self, view: &View) -> Result<(), Gap> {
         self.connection.wait_for(|state| state.capabilities.as_ref().map(drop)).await?;
+        if self.profile.signal == Signal::Tsserver && !Arc::ptr_eq(&view.disk, &self.documents.view.disk) {
+            self.await_tsserver().await?;
+        }
         let changes = self.documents.sync(view);
         for change in changes.iter().filter(|change| change.kind == ChangeKind::Deleted) {
             self.raw_diagnostics.remove(&change.path);

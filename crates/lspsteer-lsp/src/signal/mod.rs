@@ -1,6 +1,7 @@
 //! Completion signals: how to get each kind of server's last word on a file. None waits for quiet.
 
 mod clangd;
+mod configs;
 mod gopls;
 mod pull;
 mod push;
@@ -89,7 +90,7 @@ impl Server {
             (Signal::Gopls, _) => self.answer_gopls(&sources, &configs).await?,
             (Signal::Clangd, _) => self.answer_clangd(&sources).await?,
             (_, Some(format)) => self.answer_python(format, &sources, &configs).await?,
-            (_, None) => self.answer_sources(&sources).await?,
+            (_, None) => self.answer_with_silent_configs(&sources, &configs).await?,
         };
         let observe = |file: &RelPath| {
             // A signal gives no answer for a file that the batch checker does not read.

@@ -2,10 +2,10 @@
 //! out which files the batch checker reports on, and what it says of the config.
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use lspsteer_core::{Diagnostic, Gap, GapKind, Lines, Position, RelPath, quote};
+use lspsteer_core::{Gap, Lines, Position, RelPath};
 use serde_json::{Value, json};
 
-use super::{Answer, Answers, all_missing};
+use super::{Answer, Answers};
 use crate::Server;
 use crate::catalog::ConfigFormat;
 use crate::diagnostic::config_error;
@@ -110,11 +110,9 @@ impl Server {
             ConfigFormat::Pyright => subproject.python.pyright.iter().map(|(path, _)| path).collect(),
             ConfigFormat::Ty => subproject.python.ty.iter().map(|(path, _)| path).collect(),
         };
-        let configs: Vec<_> = configs.iter().filter(|config| read.contains(config)).collect();
-        if let Some((broken, error)) =
-            read.iter().find_map(|&config| Some((config, self.parse_error(config)?)))
-        {
-            return Ok(self.masked_by(broken, error, sources, &configs));
+        let configs: Vec<_> = configs.iter().filter(|config| read.contains(config)).cloned().collect();
+        if let Some(answers) = self.answer_unparsed(read.iter().copied(), sources, &configs) {
+            return Ok(answers);
         }
         let scope = self.memory.python_scope.as_ref();
         let reported: Vec<_> = sources
@@ -123,7 +121,7 @@ impl Server {
             .cloned()
             .collect();
         let mut answers = self.answer_sources(&reported).await?;
-        for &config in &configs {
+        for config in &configs {
             let answer = match format {
                 ConfigFormat::Pyright if read[0] == config => self.logged_config_errors(config).await?,
                 // The log does not say which config of a chain is at fault, so the first takes the blame.
@@ -154,38 +152,12 @@ impl Server {
         })
     }
 
-    /// The batch checker stops at an unusable config, and reports only that.
-    fn masked_by(
-        &self,
-        broken: &RelPath,
-        error: Diagnostic,
-        sources: &[RelPath],
-        configs: &[&RelPath],
-    ) -> Answers {
-        let reason =
-            format!("an error in {} keeps {} from checking", quote(broken.as_str(), 200), self.profile.name);
-        let mut answers = all_missing(
-            sources.iter().chain(configs.iter().copied()),
-            &Gap::new(GapKind::Masked, reason, "correct that file"),
-        );
-        answers.insert(broken.clone(), Answer::Found(vec![error]));
-        answers
-    }
-
     /// Whether the server can import the file, yet ignores events about it. Pyright 1.1.414 takes a change
     /// to such a file from `didChange`, and its creation or deletion from nothing but a restart.
     pub(crate) fn is_unwatched_module(&self, file: &RelPath) -> bool {
         self.profile.watches_only_included
             && self.memory.python_scope.as_ref().is_some_and(|scope| !scope.includes(file))
             && !file.as_str().starts_with('.')
-    }
-
-    fn parse_error(&self, config: &RelPath) -> Option<Diagnostic> {
-        let error = config::parse(config, self.documents.view.text(config)?).err()?;
-        Some(Diagnostic {
-            is_syntax: true,
-            ..config_error(&self.profile, &self.root, error.position, "config", &error.message)
-        })
     }
 
     /// Any source that the config covers, to ask about when only the load matters.

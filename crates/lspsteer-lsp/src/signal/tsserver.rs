@@ -13,6 +13,12 @@ impl Server {
         let arguments = json!({"file": file.to_absolute(&self.root), "needFileNameList": false});
         match self.tsserver("projectInfo", arguments).await {
             Err(RequestError::Refused { message, .. }) if message.contains("No Project") => Ok(String::new()),
+            // Its lists are then empty.
+            Ok(info) if info["languageServiceDisabled"] == true => Err(RequestError::Refused {
+                code: 0,
+                message: "the project has too much JavaScript; exclude some, or set `disableSizeLimit`"
+                    .to_owned(),
+            }),
             reply => {
                 let name = reply?["configFileName"].as_str().ok_or(RequestError::Undecodable)?.to_owned();
                 // The name of an inferred project ends with `*`.
@@ -30,9 +36,13 @@ impl Server {
         )?;
         let mut items = Vec::new();
         for (body, is_syntax) in [(syntactic, true), (semantic, false)] {
-            items.extend(
-                body.as_array().ok_or(RequestError::Undecodable)?.iter().map(|item| to_lsp(item, is_syntax)),
-            );
+            // Only editor plugins name a source, and tsc does not run them.
+            let own = body
+                .as_array()
+                .ok_or(RequestError::Undecodable)?
+                .iter()
+                .filter(|item| !item["source"].is_string());
+            items.extend(own.map(|item| to_lsp(item, is_syntax)));
         }
         Ok(items.into())
     }
@@ -42,6 +52,12 @@ impl Server {
     pub(crate) fn is_unwatched_tsserver(&self) -> bool {
         self.profile.signal == Signal::Tsserver
             && self.connection.state().registration("workspace/didChangeWatchedFiles").is_none()
+    }
+
+    /// Waits until tsserver has done what it was asked before. It asks to watch a file only after it has read
+    /// it, so an event that is sent during a load can be lost.
+    pub(crate) async fn await_tsserver(&self) -> Result<(), Gap> {
+        self.tsserver("status", json!({})).await.map(drop).map_err(|error| self.gap(error))
     }
 
     pub(super) async fn reload_changed_files(&self) -> Result<(), Gap> {

@@ -129,6 +129,20 @@ fn rust_and_go_are_split_by_workspace() {
 }
 
 #[test]
+fn embedded_files_are_inputs() {
+    let rust =
+        Bench::new("", &[("Cargo.toml", ""), ("src/a.rs", "#![doc = include_str!(\n\"../README.md\")]")])
+            .unit();
+    assert!(rust.is_input(&path("README.md")) && !rust.is_input(&path("NOTES.md")));
+    let go = Bench::new("", &[("go.mod", ""), ("web/a.go", "//go:embed pages/*.html all:static\n")]).unit();
+    assert!(
+        go.is_input(&path("web/pages/a.html"))
+            && go.is_input(&path("web/static/css/a.css"))
+            && !go.is_input(&path("web/a.md"))
+    );
+}
+
+#[test]
 fn an_agents_own_scripts_make_no_unit() {
     let bench =
         Bench::new("", &[(".pi/extensions/lspsteer.ts", ""), (".claude/hooks/hook.py", ""), ("a.py", "")]);
