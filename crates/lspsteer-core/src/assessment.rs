@@ -1,6 +1,6 @@
 //! Turns observations into findings, coverage and a verdict. Clean needs proof.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::matching::{Diagnostics, lines_of, match_diagnostics};
 use crate::{
@@ -81,6 +81,8 @@ pub struct Assessment {
 pub struct Coverage {
     /// Files with a final observation, and files that provably cannot have changed.
     pub checked: usize,
+    /// Whether some file has not been observed, so that it may hold more old errors.
+    pub has_unobserved: bool,
     pub gaps: BTreeMap<Gap, Vec<RelPath>>,
     /// Changed files that are outside their checker's program.
     pub outside: Vec<RelPath>,
@@ -150,6 +152,27 @@ impl Assessment {
         }
     }
 
+    /// A file that a link to a folder gives a second path is told of once, under its own path if both were checked.
+    pub fn merge_linked_files(&mut self, difference: &Difference) {
+        let original = |path: &RelPath| difference.new.original(path);
+        let linked: HashSet<_> = self.findings.iter().filter_map(|finding| original(&finding.path)).collect();
+        let originals = self.findings.iter().filter(|finding| linked.contains(&finding.path));
+        let told: HashSet<_> = originals
+            .map(|finding| (finding.path.clone(), finding.diagnostic.range, finding.diagnostic.code.clone()))
+            .collect();
+        self.findings.retain(|finding| {
+            told.is_empty()
+                || original(&finding.path).is_none_or(|path| {
+                    !told.contains(&(path, finding.diagnostic.range, finding.diagnostic.code.clone()))
+                })
+        });
+        let outside: HashSet<_> = self.coverage.outside.iter().cloned().collect();
+        let changed = difference.changes.iter().map(|change| &change.path);
+        let checked_through_link: HashSet<_> =
+            changed.filter(|path| !outside.contains(*path)).filter_map(original).collect();
+        self.coverage.outside.retain(|path| original(path).is_none() && !checked_through_link.contains(path));
+    }
+
     pub fn verdict(&self) -> Verdict {
         if self.count(|origin| origin == Origin::Introduced) > 0 {
             Verdict::Errors
@@ -189,7 +212,9 @@ impl Coverage {
 
     fn add(&mut self, evidence: &Evidence) {
         for path in evidence.files {
-            match evidence.current.get(path) {
+            let observation = evidence.current.get(path);
+            self.has_unobserved |= matches!(observation, None | Some(Observation::Missing(_)));
+            match observation {
                 Some(Observation::Outside) if evidence.is_generated(path) => {}
                 Some(Observation::Outside) if evidence.difference.is_changed(path) => {
                     self.outside.push(path.clone())

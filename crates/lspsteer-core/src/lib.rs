@@ -8,6 +8,7 @@ mod diagnostic;
 mod difference;
 mod gate;
 mod history;
+mod links;
 pub mod lookup;
 mod mapping;
 mod matching;

@@ -119,7 +119,7 @@ impl Commits {
         }
         Ok(Known {
             commit: commit.to_owned(),
-            snapshot: Arc::new(Snapshot::new(files, BTreeMap::new())),
+            snapshot: self.interest.with_linked_files(&Arc::new(Snapshot::new(files, BTreeMap::new()))),
             submodules,
             baseline: None,
         })

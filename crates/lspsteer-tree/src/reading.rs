@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use camino::Utf8Path;
-use lspsteer_core::{Content, ContentHash, Entry, RelPath};
+use lspsteer_core::{Content, ContentHash, Entry, RelPath, Snapshot};
 use rustix::fs::FileType;
 
+use crate::root::PROJECT_MARKERS;
 use crate::stamp::Stamp;
 
 /// Files that no checker reads as text, and that can be huge. They are known by their size alone.
@@ -86,6 +87,16 @@ impl Interest {
             return size <= MOST_HASHED_BYTES.max(self.file_bytes);
         }
         size <= self.file_bytes && !ASSETS.contains(&path.extension())
+    }
+
+    /// `snapshot` with the second paths that its links to folders give. A linked folder is no second project.
+    pub(crate) fn with_linked_files(&self, snapshot: &Arc<Snapshot>) -> Arc<Snapshot> {
+        let linked =
+            snapshot.linked_files(|path| (self.reads)(path) && !PROJECT_MARKERS.contains(&path.file_name()));
+        if linked.is_empty() {
+            return snapshot.clone();
+        }
+        Arc::new(snapshot.with(linked.into_iter().take(self.files).map(|(path, entry)| (path, Some(entry)))))
     }
 
     pub(crate) fn entry_of_size(&self, path: &RelPath, size: u64) -> Entry {

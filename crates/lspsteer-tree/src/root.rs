@@ -5,7 +5,7 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Problem, RelPath};
 
-const PROJECT_MARKERS: &[&str] = &[
+pub(crate) const PROJECT_MARKERS: &[&str] = &[
     "lspsteer.toml",
     "package.json",
     "tsconfig.json",

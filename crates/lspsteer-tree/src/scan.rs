@@ -24,7 +24,9 @@ const ITEMS_FOR_A_THREAD: usize = 1_500;
 pub struct Scanner {
     root: Utf8PathBuf,
     interest: Interest,
+    /// Each file under its own path alone.
     snapshot: Arc<Snapshot>,
+    result: Arc<Snapshot>,
     folders: HashMap<RelPath, Folder>,
     files: HashMap<RelPath, KnownFile>,
     packages: BTreeMap<RelPath, Packages>,
@@ -55,16 +57,13 @@ impl Scanner {
             root: root.to_owned(),
             interest,
             snapshot: Arc::default(),
+            result: Arc::default(),
             folders: HashMap::new(),
             files: HashMap::new(),
             packages: BTreeMap::new(),
             git_stamps: None,
             tracked: BTreeSet::new(),
         }
-    }
-
-    pub fn interest(&self) -> &Interest {
-        &self.interest
     }
 
     /// Gives the very same `Arc` as last time if nothing was written.
@@ -112,8 +111,9 @@ impl Scanner {
         updates.retain(|path, entry| entry.as_ref() != self.snapshot.files().get(path));
         if !updates.is_empty() || &fingerprints != self.snapshot.packages() {
             self.snapshot = Arc::new(self.snapshot.with(updates).with_packages(fingerprints));
+            self.result = self.interest.with_linked_files(&self.snapshot);
         }
-        Ok(self.snapshot.clone())
+        Ok(self.result.clone())
     }
 
     fn have_git_rules_changed(&mut self) -> bool {

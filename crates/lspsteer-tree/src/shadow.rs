@@ -30,17 +30,19 @@ pub fn write_shadow(
     }
     let root = link_surroundings(folder, live_root)?;
     let shadow = Shadow { root, live_root, live };
-    let inputs: Vec<_> = past
-        .files()
-        .iter()
+    let own_files = past.files().iter().filter(|(path, _)| past.original(path).is_none());
+    let inputs: Vec<_> = own_files
         .filter(|(path, entry)| is_input(path) || matches!(entry.content, Content::Link(_)))
         .collect();
     let folders_of = |path: &RelPath| path.ancestors().skip(1);
     let mut folders: BTreeSet<RelPath> =
         inputs.iter().flat_map(|(path, _)| folders_of(path)).chain([RelPath::root()]).collect();
     // A folder cannot be a link if it has gained inputs since.
-    let gained =
-        live.files().keys().filter(|path| !past.contains(path) && is_input(path)).flat_map(folders_of);
+    let gained = live
+        .files()
+        .keys()
+        .filter(|path| !past.contains(path) && is_input(path) && past.original(path).is_none())
+        .flat_map(folders_of);
     let (past_folders, live_folders) = (all_folders(past), all_folders(live));
     folders.extend(gained.filter(|folder| past_folders.contains(folder)));
 

@@ -59,8 +59,9 @@ impl Note<'_> {
         let older = assessment.count(|origin| origin == Origin::Existing);
         if older > 0 {
             let is_shown = self.shown.iter().any(|finding| finding.origin == Origin::Existing);
+            let bound = if coverage.has_unobserved { "at least " } else { "" };
             details.push(format!(
-                "{}{}",
+                "{bound}{}{}",
                 counted(older, "older error"),
                 if is_shown { "" } else { " not shown" }
             ));

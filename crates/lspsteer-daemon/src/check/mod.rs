@@ -5,9 +5,12 @@
 
 mod past;
 mod proof;
+mod proofs;
 mod report;
+mod scope;
 mod station;
 mod types;
+mod work;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -20,9 +23,12 @@ use lspsteer_ipc::Progress;
 use lspsteer_lsp::Unit;
 use tokio::time::{Instant, timeout_at};
 
-pub(crate) use self::proof::{Proof, Proofs, Stage};
+use self::proof::Proof;
+pub(crate) use self::proofs::Proofs;
 pub(crate) use self::report::Presentation;
-pub(crate) use self::station::{Moved, Station, unreadable};
+pub(crate) use self::scope::unreadable;
+pub(crate) use self::station::{Moved, Station};
+pub(crate) use self::work::Stage;
 use crate::context::{Context, have_packages_changed};
 use crate::worker::{Claim, Urgency};
 
@@ -147,6 +153,7 @@ impl Check {
                 findings.causes.extend(proof.causes.iter().cloned());
             }
         }
+        findings.assessment.merge_linked_files(&self.difference);
         findings.assessment.findings.sort_by(|first, second| {
             let place = |finding: &'_ lspsteer_core::Finding| {
                 (!finding.is_in_changed_file, finding.path.clone(), finding.diagnostic.range)

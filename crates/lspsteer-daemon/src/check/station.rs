@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lspsteer_core::{Content, Gap, GapKind, Observation, Reach, RelPath, Snapshot, View};
+use lspsteer_core::{Gap, GapKind, Observation, RelPath, Snapshot, View};
 use lspsteer_lsp::{Launch, Unit};
 use tokio::time::Instant;
 
-use crate::context::{Context, has_moved, have_packages_changed};
+use super::scope::reach;
+use crate::context::{Context, has_moved};
 use crate::ledger::{Ledger, LedgerKind};
 use crate::worker::{Claim, Worker};
 
@@ -136,38 +137,4 @@ impl Station {
         };
         Ok(chunk.iter().map(|path| (path.clone(), answers.remove(path).unwrap_or_else(skipped))).collect())
     }
-}
-
-/// Blocks. The unit's files whose diagnostics may differ between two snapshots.
-pub(super) fn reach(context: &Context, unit: &Unit, old: &Snapshot, new: &Snapshot) -> Reach {
-    let changed: Vec<_> = new
-        .changes_since(old)
-        .into_iter()
-        .map(|change| change.path)
-        .filter(|path| unit.is_input(path))
-        .collect();
-    match unit.dialect {
-        _ if have_packages_changed(unit, old, new) => Reach::Everything,
-        _ if changed.is_empty() => Reach::Only([].into()),
-        Some(dialect) if context.settings().early_cutoff => {
-            context.syntax().reach(dialect, old, new, &changed, &unit.files)
-        }
-        _ => Reach::Everything,
-    }
-}
-
-/// Why a file in the snapshot has no text for a checker, if it is one that should.
-pub(crate) fn unreadable(context: &Context, snapshot: &Snapshot, path: &RelPath) -> Option<Gap> {
-    let (reason, hint) = match snapshot.files().get(path)?.content {
-        Content::NotUtf8 => ("the text is not UTF-8".into(), "save it as UTF-8"),
-        Content::TooLarge => (
-            format!("the file is over the size limit of {} bytes", context.settings().limits.file_bytes),
-            "raise `limits.file_bytes`, or name it in `exclude`",
-        ),
-        Content::Unreadable => {
-            ("the file cannot be read, or its name is not UTF-8".into(), "check its permissions and its name")
-        }
-        Content::Text(_) | Content::Unread | Content::Link(_) => return None,
-    };
-    Some(Gap::new(GapKind::Unreadable, reason, hint))
 }

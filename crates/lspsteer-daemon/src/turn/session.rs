@@ -193,7 +193,7 @@ impl Turn {
         let is_mixed = !is_understood
             || self.history.conflicted.len() > conflicts
             || git.is_some_and(|git| git.is_merging());
-        let owner = |path: Option<&RelPath>| match owner_of(path, session, windows) {
+        let owner_of_original = |path: Option<&RelPath>| match owner_of(path, session, windows) {
             Owner::Session
                 if is_mixed
                     && !windows.iter().any(|window| path.is_some_and(|path| window.files.contains(path))) =>
@@ -201,6 +201,9 @@ impl Turn {
                 Owner::Unknown
             }
             owner => owner,
+        };
+        let owner = |path: Option<&RelPath>| {
+            owner_of_original(path.and_then(|path| now.snapshot.original(path)).as_ref().or(path))
         };
         let reads =
             |path: &RelPath| context.setup.catalog.reads(path) || context.setup.catalog.reads_ignored(path);

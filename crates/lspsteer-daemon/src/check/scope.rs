@@ -1,0 +1,85 @@
+//! Which of a unit's files a check is about, and which of those the change can reach.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use lspsteer_core::{Content, Difference, Gap, GapKind, Reach, RelPath, Snapshot, View};
+use lspsteer_lsp::Unit;
+
+use super::Question;
+use crate::context::{Context, have_packages_changed};
+
+pub(super) struct Scope {
+    pub(super) context: Context,
+    pub(super) difference: Arc<Difference>,
+    pub(super) view: View,
+    pub(super) has_baseline: bool,
+    /// The unit's files that have text and are not excluded.
+    pub(super) files: Vec<RelPath>,
+    pub(super) unreadable: Vec<(RelPath, Gap)>,
+    pub(super) reach: Reach,
+    pub(super) first: BTreeSet<RelPath>,
+}
+
+impl Scope {
+    /// Blocks.
+    pub(super) fn new(
+        context: &Context,
+        unit: &Unit,
+        difference: &Arc<Difference>,
+        question: &Question,
+    ) -> Self {
+        let current = &difference.new;
+        let included = || unit.files.iter().filter(|path| !context.setup.excluded.matches(path));
+        Self {
+            context: context.clone(),
+            difference: difference.clone(),
+            view: question.view.clone(),
+            has_baseline: question.baseline.is_some(),
+            files: included().filter(|path| current.text(path).is_some()).cloned().collect(),
+            unreadable: included()
+                .filter_map(|path| Some((path.clone(), unreadable(context, current, path)?)))
+                .collect(),
+            reach: if question.baseline.is_some() {
+                reach(context, unit, &difference.old, current)
+            } else {
+                Reach::Everything
+            },
+            first: question.first.clone(),
+        }
+    }
+}
+
+/// Blocks. The unit's files whose diagnostics may differ between two snapshots.
+pub(super) fn reach(context: &Context, unit: &Unit, old: &Snapshot, new: &Snapshot) -> Reach {
+    let changed: Vec<_> = new
+        .changes_since(old)
+        .into_iter()
+        .map(|change| change.path)
+        .filter(|path| unit.is_input(path))
+        .collect();
+    match unit.dialect {
+        _ if have_packages_changed(unit, old, new) => Reach::Everything,
+        _ if changed.is_empty() => Reach::Only([].into()),
+        Some(dialect) if context.settings().early_cutoff => {
+            context.syntax().reach(dialect, old, new, &changed, &unit.files)
+        }
+        _ => Reach::Everything,
+    }
+}
+
+/// Why a file in the snapshot has no text for a checker, if it is one that should.
+pub(crate) fn unreadable(context: &Context, snapshot: &Snapshot, path: &RelPath) -> Option<Gap> {
+    let (reason, hint) = match snapshot.files().get(path)?.content {
+        Content::NotUtf8 => ("the text is not UTF-8".into(), "save it as UTF-8"),
+        Content::TooLarge => (
+            format!("the file is over the size limit of {} bytes", context.settings().limits.file_bytes),
+            "raise `limits.file_bytes`, or name it in `exclude`",
+        ),
+        Content::Unreadable => {
+            ("the file cannot be read, or its name is not UTF-8".into(), "check its permissions and its name")
+        }
+        Content::Text(_) | Content::Unread | Content::Link(_) => return None,
+    };
+    Some(Gap::new(GapKind::Unreadable, reason, hint))
+}
