@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use crate::matching::lines_of;
 use crate::text::has_word;
-use crate::{ChangeKind, Declaration, Difference, Finding, Origin, Position, RelPath, Snapshot, quote};
+use crate::{
+    Change, ChangeKind, Declaration, Difference, Finding, Origin, Position, RelPath, Snapshot, quote,
+};
 
 /// A change with more files than this is not explained declaration by declaration.
 const MOST_FILES: usize = 200;
@@ -59,10 +61,12 @@ pub fn find_causes(
     declarations: Declarations,
 ) -> Vec<Cause> {
     let mut causes = Vec::new();
-    let changes = difference
-        .changes
-        .iter()
-        .filter(|change| change.kind != ChangeKind::Created && is_source(&change.path));
+    let is_cause = |change: &&Change| match change.kind {
+        ChangeKind::Created => false,
+        ChangeKind::Modified => is_source(&change.path) && difference.new.original(&change.path).is_none(),
+        ChangeKind::Deleted => is_source(&change.path),
+    };
+    let changes = difference.changes.iter().filter(is_cause);
     for change in changes.take(MOST_FILES) {
         let path = &change.path;
         if change.kind == ChangeKind::Deleted {
