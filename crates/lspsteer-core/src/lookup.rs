@@ -96,6 +96,16 @@ impl Symbol {
         self.names.last().map_or("", String::as_str)
     }
 
+    /// Its source up to its body.
+    pub fn header(&self, lines: &Lines<'_>) -> String {
+        signatures::header(lines, self.range.start, self.position)
+    }
+
+    /// The class, or whatever else holds it.
+    pub fn container(&self) -> Option<&str> {
+        self.names.iter().rev().nth(1).map(String::as_str)
+    }
+
     pub fn is_function(&self) -> bool {
         matches!(self.kind, "function" | "method" | "constructor")
     }

@@ -1,7 +1,6 @@
 //! Cuts what servers print about a declaration down to one short line, and reads types out of it.
 
-use super::Symbol;
-use super::words::{occurrences, words};
+use super::words::{mentions, occurrences, words};
 use crate::{Lines, Position, Range, quote};
 
 const LONGEST: usize = 240;
@@ -59,8 +58,15 @@ pub fn member(name: &str, description: &str) -> String {
     }
 }
 
-/// The type in `berth: Promise<Berth>` or `berth *Berth`.
+/// The type in `berth: Promise<Berth>`, `berth *Berth` or `struct Berth *berth`.
 pub fn type_of(name: &str, description: &str) -> Option<String> {
+    let line = one_line(description);
+    if let Some(before) = line.strip_suffix(name).filter(|before| before.ends_with([' ', '*', '&']))
+        && !mentions(before, name)
+        && !["class ", "module ", "package ", "enum "].contains(&before)
+    {
+        return Some(before.trim_end().to_owned());
+    }
     let declared = member(name, description);
     let after = declared.strip_prefix(name)?.trim_start_matches('?').strip_prefix([':', ' '])?;
     Some(after.trim().to_owned()).filter(|type_name| !type_name.is_empty())
@@ -103,13 +109,16 @@ pub fn is_vague(type_name: &str) -> bool {
     matches!(type_name, "any" | "Any" | "Unknown" | "{unknown}" | "invalid type")
 }
 
-/// The source of a declaration up to its body, without the comments and attributes above its name.
-pub fn header(lines: &Lines<'_>, symbol: &Symbol) -> String {
-    let line = symbol.position.line;
-    let start = symbol.range.start.max(Position { line, column: 1 });
-    let text = lines.slice(Range { start, end: Position { line: line + 20, column: 1 } });
-    let end = top_level(text, |character| "{};\r\n".contains(character)).unwrap_or(text.len());
-    quote(joined(&text[..end]).trim_end_matches([':', ',', '=', ' ']), LONGEST)
+/// The source of the declaration at `start`, up to its body, without what stands on lines above its `name`.
+pub fn header(lines: &Lines<'_>, start: Position, name: Position) -> String {
+    let start = start.max(Position { column: 1, ..name });
+    let before = lines.slice(Range { start, end: name }).len();
+    let text = lines.slice(Range { start, end: Position { line: name.line + 20, column: 1 } });
+    let body = top_level(&text[before..], |character| "{};\r\n".contains(character));
+    quote(
+        joined(&text[..body.map_or(text.len(), |at| before + at)]).trim_end_matches([':', ',', '=', ' ']),
+        LONGEST,
+    )
 }
 
 /// The last line of the declaration that starts on `first`, judged by indentation.
@@ -188,6 +197,7 @@ mod tests {
         assert_eq!(wrapped_type("Map<string, Berth>"), None);
         assert_eq!(return_type("f(g: () => void): Promise<Berth>"), Some("Promise<Berth>"));
         assert_eq!(type_of("berth", "var berth *Berth").as_deref(), Some("*Berth"));
+        assert_eq!(type_of("berth", "// In main\nstruct Berth *berth").as_deref(), Some("struct Berth *"));
     }
 
     #[test]
@@ -200,10 +210,7 @@ mod tests {
     #[test]
     fn a_declaration_ends_where_its_indentation_does() {
         let lines = Lines::new("fn f(\n  a: u8,\n) -> u8 {\n\n  a\n}\n\nfn g() {}\n");
-        let (position, range) = (Position::START, Range { start: Position::START, end: Position::START });
-        let symbol =
-            Symbol { names: Vec::new(), kind: "function", depth: 0, is_local: false, position, range };
-        assert_eq!(header(&lines, &symbol), "fn f(a: u8) -> u8");
+        assert_eq!(header(&lines, Position::START, Position { line: 1, column: 4 }), "fn f(a: u8) -> u8");
         assert_eq!((last_line(&lines, 1), last_line(&lines, 8)), (6, 8));
     }
 }

@@ -1,4 +1,4 @@
-//! The questions whose answers are edits: rename, move and code actions. Each is shown, or applied whole.
+//! The questions whose answers are edits: renames and moves. An edit is shown, or applied whole.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -6,23 +6,23 @@ use std::time::Duration;
 
 use lspsteer_core::lookup::edits::{Edit, FileChange, TextEdit};
 use lspsteer_core::lookup::page::Row;
-use lspsteer_core::lookup::{File, Location, names};
-use lspsteer_core::{Diagnostic, Position, Problem, Range, RelPath, View, counted, quote};
-use lspsteer_ipc::lookup::{Outcome, Target};
-use lspsteer_lsp::{Action, AskError, Asked};
+use lspsteer_core::lookup::{File, Location, names, words};
+use lspsteer_core::{Position, Problem, RelPath, counted, quote};
+use lspsteer_ipc::lookup::Outcome;
+use lspsteer_lsp::{AskError, Asked};
 use tokio::time::Instant;
 
 use super::answer::{Answer, Halt, spell};
-use super::inquiry::{BATCH, Inquiry, Place};
-use super::subject;
+use super::built;
+use super::inquiry::{Inquiry, Place, word_range};
 use super::uses::{self, Search};
 
 /// The least time that the check of an applied edit gets.
 const CHECK_TIME: Duration = Duration::from_secs(5);
 
 pub(super) struct Proposal {
-    title: String,
-    edit: Edit,
+    pub(super) title: String,
+    pub(super) edit: Edit,
 }
 
 pub(super) async fn rename(inquiry: &Inquiry<'_>, new_name: &str) -> Result<Proposal, Halt> {
@@ -64,7 +64,19 @@ pub(super) async fn rename(inquiry: &Inquiry<'_>, new_name: &str) -> Result<Prop
             }
         }
     }
-    let left = missed(&edit, &search);
+    edit.texts.retain(|path, _| !built::is_built(inquiry, path));
+    let (stale, mut left): (Vec<_>, Vec<_>) =
+        missed(&edit, &search).into_iter().partition(|place| built::is_built(inquiry, &place.path));
+    if let Some(Place { path, .. }) = stale.first() {
+        inquiry.remark(format!(
+            "Build output such as {} keeps {shown} until it is rebuilt.",
+            quote(path.as_str(), 200)
+        ));
+    }
+    // A use that the server could not tie to the symbol matters more than a comment.
+    left.sort_by_cached_key(|place| {
+        !words::is_code(inquiry.text(&place.path), inquiry.lines(&place.path).offset(place.position))
+    });
     if !left.is_empty() {
         let first: Vec<_> = left.iter().take(3).map(Place::to_string).collect();
         let (count, first) = (counted(left.len(), "place"), first.join(", "));
@@ -183,39 +195,6 @@ pub(super) async fn move_file(inquiry: &Inquiry<'_>, to: &str) -> Result<Proposa
     Ok(Proposal { title, edit })
 }
 
-pub(super) async fn code_action(
-    inquiry: &Inquiry<'_>,
-    end_line: Option<u32>,
-    wanted: Option<&str>,
-    apply: bool,
-) -> Result<Answer, Halt> {
-    let (path, range) = selection(inquiry, end_line).await?;
-    let open = [path.clone()];
-    let diagnostics = diagnostics(inquiry, &path, range).await?;
-    let listed = inquiry.ask(&open, (path, range, diagnostics), |asker, (path, range, diagnostics)| {
-        Box::pin(async move {
-            let mut actions = Vec::new();
-            for diagnostic in &diagnostics {
-                actions.extend(asker.fixes(&path, diagnostic).await?);
-            }
-            actions.extend(asker.actions(&path, range).await?);
-            Ok(actions)
-        })
-    });
-    let mut actions = listed.await?;
-    let mut titles = BTreeSet::new();
-    actions.retain(|action| titles.insert(action.title.clone()));
-    let chosen = match wanted {
-        Some(wanted) => choose(&actions, wanted),
-        None if apply => actions.iter().collect(),
-        None => Vec::new(),
-    };
-    let [action] = chosen[..] else { return Ok(list(inquiry, &actions, wanted.is_some() || apply)) };
-    let edit = inquiry
-        .ask(&open, action.clone(), |asker, action| Box::pin(async move { asker.edit_of(&action).await }));
-    finish(inquiry, Proposal { title: action.title.clone(), edit: edit.await? }, apply).await
-}
-
 /// Shows the edit, or writes it and checks the result.
 pub(super) async fn finish(
     inquiry: &Inquiry<'_>,
@@ -289,102 +268,7 @@ fn describe(change: &FileChange) -> String {
     }
 }
 
-/// What an editor's user would have selected: a name, a point, some lines or the file.
-async fn selection(inquiry: &Inquiry<'_>, end_line: Option<u32>) -> Result<(RelPath, Range), Halt> {
-    let Target { symbol, line, column, .. } = &inquiry.request.target;
-    let (Place { path, position: start }, end) = match (symbol, line) {
-        (Some(_), _) => {
-            let subject = subject::resolve(inquiry).await?;
-            let end = word_range(subject.place.position, &subject.word).end;
-            (subject.place, end)
-        }
-        (None, Some(_)) if column.is_some() => {
-            let place = subject::given_place(inquiry)?;
-            (place.clone(), place.position)
-        }
-        (None, Some(line)) => {
-            let path = subject::given_place(inquiry)?.path;
-            let indent = inquiry
-                .lines(&path)
-                .line(*line)
-                .chars()
-                .take_while(|character| character.is_whitespace())
-                .count();
-            (
-                Place { path, position: Position { line: *line, column: indent as u32 + 1 } },
-                Position { line: *line, column: u32::MAX },
-            )
-        }
-        (None, None) => (
-            Place { path: inquiry.file()?, position: Position::START },
-            Position { line: u32::MAX, column: 1 },
-        ),
-    };
-    let end = end_line.map_or(end, |line| Position { line, column: u32::MAX });
-    if end < start {
-        return Err(Problem::new("the last line comes before the first").into());
-    }
-    Ok((path, Range { start, end }))
-}
-
-/// The server's own diagnostics that touch `range`, which quick fixes are asked for by.
-async fn diagnostics(inquiry: &Inquiry<'_>, path: &RelPath, range: Range) -> Asked<Vec<Diagnostic>> {
-    let Some(unit) = inquiry.unit_of(path) else { return Ok(Vec::new()) };
-    let (view, path) = (View::of(Arc::clone(&inquiry.snapshot)), path.clone());
-    let observed = inquiry.context.ask(unit, view, inquiry.deadline, move |server, view| {
-        let files = [path.clone()];
-        Box::pin(async move { server.observe(view, &files).await })
-    });
-    let observed = observed.await.map_err(AskError::Gap)?;
-    let all = observed.iter().flat_map(|(_, observation)| observation.diagnostics());
-    Ok(all
-        .filter(|found| found.range.start <= range.end && range.start <= found.range.end)
-        .take(BATCH)
-        .cloned()
-        .collect())
-}
-
-/// The actions that `wanted` names: by number, by title, or else by a part of the title.
-fn choose<'a>(actions: &'a [Action], wanted: &str) -> Vec<&'a Action> {
-    if let Ok(number) = wanted.trim().parse::<usize>() {
-        return actions.get(number.wrapping_sub(1)).into_iter().collect();
-    }
-    let wanted = quote(wanted, 200).to_lowercase();
-    let titled = |fits: &dyn Fn(&str) -> bool| -> Vec<_> {
-        actions.iter().filter(|action| fits(&action.title.to_lowercase())).collect()
-    };
-    Some(titled(&|title| title == wanted))
-        .filter(|exact| !exact.is_empty())
-        .unwrap_or_else(|| titled(&|title| title.contains(&wanted)))
-}
-
-fn list(inquiry: &Inquiry<'_>, actions: &[Action], was_choice: bool) -> Answer {
-    if actions.is_empty() {
-        return Answer::new(
-            "The server offers no quick fix or refactoring there. Make the edit yourself.".to_owned(),
-            Vec::new(),
-        );
-    }
-    let rows = actions.iter().zip(1..).map(|(action, number)| {
-        let kind = if action.kind.is_empty() { String::new() } else { format!(" ({})", action.kind) };
-        Row::plain(format!("{number}. {}{kind}", action.title)).named(&action.title, &action.kind)
-    });
-    let how = spell(inquiry.request.reader, "action", "TITLE");
-    match was_choice {
-        true => Answer::new(format!("Nothing was changed. Name one of these with {how}:"), rows.collect())
-            .with_outcome(Outcome::Ambiguous),
-        false => Answer::new(
-            format!("{}. For one's diff, ask again with {how}:", counted(actions.len(), "action")),
-            rows.collect(),
-        ),
-    }
-}
-
 fn is_edited(edit: &Edit, place: &Place) -> bool {
     let mut texts = edit.texts.get(&place.path).into_iter().flatten();
     texts.any(|text| text.range.start == place.position || text.range.contains(place.position))
-}
-
-fn word_range(start: Position, word: &str) -> Range {
-    Range { start, end: Position { column: start.column + word.chars().count() as u32, ..start } }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 use lspsteer_core::lookup::names::{self, Name};
 use lspsteer_core::lookup::page::Row;
-use lspsteer_core::lookup::{File, Symbol, signatures, words};
+use lspsteer_core::lookup::{File, Symbol, words};
 use lspsteer_core::{Declaration, Problem, RelPath, View, counted, quote};
 use lspsteer_ipc::lookup::Outcome;
 use tokio::task::block_in_place;
@@ -33,7 +33,7 @@ impl Declared {
     }
 
     pub(super) fn row(&self, inquiry: &Inquiry<'_>) -> Row {
-        let header = signatures::header(&inquiry.lines(&self.path), &self.symbol);
+        let header = self.symbol.header(&inquiry.lines(&self.path));
         let label = if self.symbol.names.len() > 1 { self.name() } else { String::new() };
         Row::in_file(&File::Project(self.path.clone()), self.symbol.position, &label, &header)
             .named(&self.name(), self.symbol.kind)
@@ -99,11 +99,8 @@ pub(super) async fn unknown(inquiry: &Inquiry<'_>, name: &Name, scope: &RelPath)
     files.sort();
     files.dedup();
     let mut found = in_files(inquiry, &files).await;
-    let is_sibling = |declared: &Declared| {
-        name.qualifier().is_some_and(|container| {
-            declared.symbol.names.iter().rev().nth(1).is_some_and(|own| own == container)
-        })
-    };
+    let is_sibling =
+        |declared: &Declared| name.qualifier().is_some() && declared.symbol.container() == name.qualifier();
     let rank = |declared: &Declared| near.iter().position(|word| *word == declared.symbol.name());
     found.retain(|declared| rank(declared).is_some() || is_sibling(declared));
     found.sort_by_key(|declared| {
@@ -128,7 +125,7 @@ async fn outline(inquiry: &Inquiry<'_>) -> Result<Answer, Halt> {
     let (lines, file) = (inquiry.lines(&path), File::Project(path.clone()));
     let rows: Vec<_> = (symbols.await?.iter().filter(|symbol| !symbol.is_local))
         .map(|symbol| {
-            let row = Row::in_file(&file, symbol.position, "", &signatures::header(&lines, symbol));
+            let row = Row::in_file(&file, symbol.position, "", &symbol.header(&lines));
             let shown = format!("{}{}", "  ".repeat(symbol.depth.min(8)), row.shown);
             Row { shown, ..row.named(&symbol.names.join("."), symbol.kind) }
         })

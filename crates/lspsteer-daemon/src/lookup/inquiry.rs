@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use futures_util::future::BoxFuture;
 use lspsteer_core::lookup::words;
-use lspsteer_core::{Lines, Position, Problem, RelPath, Snapshot, View, counted, quote};
+use lspsteer_core::{Lines, Position, Problem, Range, RelPath, Snapshot, View, counted, quote};
 use lspsteer_ipc::lookup::LookupRequest;
 use lspsteer_lsp::{AskError, Asked, Asker, Unit};
 use tokio::time::Instant;
@@ -194,4 +194,8 @@ impl std::fmt::Display for Place {
             self.position.column
         )
     }
+}
+
+pub(super) fn word_range(start: Position, word: &str) -> Range {
+    Range { start, end: Position { column: start.column + word.chars().count() as u32, ..start } }
 }

@@ -3,7 +3,9 @@
 //! Names are found in the snapshot's text and confirmed by a server. A server's own workspace search is
 //! never trusted to be complete, since it covers only the projects that it has loaded so far.
 
+mod actions;
 mod answer;
+mod built;
 mod change;
 mod declarations;
 mod inquiry;
@@ -46,7 +48,7 @@ async fn dispatch(inquiry: &Inquiry<'_>, question: &Question) -> Result<Answer, 
             change::finish(inquiry, change::move_file(inquiry, to).await?, *apply).await
         }
         Question::CodeAction { end_line, action, apply } => {
-            change::code_action(inquiry, *end_line, action.as_deref(), *apply).await
+            actions::code_action(inquiry, *end_line, action.as_deref(), *apply).await
         }
     }
 }

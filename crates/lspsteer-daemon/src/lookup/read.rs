@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use lspsteer_core::lookup::page::Row;
-use lspsteer_core::lookup::{File, Location, words};
-use lspsteer_core::{Position, View, counted, quote};
+use lspsteer_core::lookup::{File, Location, signatures, words};
+use lspsteer_core::{Lines, Position, View, counted, quote};
 use lspsteer_ipc::lookup::{Reader, Target};
 use lspsteer_lsp::Relation;
 
 use super::answer::{Answer, Halt};
+use super::built;
 use super::inquiry::{Inquiry, Place};
 use super::subject::{self, Subject};
 
+const MOST_WITH_SOURCE: usize = 4;
 /// Each completion on a page may cost a request for its type.
 const COMPLETIONS_ON_A_PAGE: usize = 50;
 
@@ -25,15 +27,20 @@ pub(super) async fn definition(inquiry: &Inquiry<'_>, relation: Relation) -> Res
         Box::pin(async move { asker.places(relation, &place.path, place.position).await })
     });
     let noun = if relation == Relation::Definition { "definition" } else { "type definition" };
-    Ok(definitions(&subject, noun, found.await?))
+    Ok(definitions(
+        &subject,
+        noun,
+        found.await?.into_iter().map(|found| built::to_source(inquiry, found)).collect(),
+    ))
 }
 
-/// The project's own come first, each with its source. A library's many overloads would bury them.
+/// The project's own come first, with their source if they are few. A library's overloads get a line each.
 pub(super) fn definitions(subject: &Subject, noun: &str, mut found: Vec<Location>) -> Answer {
     found.sort_by_key(Location::key);
     found.dedup_by_key(|location| location.key());
+    let own = found.partition_point(|location| location.path().is_some());
     let (sourced, brief) =
-        found.split_at(found.partition_point(|location| location.path().is_some()).max(1).min(found.len()));
+        found.split_at(if own > MOST_WITH_SOURCE { 0 } else { own.max(1).min(found.len()) });
     let brief = Row::uses(brief.iter().map(|location| (location, String::new())));
     let title = format!("{} of {}", counted(found.len(), noun), subject.name());
     Answer::new(title, sourced.iter().map(Row::definition).chain(brief).collect())
@@ -93,7 +100,7 @@ pub(super) async fn signature(inquiry: &Inquiry<'_>) -> Result<Answer, Halt> {
     // A declaration is no call, and some servers refuse it; what it declares is the signature.
     let overloads = overloads.unwrap_or_default();
     if overloads.is_empty() {
-        return describe(inquiry, &subject).await;
+        return declared_signatures(inquiry, &subject).await;
     }
     let rows = overloads.iter().map(|overload| {
         let name = if overload.label.starts_with('(') { call.name.text } else { "" };
@@ -148,7 +155,7 @@ pub(super) async fn complete(inquiry: &Inquiry<'_>) -> Result<Answer, Halt> {
     let seen = view.text(&given.path).map_or("", |text| text);
     let before = &seen[..offset];
     let prefix = before[before.trim_end_matches(words::is_word_character).len()..].to_owned();
-    let place = Place { position: lspsteer_core::Lines::new(seen).position(offset), ..given };
+    let place = Place { position: Lines::new(seen).position(offset), ..given };
     let typed = quote(&seen[line_start..offset], 120);
     let page = inquiry.request.offset..inquiry.request.offset.saturating_add(COMPLETIONS_ON_A_PAGE);
     let open = [place.path.clone()];
@@ -170,6 +177,19 @@ pub(super) async fn complete(inquiry: &Inquiry<'_>) -> Result<Answer, Halt> {
     let page_rows =
         if inquiry.request.reader == Reader::Program { usize::MAX } else { COMPLETIONS_ON_A_PAGE };
     Ok(Answer { page_rows, ..Answer::new(format!("{} {at}", counted(rows.len(), "completion")), rows) })
+}
+
+/// A hover shows one overload only, so where there are several, each is read from its declaration.
+async fn declared_signatures(inquiry: &Inquiry<'_>, subject: &Subject) -> Result<Answer, Halt> {
+    let found = subject::definitions(inquiry, subject.file(), std::slice::from_ref(&subject.place)).await;
+    let found = found.unwrap_or_default().concat();
+    if found.len() < 2 {
+        return describe(inquiry, subject).await;
+    }
+    let rows = found.iter().map(|Location { range, text, .. }| {
+        Row::plain(signatures::header(&Lines::new(text), range.start, range.start)).named(&subject.word, "")
+    });
+    Ok(Answer::new(format!("{} of {}", counted(found.len(), "signature"), subject.name()), rows.collect()))
 }
 
 async fn describe(inquiry: &Inquiry<'_>, subject: &Subject) -> Result<Answer, Halt> {

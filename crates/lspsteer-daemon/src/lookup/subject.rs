@@ -12,6 +12,7 @@ use lspsteer_ipc::lookup::{Outcome, Question, Target};
 use lspsteer_lsp::{AskError, Asked, Relation};
 
 use super::answer::{Answer, Halt};
+use super::built;
 use super::declarations::{self, Declared};
 use super::inquiry::{BATCH, Inquiry, Place};
 
@@ -97,10 +98,13 @@ pub(super) async fn definitions(
                 Err(AskError::Refused(_)) => Ok(Vec::new()),
                 found => found,
             };
-            found.into_iter().map(lenient).collect()
+            found.into_iter().map(lenient).collect::<Asked<Vec<_>>>()
         })
     });
-    asked.await
+    let to_source = |found: Vec<Location>| {
+        found.into_iter().map(|location| built::to_source(inquiry, location)).collect()
+    };
+    Ok(asked.await?.into_iter().map(to_source).collect())
 }
 
 fn near_line(inquiry: &Inquiry<'_>, name: &Name, given: &Place) -> Option<Place> {
@@ -179,6 +183,10 @@ async fn by_name(inquiry: &Inquiry<'_>, name: &Name) -> Result<Place, Halt> {
     let mut found = declarations::in_files(inquiry, &files).await;
     let fit = |declared: &Declared| name.fit(&declared.path, &declared.symbol.names);
     found.retain(|declared| fit(declared).is_some());
+    if found.iter().any(|declared| !built::is_generated(inquiry, &declared.path)) {
+        found.retain(|declared| !built::is_generated(inquiry, &declared.path));
+    }
+    drop_aliases(inquiry, &mut found).await;
     // `total` is the function's whole name and only the end of `Cart.total`. An edit needs more than that.
     let may_prefer = !scope.is_root()
         || !matches!(inquiry.request.question, Question::Rename { .. } | Question::CodeAction { .. });
@@ -202,6 +210,26 @@ async fn by_name(inquiry: &Inquiry<'_>, name: &Name) -> Result<Place, Halt> {
             Ok(only.place())
         }
         _ => Err(ambiguous(name, found.iter().map(|declared| declared.row(inquiry)).collect())),
+    }
+}
+
+/// Drops each declaration that only leads to a namesake: a C prototype, or `const { tide } = require(…)`.
+async fn drop_aliases(inquiry: &Inquiry<'_>, found: &mut Vec<Declared>) {
+    let is_namesake = |left: &Declared, right: &Declared| {
+        left.path != right.path && left.symbol.names == right.symbol.names
+    };
+    let twins = found.iter().filter(|declared| found.iter().any(|other| is_namesake(declared, other)));
+    let twins: Vec<_> = twins.take(BATCH).cloned().collect();
+    for twin in twins.iter().rev() {
+        let leads = definitions(inquiry, std::slice::from_ref(&twin.path), &[twin.place()]).await;
+        // With no answer, the candidates are all shown.
+        let Ok(leads) = leads.map(|leads| leads.concat()) else { return };
+        let is_to_namesake = |lead: &Location| {
+            found.iter().any(|other| is_namesake(twin, other) && lead.path() == Some(&other.path))
+        };
+        if leads.iter().any(is_to_namesake) {
+            found.retain(|declared| declared.place() != twin.place());
+        }
     }
 }
 

@@ -12,6 +12,7 @@ use lspsteer_core::{Position, RelPath, counted};
 use lspsteer_lsp::{AskError, Asked, Relation};
 
 use super::answer::{Answer, Halt};
+use super::built;
 use super::inquiry::{BATCH, Inquiry, Place};
 use super::read;
 use super::subject::{self, Subject};
@@ -105,7 +106,8 @@ impl Search {
         let searched: BTreeSet<_> = found.values().filter_map(Location::path).collect();
         let missing = self.mentions.iter().filter(|path| !searched.contains(path));
         let missing = missing.flat_map(|path| self.spellings(inquiry, path)).collect();
-        for place in self.confirm(inquiry, missing, BTreeSet::new()).await {
+        // A CommonJS import is defined by the `{ tide }` that exports it, which is one of the references.
+        for place in self.confirm(inquiry, missing, found.keys().cloned().collect()).await {
             if found.contains_key(&key(&place)) {
                 continue;
             }
@@ -114,6 +116,10 @@ impl Search {
             found.extend(more.into_iter().map(|location| (location.key(), location)));
             origins.push(place);
         }
+        found.retain(|_, location| {
+            !location.path().is_some_and(|path| built::is_built(inquiry, path))
+                || location.path() == Some(&self.subject.place.path)
+        });
         Ok((found.into_values().collect(), origins))
     }
 

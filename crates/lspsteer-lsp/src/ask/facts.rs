@@ -246,7 +246,7 @@ impl<'a> Source<'a> {
         let outline = self.asker.outline(self.path).await.ok()?;
         let function =
             outline.iter().rfind(|symbol| symbol.is_function() && symbol.range.contains(position))?;
-        Some(TypeFact::Enclosing(signatures::header(&self.lines, function)))
+        Some(TypeFact::Enclosing(function.header(&self.lines)))
     }
 
     async fn fix(&self, diagnostic: &Diagnostic) -> Option<TypeFact> {
@@ -266,7 +266,7 @@ impl<'a> Source<'a> {
         let outline = self.asker.outline(self.path).await.unwrap_or_default();
         let mut members: Vec<_> = outline
             .iter()
-            .filter(|symbol| symbol.names.iter().rev().nth(1).is_some_and(|container| container == name))
+            .filter(|symbol| symbol.container() == Some(name))
             .filter(|symbol| {
                 !symbol.is_local && symbol.kind != "constructor" && !symbol.name().starts_with("__")
             })
@@ -281,7 +281,7 @@ impl<'a> Source<'a> {
         }
         let described = members.iter().take(MEMBERS).map(|symbol| async {
             // At `depth: int = 3`, pyright's hover gives the type of the 3.
-            let header = signatures::header(&self.lines, symbol);
+            let header = symbol.header(&self.lines);
             let declaration = match header.split_once(" = ") {
                 Some((typed, _)) if !symbol.is_function() && typed.contains(": ") => Some(typed.to_owned()),
                 _ => self.declaration(self.lines.offset(symbol.position)).await,

@@ -59,7 +59,7 @@ fn markdown(contents: &Value) -> String {
 
 fn prose(text: &str) -> String {
     let lines: Vec<_> = text.lines().map(str::trim_end).filter(|line| !["", "---"].contains(line)).collect();
-    lines.join("\n").replace("&nbsp;", " ").replace("\\_", "_")
+    lines.join("\n").replace("&nbsp;", " ").replace("\\_", "_").replace("\\[", "[").replace("\\*", "*")
 }
 
 /// A parameter is given as its text, or as UTF-16 offsets into the signature.

@@ -94,6 +94,32 @@ fn a_python_rename_reaches_another_subproject() {
 }
 
 #[test]
+fn uses_through_another_packages_build_output_are_found_and_renamed() {
+    let files = [
+        (".gitignore", "node_modules\ndist\n"),
+        ("core/package.json", r#"{"name": "core", "types": "dist/index.d.ts"}"#),
+        ("core/tsconfig.json", r#"{"include": ["src"]}"#),
+        ("core/src/tide.ts", "export function tide() { return 1; }\n"),
+        ("core/dist/index.d.ts", "export declare function tide(): number;\n"),
+        ("app/tsconfig.json", TSCONFIG.1),
+        (
+            "app/main.ts",
+            "import * as core from \"core\";\nimport { tide } from \"core\";\ntide() + core.tide();\n",
+        ),
+    ];
+    let Some(project) = project(Tool::TypeScript7, &files) else { return };
+    project.shell("mkdir node_modules && ln -s ../core node_modules/core");
+    let mut client = McpClient::start(&project);
+    for place in [json!({"symbol": "tide"}), json!({"symbol": "tide", "file": "app/main.ts"})] {
+        assert_has(&client.call("lsp_references", place.clone()), &["4 references to `tide` in 2 files"]);
+        assert_has(&client.call("lsp_definition", place), &["core/src/tide.ts:1:17"]);
+    }
+    let applied = client.call("lsp_rename", json!({"symbol": "tide", "new_name": "flood", "apply": true}));
+    assert_has(&applied, &["applied to 2 files", "core/dist/index.d.ts keeps `tide` until it is rebuilt"]);
+    assert_eq!(project.read("app/main.ts"), crlf(&files[6].1.replace("tide", "flood")));
+}
+
+#[test]
 fn the_diff_is_what_applying_would_do() {
     let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
     for change in [["locate", "find"], ["berth.ts", "lib/quay.ts"]] {

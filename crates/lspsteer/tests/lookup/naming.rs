@@ -46,6 +46,29 @@ fn a_name_is_narrowed_by_its_container_its_file_or_its_line() {
 }
 
 #[test]
+fn a_required_name_and_overloads_are_one_symbol_each() {
+    let files = [
+        ("a.js", "function tide() {}\nmodule.exports = { tide };\n"),
+        ("b.js", "const { tide } = require(\"./a\");\ntide();\n"),
+        ("c.js", "require(\"./a\").tide();\n"),
+        (
+            "d.ts",
+            "export function ebb(a: string): void;\nexport function ebb(a: number): void;\nexport function ebb(a: unknown) {}\n",
+        ),
+    ];
+    let Some(project) = project(Tool::TypeScript7, &files) else { return };
+    let mut client = McpClient::start(&project);
+    assert_has(
+        &client.call("lsp_references", json!({"symbol": "tide"})),
+        &["5 references to `tide` in 3 files"],
+    );
+    assert_has(
+        &client.call("lsp_signature", json!({"symbol": "ebb"})),
+        &["ebb(a: string): void\n  ebb(a: number): void"],
+    );
+}
+
+#[test]
 fn a_long_answer_is_cut_and_the_offset_gives_the_rest() {
     let source =
         format!("export function tick() {{}}\n{}", "tick(); // one of very many calls\n".repeat(299));

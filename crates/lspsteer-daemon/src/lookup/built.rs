@@ -1,0 +1,42 @@
+//! Sees through build output. A monorepo's package often imports another through its `dist/*.d.ts`, which
+//! a server takes for a symbol of its own, unrelated to the source that it was built from.
+
+use std::sync::Arc;
+
+use lspsteer_core::lookup::{File, Location};
+use lspsteer_core::{Declaration, RelPath};
+
+use super::declarations::files_with;
+use super::inquiry::{Inquiry, word_range};
+
+/// Whether `path` is a declaration file that git ignores.
+pub(super) fn is_built(inquiry: &Inquiry<'_>, path: &RelPath) -> bool {
+    path.file_name().contains(".d.") && is_generated(inquiry, path)
+}
+
+pub(super) fn is_generated(inquiry: &Inquiry<'_>, path: &RelPath) -> bool {
+    inquiry.snapshot.files().get(path).is_some_and(|entry| entry.is_generated)
+}
+
+/// For a declaration in build output, its package's one source declaration of that name. Otherwise itself.
+pub(super) fn to_source(inquiry: &Inquiry<'_>, location: Location) -> Location {
+    source(inquiry, &location).unwrap_or(location)
+}
+
+fn source(inquiry: &Inquiry<'_>, location: &Location) -> Option<Location> {
+    let path = location.path().filter(|path| is_built(inquiry, path))?;
+    let declared = |path: &RelPath, is_wanted: &dyn Fn(&Declaration) -> bool| {
+        let declarations = inquiry.context.syntax().declarations(&inquiry.snapshot, path)?;
+        declarations.iter().find(|declaration| is_wanted(declaration)).cloned()
+    };
+    let built = declared(path, &|declaration| declaration.position == location.range.start)?;
+    let is_package =
+        |folder: &RelPath| folder.join("package.json").is_some_and(|path| inquiry.snapshot.contains(&path));
+    let files = files_with(inquiry, &path.ancestors().find(is_package)?, &[built.short_name()]);
+    let mut namesakes = files.into_iter().filter(|path| !is_generated(inquiry, path)).filter_map(|path| {
+        Some((declared(&path, &|declaration| declaration.name == built.name)?.position, path))
+    });
+    let (position, path) = namesakes.next().filter(|_| namesakes.next().is_none())?;
+    let text = Arc::clone(inquiry.snapshot.text(&path)?);
+    Some(Location { file: File::Project(path), range: word_range(position, built.short_name()), text })
+}
