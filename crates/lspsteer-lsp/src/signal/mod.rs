@@ -3,6 +3,7 @@
 mod clangd;
 mod configs;
 mod gopls;
+mod guests;
 mod pull;
 mod push;
 mod python;
@@ -31,6 +32,7 @@ pub(crate) struct Memory {
     /// The server has no `textDocument/diagnostic`.
     lacks_pull: bool,
     typescript: typescript::Projects,
+    programs: guests::Programs,
     python_scope: Option<python::Scope>,
     /// The sources that the compilation database names.
     compiled: Option<BTreeSet<RelPath>>,
@@ -59,6 +61,7 @@ impl Memory {
     pub(crate) fn note(&mut self, changes: &[Change]) {
         self.unsettled.extend_from_slice(changes);
         self.typescript.note(changes);
+        self.programs.note(changes);
     }
 }
 

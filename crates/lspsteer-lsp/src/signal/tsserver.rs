@@ -1,5 +1,7 @@
 //! tsserver's own requests, through typescript-language-server, whose pushes have no signal.
 
+use std::collections::BTreeSet;
+
 use lspsteer_core::{Change, ChangeKind, Gap, GapKind, RelPath, quote};
 use serde_json::{Value, json};
 
@@ -27,24 +29,60 @@ impl Server {
         }
     }
 
+    pub(super) async fn tsserver_files(&self, config: &RelPath) -> Result<Value, RequestError> {
+        let path = config.to_absolute(&self.root);
+        let mut info = self
+            .tsserver("projectInfo", json!({"file": path, "projectFileName": path, "needFileNameList": true}))
+            .await?;
+        info.get_mut("fileNames").map(Value::take).ok_or(RequestError::Undecodable)
+    }
+
+    /// Loads these configs, and keeps them whether or not any file of theirs is open.
+    pub(super) async fn hold_tsserver_projects(&self, configs: &BTreeSet<RelPath>) -> Result<(), Gap> {
+        let files: Vec<_> =
+            configs.iter().map(|config| json!({"fileName": config.to_absolute(&self.root)})).collect();
+        let project = json!({"projectFileName": "lspsteer", "rootFiles": files, "options": {}});
+        self.tsserver("openExternalProject", project).await.map(drop).map_err(|error| self.gap(error))
+    }
+
+    /// tsserver updates a project only when it is asked about it. Until then, a file that the project has begun
+    /// to import is in no project.
+    pub(super) async fn update_tsserver_projects(&self, configs: BTreeSet<RelPath>) -> Result<(), Gap> {
+        for path in configs.iter().map(|config| config.to_absolute(&self.root)) {
+            let info = self.tsserver(
+                "projectInfo",
+                json!({"file": path, "projectFileName": path, "needFileNameList": false}),
+            );
+            info.await.map_err(|error| self.gap(error))?;
+        }
+        Ok(())
+    }
+
     /// The file's diagnostics, in the form of LSP.
     pub(super) async fn tsserver_diagnostics(&self, file: &RelPath) -> Result<Value, RequestError> {
         let arguments = json!({"file": file.to_absolute(&self.root)});
-        let (syntactic, semantic) = tokio::try_join!(
-            self.tsserver("syntacticDiagnosticsSync", arguments.clone()),
-            self.tsserver("semanticDiagnosticsSync", arguments),
+        let (mut items, semantic) = tokio::try_join!(
+            self.tsserver_list("syntacticDiagnosticsSync", arguments.clone()),
+            self.tsserver_list("semanticDiagnosticsSync", arguments),
         )?;
-        let mut items = Vec::new();
-        for (body, is_syntax) in [(syntactic, true), (semantic, false)] {
-            // Only editor plugins name a source, and tsc does not run them.
-            let own = body
-                .as_array()
-                .ok_or(RequestError::Undecodable)?
-                .iter()
-                .filter(|item| !item["source"].is_string());
-            items.extend(own.map(|item| to_lsp(item, is_syntax)));
-        }
+        items.iter_mut().for_each(|item| item["isSyntax"] = true.into());
+        items.extend(semantic);
         Ok(items.into())
+    }
+
+    pub(super) async fn tsserver_list(
+        &self,
+        command: &str,
+        arguments: Value,
+    ) -> Result<Vec<Value>, RequestError> {
+        let body = self.tsserver(command, arguments).await?;
+        // Only editor plugins name a source, and tsc does not run them.
+        let own = body
+            .as_array()
+            .ok_or(RequestError::Undecodable)?
+            .iter()
+            .filter(|item| !item["source"].is_string());
+        Ok(own.map(to_lsp).collect())
     }
 
     /// Without `useClientFileWatcher` (5.1.2, or TypeScript before 5.4), tsserver ignores our events, and its
@@ -105,7 +143,7 @@ impl Server {
 }
 
 /// A field that is missing stays missing, so that decoding fails later.
-fn to_lsp(item: &Value, is_syntax: bool) -> Value {
+fn to_lsp(item: &Value) -> Value {
     let from_zero = |number: &Value| number.as_u64().map(|number| number.saturating_sub(1));
     let position =
         |place: &Value| json!({"line": from_zero(&place["line"]), "character": from_zero(&place["offset"])});
@@ -120,6 +158,5 @@ fn to_lsp(item: &Value, is_syntax: bool) -> Value {
         "code": item["code"],
         "source": "typescript",
         "message": item["text"],
-        "isSyntax": is_syntax,
     })
 }

@@ -28,6 +28,10 @@ const COMPILERS_AT_ONCE: usize = 3;
 pub(super) struct Projects {
     /// For each config, a file of its program that is kept open.
     anchors: BTreeMap<RelPath, RelPath>,
+    /// The configs that tsserver was told to keep loaded. They need no anchor.
+    held: BTreeSet<RelPath>,
+    /// A change has come since the loaded projects were last brought up to date.
+    is_dirty: bool,
     listings: BTreeMap<RelPath, Listing>,
     /// Listings made before the latest edit, whose imports may have changed since.
     aged: BTreeSet<RelPath>,
@@ -43,10 +47,15 @@ enum Owner {
 }
 
 impl Projects {
+    pub(super) fn loaded(&self) -> BTreeSet<RelPath> {
+        self.anchors.keys().chain(&self.held).cloned().collect()
+    }
+
     pub(super) fn note(&mut self, changes: &[Change]) {
         if changes.is_empty() {
             return;
         }
+        self.is_dirty = true;
         let moved: BTreeSet<_> = changes
             .iter()
             .filter(|change| change.kind != ChangeKind::Modified)
@@ -59,7 +68,9 @@ impl Projects {
                 && (!listing.errors.is_empty()
                     || moved.iter().any(|path| path.is_in(&folder))
                     || listing.files.iter().any(|file| moved.contains(file)));
-            !listing.is_cut_short && !is_touched
+            // A config that only refers to others has no files, whatever is in its folder.
+            let is_solution = listing.files.is_empty() && listing.errors.is_empty();
+            !listing.is_cut_short && (is_solution || !is_touched)
         });
         self.aged = self.listings.keys().cloned().collect();
     }
@@ -102,6 +113,10 @@ impl Server {
     }
 
     async fn answer_configured(&mut self, sources: &[RelPath]) -> Result<Answers, Gap> {
+        if self.profile.signal == Signal::Tsserver && self.memory.typescript.is_dirty {
+            self.update_tsserver_projects(self.memory.typescript.loaded()).await?;
+            self.memory.typescript.is_dirty = false;
+        }
         let mut owners = self.find_owners(sources).await?;
         let is_near = |file: &RelPath, owner: &Owner| match owner {
             Owner::Config(config) => Some(folder_of(config)) == self.nearest_config_folder(file),
@@ -113,25 +128,37 @@ impl Server {
             .filter(|(file, owner)| !is_near(file, owner))
             .map(|(file, _)| file.clone())
             .collect();
-        if !doubtful.is_empty() {
-            match self.load_all_projects(&doubtful).await {
+        let has_many = self.unit.subproject.typescript.roots.len() > 1 && !sources.is_empty();
+        if has_many || !doubtful.is_empty() {
+            let has_loaded = match self.load_through_api().await {
+                Ok(Some(has_loaded)) => Ok(has_loaded),
+                Ok(None) => self.anchor_all_projects(&doubtful).await,
+                Err(RequestError::Closed(gap)) => return Err(gap),
+                Err(error) => Err(self.gap(error)),
+            };
+            match has_loaded {
                 Ok(false) => {}
                 Ok(true) => owners.extend(self.ask_owners(&doubtful).await?),
-                Err(gap) => {
-                    owners.extend(doubtful.into_iter().map(|file| (file, Owner::Unknown(gap.clone()))))
-                }
+                Err(gap) => return Ok(all_missing(sources, &gap)),
             }
         }
         let mut answers = Answers::new();
-        let mut members = Vec::new();
+        let (mut members, mut configs) = (Vec::new(), BTreeMap::new());
         for (file, owner) in owners {
             match owner {
-                Owner::Config(_) | Owner::Foreign => members.push(file),
+                Owner::Config(config) => {
+                    members.push(file.clone());
+                    configs.insert(file, config);
+                }
+                Owner::Foreign => members.push(file),
                 Owner::None => drop(answers.insert(file.clone(), self.answer_ownerless(&file))),
                 Owner::Unknown(gap) => drop(answers.insert(file, Answer::Missing(gap))),
             }
         }
         answers.extend(self.check(&members).await?);
+        if has_many {
+            self.check_as_guests(&configs, &mut answers).await?;
+        }
         Ok(answers)
     }
 
@@ -141,9 +168,12 @@ impl Server {
             let reason = format!("{name} cannot tell which tsconfig would cover a file that is not on disk");
             return Answer::Missing(Gap::new(GapKind::Unprovable, reason, "write the file, then check"));
         }
+        if self.memory.programs.has_api() {
+            return Answer::Outside;
+        }
         let projects = &self.memory.typescript;
-        let mut unloaded =
-            projects.listings.iter().filter(|(config, _)| !projects.anchors.contains_key(*config));
+        let loaded = projects.loaded();
+        let mut unloaded = projects.listings.iter().filter(|(config, _)| !loaded.contains(*config));
         unloaded.find(|(_, listing)| listing.files.contains(file)).map_or(Answer::Outside, |(config, _)| {
             let reason = format!(
                 "{name} does not load {}, which covers only files outside its folder",
@@ -208,12 +238,22 @@ impl Server {
         }
     }
 
-    /// Anchors every project that has a file to anchor it. Gives whether any was not anchored before.
-    async fn load_all_projects(&mut self, doubtful: &[RelPath]) -> Result<bool, Gap> {
+    /// Loads every project that can be held or anchored. Gives whether any was not loaded before.
+    async fn anchor_all_projects(&mut self, doubtful: &[RelPath]) -> Result<bool, Gap> {
         let subproject = self.unit.subproject.clone();
+        let roots = &subproject.typescript.roots;
+        let mut has_loaded = false;
+        if self.profile.signal == Signal::Tsserver && self.memory.typescript.held.is_empty() {
+            // It takes only the usual names for configs.
+            let usual =
+                roots.iter().filter(|root| self.unit.definition.configs.matches(root)).cloned().collect();
+            self.hold_tsserver_projects(&usual).await?;
+            has_loaded = !usual.is_empty();
+            self.memory.typescript.held = usual;
+        }
         let projects = &mut self.memory.typescript;
-        let unanchored: Vec<_> =
-            subproject.typescript.roots.iter().filter(|root| !projects.anchors.contains_key(*root)).collect();
+        let loaded = projects.loaded();
+        let unanchored: Vec<_> = roots.difference(&loaded).collect();
         for &root in unanchored.iter().filter(|root| projects.aged.contains(**root)) {
             if projects
                 .listings
@@ -224,7 +264,6 @@ impl Server {
             }
         }
         self.list(&unanchored).await?;
-        let mut has_loaded = false;
         for root in unanchored {
             let Some(anchor) = self.likeliest_member(root) else { continue };
             self.documents.keep(&anchor);

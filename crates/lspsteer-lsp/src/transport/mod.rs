@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::Instant;
 
-pub(crate) use process::{Greeting, Process};
+pub(crate) use process::{Greeting, Process, SideChannel};
 pub(crate) use record::Sender;
 pub(crate) use state::State;
 
@@ -26,6 +26,7 @@ pub(crate) struct Connection(Arc<Shared>);
 
 struct Shared {
     name: String,
+    message_bytes: usize,
     state: Mutex<State>,
     changed: Notify,
     outgoing: mpsc::UnboundedSender<String>,
@@ -69,6 +70,19 @@ impl RequestError {
 }
 
 impl Connection {
+    /// Also gives the frames that are to be written.
+    fn new(name: &str, state: State, message_bytes: usize) -> (Self, mpsc::UnboundedReceiver<String>) {
+        let (outgoing, frames) = mpsc::unbounded_channel();
+        let shared = Shared {
+            name: name.to_owned(),
+            message_bytes,
+            state: Mutex::new(state),
+            changed: Notify::new(),
+            outgoing,
+        };
+        (Self(Arc::new(shared)), frames)
+    }
+
     /// Sends a request, and again for as long as the server cancels it.
     pub(crate) async fn request(&self, method: &str, params: Value) -> Result<Value, RequestError> {
         let mut pause = Duration::from_millis(1);

@@ -1,19 +1,21 @@
 //! The tasks that own a server's process and pipes, from the handshake to its end.
 
 use std::process::ExitStatus;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use camino::Utf8Path;
 use lspsteer_core::quote;
 use lspsteer_process::{Child, Command};
 use serde_json::{Value, json};
-use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
-use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::process::ChildStderr;
+use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::timeout;
 
-use super::{Connection, Shared, State, framing};
+use super::{Connection, RequestError, State, framing};
 
 /// How long a process has between closing its pipes and exiting, in either order.
 const LAST_WORDS: Duration = Duration::from_millis(300);
@@ -34,6 +36,25 @@ pub(crate) struct Process {
     supervisor: JoinHandle<()>,
 }
 
+/// A second connection to a server, through a socket that it offered. Dropping this closes it.
+pub(crate) struct SideChannel {
+    pub(crate) connection: Connection,
+    _tasks: JoinSet<()>,
+}
+
+impl SideChannel {
+    pub(crate) async fn connect(main: &Connection, socket: &Utf8Path) -> Result<Self, RequestError> {
+        let refused = |error: std::io::Error| RequestError::Refused { code: 0, message: error.to_string() };
+        let (input, output) = UnixStream::connect(socket).await.map_err(refused)?.into_split();
+        let (connection, frames) =
+            Connection::new(&main.0.name, State::new(Value::Null, Value::Null), main.0.message_bytes);
+        let mut tasks = JoinSet::new();
+        tasks.spawn(write(output, frames));
+        tasks.spawn(read(input, connection.clone()));
+        Ok(Self { connection, _tasks: tasks })
+    }
+}
+
 impl Process {
     pub(crate) fn start(
         name: &str,
@@ -42,18 +63,15 @@ impl Process {
         message_bytes: usize,
     ) -> std::io::Result<(Self, Connection)> {
         let (child, pipes) = Child::spawn(command)?;
-        let (outgoing, frames) = mpsc::unbounded_channel();
         let state = State::new(greeting.settings.clone(), greeting.initialize["workspaceFolders"].clone());
-        let shared =
-            Shared { name: name.to_owned(), state: Mutex::new(state), changed: Notify::new(), outgoing };
-        let connection = Connection(Arc::new(shared));
+        let (connection, frames) = Connection::new(name, state, message_bytes);
 
         let mut speakers = JoinSet::new();
         speakers.spawn(write(pipes.stdin, frames));
         speakers.spawn(greet(connection.clone(), greeting));
         let mut listeners = JoinSet::new();
         listeners.spawn(drain(pipes.stderr, connection.clone()));
-        listeners.spawn(read(pipes.stdout, connection.clone(), message_bytes));
+        listeners.spawn(read(pipes.stdout, connection.clone()));
 
         let (stop, stopped) = oneshot::channel();
         let pid = child.pid();
@@ -131,10 +149,10 @@ async fn greet(connection: Connection, greeting: Greeting) {
     connection.0.changed.notify_waiters();
 }
 
-async fn read(stdout: ChildStdout, connection: Connection, message_bytes: usize) {
+async fn read(stdout: impl AsyncRead + Unpin, connection: Connection) {
     let mut reader = BufReader::with_capacity(64 << 10, stdout);
     let deed = loop {
-        match framing::read_frame(&mut reader, message_bytes).await {
+        match framing::read_frame(&mut reader, connection.0.message_bytes).await {
             Ok(Some(body)) if connection.receive(&body) => {}
             // It may have been a push, so nothing that follows can be trusted.
             Ok(Some(_)) => break "sent a message that is not JSON-RPC".to_owned(),
@@ -152,7 +170,7 @@ async fn read(stdout: ChildStdout, connection: Connection, message_bytes: usize)
     connection.close(connection.failure(&deed));
 }
 
-async fn write(mut stdin: ChildStdin, mut frames: mpsc::UnboundedReceiver<String>) {
+async fn write(mut stdin: impl AsyncWrite + Unpin, mut frames: mpsc::UnboundedReceiver<String>) {
     let mut batch = Vec::new();
     while frames.recv_many(&mut batch, 64).await > 0
         && stdin.write_all(batch.concat().as_bytes()).await.is_ok()

@@ -23,7 +23,8 @@ async fn typescript_follows_its_configs(tool: Tool) {
         ("app/a.ts", "import { n } from '../lib/n';\nexport const m: number = n;\n"),
         ("far/f.ts", "const unused = 1;\nexport {};\n"),
         ("lib/n.ts", "export const n = 1;\n"),
-        ("scripts/s.ts", "const s: string = 1;\n"),
+        ("lib/tsconfig.json", r#"{"compilerOptions": {"lib": ["es5"], "types": []}}"#),
+        ("scripts/s.ts", "const s: string = 1;\nexport { s };\n"),
     ];
     let Some(mut bench) = bench(tool, "", &files) else { return };
     let old = ["base.json:1:22 error 5023", "far/f.ts:1:7 error 6133", "scripts/s.ts outside"];
@@ -37,7 +38,14 @@ async fn typescript_follows_its_configs(tool: Tool) {
     bench.delete("unrelated.json");
     assert_eq!(bench.observe(&mut server).await.unwrap(), broken);
     assert_eq!(bench.observe_with(&mut server, &[files[5]]).await.unwrap(), old);
+    // Its own config allows this, but the one that imports it does not.
+    let unused =
+        bench.observe_with(&mut server, &[("lib/n.ts", "const u = 1;\nexport const n = 1;\n")]).await;
+    assert_eq!(unused.unwrap(), [old[0], old[1], "lib/n.ts:1:7 error 6133", old[2]]);
     assert_eq!(bench.observe(&mut server).await.unwrap(), broken);
+    // The importer is in another folder, and is asked about last.
+    bench.write("lib/n.ts", "import '../scripts/s';\nexport const n = 1;\n");
+    assert_eq!(bench.observe(&mut server).await.unwrap()[2], "scripts/s.ts:1:7 error 2322");
     server.stop().await;
 }
 
