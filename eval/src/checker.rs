@@ -136,30 +136,21 @@ impl Checker {
         };
         let words = format!("{}{format}", self.usual_command());
         let output = output(&mut self.command(places, root, &words), "")?;
-        let (text, mut unreached) = (printed(&output), BTreeSet::new());
+        let text = printed(&output);
         let mut errors = match self {
             Self::TypeScript6 | Self::TypeScript7 => text.lines().filter_map(tsc_error).collect(),
             Self::Pyright => {
                 pyright_errors(&serde_json::from_slice(&output.stdout).context(text.clone())?, root)
             }
-            Self::Cargo => {
-                // The integration tests cannot be compiled against a broken library.
-                let is_built = |line: &str| {
-                    line.contains(r#""reason":"compiler-artifact""#)
-                        && line.contains(&format!("{}/src/lib.rs", root.display()))
-                        && line.contains(r#""test":false}"#)
-                };
-                unreached.extend((!text.lines().any(is_built)).then(|| "tests".to_owned()));
-                // The library is compiled twice, with and without its unit tests.
-                text.lines().filter_map(rustc_error).collect::<BTreeSet<_>>().into_iter().collect()
-            }
+            // The library is compiled twice, with and without its unit tests.
+            Self::Cargo => Vec::from_iter(text.lines().filter_map(rustc_error).collect::<BTreeSet<_>>()),
             Self::Go => text.lines().filter_map(go_error).collect(),
         };
         errors.sort();
         ensure!(output.status.success() == errors.is_empty(), "cannot read what `{words}` printed:\n{text}");
-        if self == Self::Go && !errors.is_empty() {
-            unreached = go_unreached(places, root, &errors, &text)?;
-        }
+        let stops_early = self == Self::Go && !errors.is_empty();
+        let unreached =
+            if stops_early { go_unreached(places, root, &errors, &text)? } else { BTreeSet::new() };
         Ok(Answer { errors, unreached })
     }
 }

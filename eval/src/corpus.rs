@@ -59,7 +59,7 @@ pub(crate) fn find(places: &Places, name: &str) -> Result<PathBuf> {
 }
 
 pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
-    stdout(Command::new("cp").arg("-RP").args([from, to]))?;
+    stdout(Command::new("cp").arg("-RP").args([&from.join("."), to]))?;
     stdout(Command::new("chmod").args(["-R", "u+w"]).arg(to)).map(drop)
 }
 
@@ -162,7 +162,11 @@ impl Fetch<'_> {
         self.run(&fetch, "cargo add -q regex-automata@=0.4.19")?;
         self.run(&fetch, "cargo vendor -q --respect-source-config")?;
         fs::rename(fetch.join("vendor/regex-automata"), self.root)?;
-        self.remove(|name| name == ".cargo-checksum.json")?;
+        // The integration tests are published without their data, and do not compile.
+        self.remove(|name| matches!(name, ".cargo-checksum.json" | "tests"))?;
+        let manifest = self.root.join("Cargo.toml");
+        let target = "[[test]]\nname = \"integration\"\npath = \"tests/lib.rs\"\n";
+        write(&manifest, fs::read_to_string(&manifest)?.replace(target, ""))?;
         self.run(self.root, "cargo fetch -q --locked").map(drop)
     }
 

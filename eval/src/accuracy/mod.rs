@@ -3,6 +3,7 @@
 mod change;
 mod edits;
 mod oracle;
+mod rewrite;
 mod score;
 mod sites;
 mod summary;
@@ -62,6 +63,9 @@ pub(crate) struct Options {
     /// Also keep the exact results of other builds of lspsteer, and run only the rest.
     #[arg(long)]
     keep_exact: bool,
+    /// Leave out the second daemon, which has early cutoff turned off.
+    #[arg(long)]
+    one_daemon: bool,
     /// Only compute and save the batch checker's answers.
     #[arg(long, conflicts_with = "publish")]
     oracle_only: bool,
@@ -143,6 +147,8 @@ fn run_target(places: &Places, options: &Options, target: &Target) -> Result<()>
     let binary = (!options.oracle_only).then(|| std::fs::read(&places.lspsteer)).transpose();
     let build = binary.with_context(|| format!("cannot read {}", places.lspsteer.display()))?.map(digest);
     let saved = saved(places, target);
+    let has_cutoff = matches!(target.checker.language(), Language::TypeScript | Language::Python);
+    let cutoffs: &[&str] = if has_cutoff && !options.one_daemon { &["true", "false"] } else { &["true"] };
     let mut daemons = Vec::new();
     for (round, kind) in plan(options, target) {
         let name = format!("--corpus {} --kind {} --round {round}", target.name, kind.name());
@@ -152,6 +158,7 @@ fn run_target(places: &Places, options: &Options, target: &Target) -> Result<()>
             saved.get(&(round, kind, step)).is_some_and(|outcome| {
                 let is_kept = Some(&outcome.build) == build.as_ref() || options.keep_exact;
                 is_kept
+                    && (cutoffs.len() == 1 || outcome.same_without_cutoff.is_some())
                     && outcome.is_exact()
                     && outcome.checker == oracle.version
                     && outcome.edit == oracle::key(&change.files)
@@ -163,10 +170,13 @@ fn run_target(places: &Places, options: &Options, target: &Target) -> Result<()>
         for (step, (description, change)) in steps.iter().enumerate() {
             let after = oracle.answer(&change.files).with_context(|| format!("{name}: {description}"))?;
             let truth = Truth::new(change, &before, &after);
-            println!("{name}: {description} ({} new)", truth.introduced.len());
+            println!("{name}: {description:.160} ({} new)", truth.introduced.len());
             let Some(build) = &build else { continue };
             if daemons.is_empty() {
-                daemons = warm_daemons(places, target)?;
+                daemons = cutoffs
+                    .iter()
+                    .map(|cutoff| warm_daemon(places, target, cutoff))
+                    .collect::<Result<_>>()?;
             }
             let mut reports = Vec::new();
             for project in &mut daemons {
@@ -200,17 +210,12 @@ fn run_target(places: &Places, options: &Options, target: &Target) -> Result<()>
     Ok(())
 }
 
-/// One with the default settings and, where the language has early cutoff, one without it.
-fn warm_daemons<'a>(places: &'a Places, target: &Target) -> Result<Vec<Project<'a>>> {
-    let has_cutoff = matches!(target.checker.language(), Language::TypeScript | Language::Python);
-    let start = |cutoff| {
-        let mut project = Project::of_corpus(places, target.corpus, target.checker)?;
-        project.settings.push(("LSPSTEER_EARLY_CUTOFF", cutoff));
-        let report = project.check("check --all")?;
-        ensure!(report.verdict == "clean", "the unedited corpus is not clean: {}", report.note);
-        Ok(project)
-    };
-    ["true", "false"].into_iter().take(1 + usize::from(has_cutoff)).map(start).collect()
+fn warm_daemon<'a>(places: &'a Places, target: &Target, cutoff: &'static str) -> Result<Project<'a>> {
+    let mut project = Project::of_corpus(places, target.corpus, target.checker)?;
+    project.settings.push(("LSPSTEER_EARLY_CUTOFF", cutoff));
+    let report = project.check("check --all")?;
+    ensure!(report.verdict == "clean", "the unedited corpus is not clean: {:.1000}", report.note);
+    Ok(project)
 }
 
 fn score(truth: &Truth<'_>, report: &Report) -> Score {

@@ -97,7 +97,8 @@ fn function(language: Language, masked: &str, line: usize) -> Option<Function> {
     let mut rest = masked[line..].trim_start_matches([' ', '\t']);
     let mut is_top_level = offset(rest) == line;
     let mut keyword = "";
-    let words = "export async public private protected static override pub pub(crate) pub(super) unsafe const function def fn func";
+    let words = "export async public private protected static override \
+        pub pub(crate) pub(super) unsafe const function def fn func";
     while let Some(word) =
         words.split(' ').find(|word| rest.strip_prefix(word).is_some_and(|rest| rest.starts_with(' ')))
     {

@@ -39,7 +39,8 @@ pub(super) fn render(results: &[(&Target, Vec<Outcome>)]) -> String {
     let builds = all.iter().map(|outcome| &outcome.build).collect::<BTreeSet<_>>().len();
     format!(
         "{} edits, of which {} introduce {} errors in all.\n\n{methods}\nlspsteer on each corpus:\n\n{}\n\
-         Edits of each kind: {}.\n\nWith early cutoff turned off, {} of the {} TypeScript and Python edits gave the same verdict and errors.{}\n",
+         Edits of each kind: {}.\n\n\
+         With early cutoff turned off, {} of the {} edits that were checked both ways gave the same verdict and errors.{}\n",
         all.len(),
         count(&|outcome| outcome.introduced > 0),
         all.iter().map(|outcome| outcome.introduced).sum::<usize>(),

@@ -127,7 +127,8 @@ fn arguments(project: &Project<'_>, task: &Task, arm: Arm) -> Vec<String> {
     }
     let hooks = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": SAVE_FIRST_ATTEMPT}]}]}})
         .to_string();
-    let fixed = "--output-format json --permission-mode acceptEdits --setting-sources project,local --strict-mcp-config";
+    let fixed = "--output-format json --permission-mode acceptEdits \
+        --setting-sources project,local --strict-mcp-config";
     let servers = ["--mcp-config", ".mcp.json"].into_iter().filter(|_| arm.uses_lspsteer());
     let own = ["-p", &prompt, "--tools", &tools, "--allowedTools", &allowed, "--settings", &hooks];
     own.into_iter().chain(servers).chain(fixed.split(' ')).map(str::to_owned).collect()
@@ -145,8 +146,9 @@ fn run_scripted(
     let mut steps = Vec::new();
     for (index, [path, old, new]) in task.solution.iter().enumerate() {
         let path = project.root.join(path);
+        let edit = json!({"file_path": path, "old_string": old, "new_string": new, "replace_all": true});
         steps.push(json!({"tool": "Read", "input": {"file_path": path, "limit": 1}}));
-        steps.push(json!({"tool": "Edit", "input": {"file_path": path, "old_string": old, "new_string": new, "replace_all": true}}));
+        steps.push(json!({"tool": "Edit", "input": edit}));
         if index == 0 {
             let check = json!({"tool": "Bash", "input": {"command": project.checker.usual_command()}});
             steps.extend((arm == Arm::BatchChecker).then_some(check));

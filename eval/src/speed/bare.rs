@@ -40,9 +40,13 @@ impl<'a> BareServer<'a> {
             Self { project, child, input, output: BufReader::new(output), counter: 0, open: BTreeSet::new() };
         let root = server.uri("")?;
         let initialize = json!({
-            "processId": std::process::id(), "rootUri": root, "workspaceFolders": [{"uri": root, "name": "project"}],
+            "processId": std::process::id(), "rootUri": root,
+            "workspaceFolders": [{"uri": root, "name": "project"}],
             "capabilities": {
-                "workspace": {"workspaceFolders": true, "didChangeWatchedFiles": {"dynamicRegistration": true, "relativePatternSupport": true}},
+                "workspace": {
+                    "workspaceFolders": true,
+                    "didChangeWatchedFiles": {"dynamicRegistration": true, "relativePatternSupport": true},
+                },
                 "textDocument": {"diagnostic": {"dynamicRegistration": true}},
             },
             "initializationOptions": {

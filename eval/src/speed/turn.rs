@@ -26,7 +26,12 @@ pub(super) fn begin(project: &Project<'_>) -> Result<Reply> {
 
 /// A shell command, so that lspsteer has to find out by itself what changed. Gives the after-edit note.
 pub(super) fn edit(project: &mut Project<'_>, files: &Files) -> Result<Reply> {
-    let event = |name| json!({"hook_event_name": name, "tool_name": "Bash", "tool_use_id": "1", "tool_input": {"command": "sh edit.sh"}, "tool_response": {}});
+    let event = |name| {
+        json!({
+            "hook_event_name": name, "tool_name": "Bash", "tool_use_id": "1",
+            "tool_input": {"command": "sh edit.sh"}, "tool_response": {},
+        })
+    };
     hook(project, event("PreToolUse"))?;
     project.set(files)?;
     hook(project, event("PostToolUse"))

@@ -9,8 +9,8 @@ use crate::graph::{Key, Name, folders, suffixes};
 
 const EXTENSIONS: [&str; 11] =
     [".d.ts", ".d.mts", ".d.cts", ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
-const NODE_MODULES: &str = "assert buffer child_process crypto events fs http https module net os path process \
-    readline stream tls url util worker_threads zlib";
+const NODE_MODULES: &str = "assert buffer child_process crypto events fs http https module net os path \
+    process readline stream tls url util worker_threads zlib";
 
 #[derive(Default)]
 pub(crate) struct Modules {
@@ -180,7 +180,7 @@ impl Modules {
             for target in strings(targets) {
                 let target =
                     target.rsplit("../").next()?.trim_start_matches("${configDir}/").trim_start_matches("./");
-                // Aliases also apply to the imports of installed packages, which `@/*` and the like never match.
+                // Aliases also apply inside installed packages, whose imports never look like `@/*`.
                 if !pattern.contains('*') {
                     self.published.insert(Name::Suffix(stem(target)).key());
                 } else if pattern == "*" {
