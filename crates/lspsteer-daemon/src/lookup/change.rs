@@ -8,7 +8,7 @@ use lspsteer_core::lookup::edits::{Edit, FileChange, TextEdit};
 use lspsteer_core::lookup::page::Row;
 use lspsteer_core::lookup::{File, Location, names, words};
 use lspsteer_core::{Position, Problem, RelPath, counted, quote};
-use lspsteer_ipc::lookup::Outcome;
+use lspsteer_ipc::lookup::{Outcome, Reader};
 use lspsteer_lsp::{AskError, Asked};
 use tokio::time::Instant;
 
@@ -18,7 +18,9 @@ use super::inquiry::{Inquiry, Place, word_range};
 use super::uses::{self, Search};
 
 /// The least time that the check of an applied edit gets.
-const CHECK_TIME: Duration = Duration::from_secs(5);
+const LEAST_CHECK_TIME: Duration = Duration::from_secs(5);
+/// A harness that abandons the call never tells the model that its files were changed.
+const MOST_MODEL_CHECK_TIME: Duration = Duration::from_secs(20);
 
 pub(super) struct Proposal {
     pub(super) title: String,
@@ -228,7 +230,9 @@ pub(super) async fn finish(
     ensure_unchanged(inquiry, &changes).await?;
     // Without an await in it, the write cannot be dropped half way when the client goes away.
     tokio::task::block_in_place(|| lspsteer_tree::apply(inquiry.context.root(), &changes))?;
-    let deadline = inquiry.deadline.max(Instant::now() + CHECK_TIME);
+    let left = inquiry.deadline.saturating_duration_since(Instant::now()).max(LEAST_CHECK_TIME);
+    let time = if inquiry.request.reader == Reader::Model { left.min(MOST_MODEL_CHECK_TIME) } else { left };
+    let deadline = Instant::now() + time;
     let report = inquiry.context.check_since(Arc::clone(&inquiry.snapshot), deadline).await;
     let report =
         report.inspect_err(|error| inquiry.remark(format!("The result was not checked: {error:#}"))).ok();
