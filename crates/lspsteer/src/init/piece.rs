@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use lspsteer_core::without_bom;
+use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::json::{self, Entry};
 use super::toml;
@@ -107,14 +108,32 @@ pub(super) fn is_our_command(command: &str) -> bool {
     program == "lspsteer" || (program.ends_with("/lspsteer") && !program.contains([';', '&', '|', '\n']))
 }
 
-pub(super) fn with_line_ends_of(model: &str, text: &str) -> String {
-    let text = text.replace("\r\n", "\n");
-    if model.contains("\r\n") { text.replace('\n', "\r\n") } else { text }
+/// `new` with the line ends of `old`: each line that stays keeps its own, even where they are mixed.
+pub(super) fn with_line_ends_of(old: &str, new: &str) -> String {
+    let (before, after): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+    let mut ends = vec![last_line_end(old); after.len()];
+    let old_ends: Vec<_> =
+        old.split_inclusive('\n').filter(|line| line.ends_with('\n')).map(last_line_end).collect();
+    for step in capture_diff_slices(Algorithm::Myers, &before, &after) {
+        if let DiffOp::Equal { old_index, new_index, len } = step {
+            ends[new_index..]
+                .iter_mut()
+                .zip(&old_ends[old_index..])
+                .take(len)
+                .for_each(|(end, own)| *end = own);
+        }
+    }
+    after.into_iter().zip(ends).flat_map(<[&str; 2]>::from).collect()
+}
+
+fn last_line_end(text: &str) -> &'static str {
+    if text.rsplit_once('\n').is_some_and(|(lines, _)| lines.ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
 fn edit_section(text: &str, section: &str, direction: Direction) -> Result<String, Flaw> {
-    let newline = with_line_ends_of(text, "\n");
-    let block = with_line_ends_of(text, &format!("{SECTION_START}\n{section}{SECTION_END}"));
+    let newline =
+        last_line_end(text.split_once(SECTION_END).map_or(text, |(through_section, _)| through_section));
+    let block = format!("{SECTION_START}\n{section}{SECTION_END}").replace('\n', newline);
     let Some(start) = text.find(SECTION_START) else {
         return Ok(match direction {
             Direction::Remove => text.to_owned(),
@@ -129,7 +148,7 @@ fn edit_section(text: &str, section: &str, direction: Direction) -> Result<Strin
     Ok(match (direction, before.strip_suffix(&newline.repeat(2))) {
         (Direction::Add, _) => format!("{before}{block}{after}"),
         (Direction::Remove, Some(before)) => format!("{before}{after}"),
-        (Direction::Remove, None) => format!("{before}{}", after.strip_prefix(&newline).unwrap_or(after)),
+        (Direction::Remove, None) => format!("{before}{}", after.strip_prefix(newline).unwrap_or(after)),
     })
 }
 
@@ -150,9 +169,18 @@ mod tests {
     }
 
     #[test]
+    fn mixed_line_ends_in_toml_stay_as_they_are() {
+        let piece = Piece::new("config.toml", Role::Tools, Content::TomlServer);
+        let text = "a = 1\r\nb = '''\nx\r\n'''\nc = 3\r\n";
+        let added = piece.edit(text, Direction::Add).unwrap();
+        assert!(added.starts_with(text) && added.contains("[mcp_servers.lspsteer]\r\n"), "{added:?}");
+        assert_eq!(piece.edit(&added, Direction::Remove).unwrap(), text);
+    }
+
+    #[test]
     fn removing_a_section_restores_the_text() {
         let piece = Piece::new("AGENTS.md", Role::Rule, Content::Section("rule\n"));
-        for text in ["", "a", "a\n", "a\n\n\n", "\u{feff}a\r\nb\r\n"] {
+        for text in ["", "a", "a\n", "a\n\n\n", "\u{feff}a\r\nb\r\n", "a\r\nb\n", "a\nb\r\n", "a\rb\r"] {
             let added = piece.edit(text, Direction::Add).unwrap();
             assert!(added.starts_with(text) && added.contains("rule"));
             assert_eq!(piece.edit(&added, Direction::Add).unwrap(), added);
