@@ -146,8 +146,10 @@ fn mutated_payloads_never_panic_or_reach_a_project_that_is_not_home() {
     let payloads: Vec<Value> = payloads().into_values().collect();
     let home = Utf8Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut record = Record { homes: vec![home.to_owned()], ..Record::default() };
-    let (mut dice, mut events) = (Dice(1), 0);
-    for round in 0..20_000 {
+    let number = |name, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let rounds = number("PROPTEST_CASES", 20_000);
+    let (mut dice, mut events) = (Dice(number("PROPTEST_RNG_SEED", 1)), 0);
+    for round in 0..rounds {
         let mut value = payloads[dice.below(payloads.len())].clone();
         for _ in 0..=dice.below(3) {
             let donor = &payloads[dice.below(payloads.len())];
@@ -165,5 +167,5 @@ fn mutated_payloads_never_panic_or_reach_a_project_that_is_not_home() {
         let messages = route(&event, &mut record, None, round.to_string());
         assert!(messages.keys().all(|root| root == home), "{}", String::from_utf8_lossy(&bytes));
     }
-    assert!(events > 2000, "only {events} mutations were events");
+    assert!(events > rounds / 10, "only {events} mutations were events");
 }
