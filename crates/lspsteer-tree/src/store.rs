@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::{Context, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -131,12 +132,10 @@ impl TextStore {
             Content::Text(text) => {
                 let file = self.folder.join(&hash);
                 // Stored texts expire by their time, so one that is still needed gets a new one.
-                let is_whole = |stored: &std::fs::File| {
-                    stored.metadata().is_ok_and(|about| about.len() == text.len() as u64)
-                };
-                let is_stored = std::fs::File::open(&file).is_ok_and(|stored| {
-                    is_whole(&stored) && stored.set_modified(std::time::SystemTime::now()).is_ok()
-                });
+                let is_stored = std::fs::read(&file).is_ok_and(|stored| stored == text.as_bytes())
+                    && std::fs::File::open(&file)
+                        .and_then(|stored| stored.set_modified(SystemTime::now()))
+                        .is_ok();
                 if !is_stored {
                     (self.write)(&file, text.as_bytes())
                         .with_context(|| format!("cannot write to {}", self.folder))?;

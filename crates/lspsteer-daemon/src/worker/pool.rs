@@ -54,10 +54,9 @@ impl Pool {
     }
 
     pub(crate) fn drop_finished_shadows(&self) {
-        let is_finished = |worker: &Worker| {
-            !worker.is_claimed()
-                && matches!(worker.vitals().state, ServerState::Stopped | ServerState::Resting)
-        };
+        // One that rests is kept, or each check would start its series of failures again.
+        let is_finished =
+            |worker: &Worker| !worker.is_claimed() && worker.vitals().state == ServerState::Stopped;
         lock(&self.workers).retain(|_, worker| !(worker.is_shadow && is_finished(worker)));
     }
 

@@ -105,6 +105,8 @@ impl Task {
         let mut idle_limit = Duration::ZERO;
         loop {
             let is_running = self.running.is_some();
+            let is_resting = lock(&self.vitals).state == ServerState::Resting;
+            let end_of_rest = self.held_back.as_ref().filter(|_| is_resting).map(|(until, _)| *until);
             let server = self.running.as_mut().and_then(|running| running.checker.server());
             tokio::select! {
                 biased;
@@ -120,6 +122,7 @@ impl Task {
                         _ => SHADOW_IDLE,
                     };
                 }
+                Some(()) = async { sleep_until(end_of_rest?).await.into() } => lock(&self.vitals).state = ServerState::Stopped,
                 () = sleep(idle_limit), if !idle_limit.is_zero() && (is_running || self.premises.is_some()) => self.leave("it was idle").await,
             }
         }
