@@ -12,12 +12,13 @@ use std::time::Instant;
 
 use lspsteer_testkit::project::{Project, wait_until};
 use lspsteer_testkit::tools::Tool;
+use serde_json::Value;
 
 use self::census::{Census, Usage};
-use self::oracle::{Oracle, reported};
+use self::oracle::{Expected, Oracle, reported};
 use self::round::{Player, Round};
+use crate::session::Reply;
 
-/// The log and the servers' last traffic, for whoever looks into a failure.
 const EVIDENCE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/soak-report");
 /// What one short-lived server for a baseline takes.
 const DESCRIPTORS_OF_A_SERVER: u64 = 8;
@@ -66,11 +67,14 @@ fn no_wrong_answer_hang_orphan_or_growth() {
     let oracle = Oracle::new(&project, trees);
     let mut tally = BTreeMap::<String, usize>::new();
     for (number, round) in rounds.iter().enumerate() {
-        let outcomes =
-            judge(round, &oracle, &format!("in round {number} of seed {seed}, after {:?}", round.steps));
-        for name in outcomes.into_iter().chain(round.steps.iter().map(|step| format!("steps: {step}"))) {
+        for outcome in judge(round, &oracle) {
+            let name = outcome.unwrap_or_else(|wrong| {
+                println!("round {number}, after {:?}: {wrong}", round.steps);
+                "wrong".to_owned()
+            });
             *tally.entry(name).or_default() += 1;
         }
+        round.steps.iter().for_each(|step| *tally.entry(format!("steps: {step}")).or_default() += 1);
     }
     let slowest = rounds.iter().map(|round| round.time).max().unwrap();
     println!("seed {seed}, {steps} steps in {:.0?}; the slowest round took {slowest:.1?}", started.elapsed());
@@ -78,44 +82,42 @@ fn no_wrong_answer_hang_orphan_or_growth() {
     let total = |start| {
         tally.iter().filter(|(name, _)| name.starts_with(start)).map(|(_, count)| count).sum::<usize>()
     };
-    assert!(total("checks: incomplete") * 10 <= total("checks"), "saying nothing is not being right");
     assert_level(&usage);
+    assert_eq!(total("wrong"), 0, "the log and the servers' last traffic are in {EVIDENCE}");
+    assert!(total("checks: incomplete") * 10 <= total("checks"), "saying nothing is not being right");
 }
 
-/// Fails for a wrong answer, and otherwise names each answer's kind.
-fn judge(round: &Round, oracle: &Oracle, when: &str) -> Vec<String> {
-    let mut outcomes = Vec::new();
+/// The kind of each answer, or what is wrong with it.
+fn judge(round: &Round, oracle: &Oracle) -> Vec<Result<String, String>> {
     let possible: Vec<_> = round.trees.iter().map(|tree| oracle.introduced(&round.head, tree)).collect();
-    for report in &round.reports {
+    let judge_check = |report: &Value| {
         let (introduced, unattributed) = (reported(report, "introduced"), reported(report, "unattributed"));
-        let has_gaps = !report["coverage"]["gaps"][0].is_null();
-        let is_right = possible.iter().any(|expected| {
-            introduced.is_subset(&expected.allowed)
-                && (has_gaps || expected.certain.is_subset(&(&introduced | &unattributed)))
-        });
-        assert!(
-            is_right,
-            "a wrong answer {when}; see {EVIDENCE}\n{possible:?}\n{introduced:?}\n{}\n{:?}\n{:?}",
-            report["note"], round.head, round.trees
-        );
-        assert!(!report["coverage"].to_string().contains(" time"), "a hang {when}: {report:#}");
-        let is_whole = !has_gaps && unattributed.is_empty();
-        outcomes.push(format!(
-            "checks: {}",
-            if is_whole { report["verdict"].as_str().unwrap() } else { "incomplete" }
-        ));
-    }
-    if let Some(stop) = &round.stop {
+        let (gaps, told) = (&report["coverage"]["gaps"], &introduced | &unattributed);
+        let mistakes = |expected: &Expected| {
+            let missed = if gaps[0].is_null() { &expected.certain - &told } else { [].into() };
+            let invented = &introduced - &expected.allowed;
+            (missed.len() + invented.len() > 0)
+                .then(|| format!("missed {missed:?} and invented {invented:?}"))
+        };
+        match possible.iter().map(mistakes).collect::<Option<Vec<_>>>() {
+            Some(mistakes) => Err(format!("a check {}", mistakes.join(", or else "))),
+            None if gaps.to_string().contains(" time") => Err(format!("a check hung: {gaps}")),
+            None if gaps[0].is_null() && unattributed.is_empty() => {
+                Ok(format!("checks: {}", report["verdict"].as_str().unwrap()))
+            }
+            None => Ok("checks: incomplete".to_owned()),
+        }
+    };
+    let judge_stop = |stop: &Reply| {
         let expected = oracle.introduced(&round.at_prompt, &round.trees[0]);
-        let outcome = match () {
+        let (kind, is_right) = match () {
             () if stop.blocks => ("blocked", !expected.allowed.is_empty()),
             () if stop.user.contains("not verified") => ("not verified", !stop.user.contains(" time")),
             () => ("let go", expected.certain.is_empty()),
         };
-        assert!(outcome.1, "a wrong stop {when}\n{expected:#?}\n{stop:#?}");
-        outcomes.push(format!("stops: {}", outcome.0));
-    }
-    outcomes
+        is_right.then(|| format!("stops: {kind}")).ok_or_else(|| format!("{expected:?}, but {stop:?}"))
+    };
+    round.reports.iter().map(judge_check).chain(round.stop.iter().map(judge_stop)).collect()
 }
 
 /// The first quarter of the daemon's life fills its caches. The last may use little more than the second.
