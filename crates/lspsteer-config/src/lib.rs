@@ -7,6 +7,7 @@ mod load;
 mod settings;
 mod trust;
 mod variables;
+pub mod wired;
 
 pub use environment::Environment;
 pub use folders::{Folders, short_hash, write_private};

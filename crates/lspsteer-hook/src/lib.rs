@@ -28,7 +28,6 @@ mod route;
 #[cfg(test)]
 mod tests;
 mod tools;
-pub mod wired;
 mod wording;
 
 pub use deadline::{END_TIMEOUT, EVENT_TIMEOUT, STOP_TIMEOUT};

@@ -3,7 +3,7 @@
 use std::time::{Instant, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_config::{Environment, Folders, StopMode};
+use lspsteer_config::{Environment, Folders, StopMode, wired};
 use lspsteer_core::Problem;
 use lspsteer_ipc::hook::{EventKind, HookEvent, HookReply};
 use lspsteer_ipc::{Client, ClientError, Reply, Request};
@@ -12,7 +12,7 @@ use lspsteer_tree::find_root;
 use crate::event::{Event, Kind};
 use crate::record::{Record, Store};
 use crate::route::route;
-use crate::{deadline, wired, wording};
+use crate::{deadline, wording};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reach {

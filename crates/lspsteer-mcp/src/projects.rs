@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_config::wired;
 use lspsteer_config::{Environment, Folders, ToolSet};
 use lspsteer_core::{Problem, RelPath, quote};
-use lspsteer_hook::wired;
 use lspsteer_ipc::{Client, ClientError, Reply, Request};
 use lspsteer_tree::{are_worktrees_of_one_repository, find_root, locate};
 

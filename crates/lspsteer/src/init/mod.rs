@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::Environment;
+use lspsteer_config::wired;
 use lspsteer_core::Problem;
-use lspsteer_hook::wired;
 
 use self::harness::{Harness, Site};
 use self::piece::{Direction, Piece, Role};

@@ -5,9 +5,11 @@
 use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_config::{Folders, write_private};
+
 use lspsteer_core::ContentHash;
 use lspsteer_tree::are_worktrees_of_one_repository;
+
+use crate::{Folders, write_private};
 
 pub fn add(root: &Utf8Path, folders: &Folders) -> io::Result<()> {
     write_private(&entry(root, folders), root.as_str().as_bytes())
