@@ -55,6 +55,7 @@ pub(crate) struct Tools {
     pub(crate) type_checking_mode: Option<&'static str>,
     /// A config of ours that stands in for the project's. It is written when the server starts.
     pub(crate) config_file: Option<Utf8PathBuf>,
+    pub(crate) gradle_home: Option<Utf8PathBuf>,
     /// The batch compiler of TypeScript.
     pub(crate) compiler: Option<Utf8PathBuf>,
     pub(crate) tsserver: Option<Utf8PathBuf>,
@@ -77,6 +78,7 @@ impl Placeholders {
             ("virtual_environment", json!(tools.virtual_environment)),
             ("type_checking_mode", json!(tools.type_checking_mode)),
             ("config_file", json!(tools.config_file)),
+            ("gradle_home", json!(tools.gradle_home)),
             ("tsserver", json!(tools.tsserver)),
             ("database_folder", json!(tools.database.as_ref().and_then(|file| file.parent()))),
             ("source_roots", json!(tools.source_roots)),
@@ -103,15 +105,19 @@ impl Placeholders {
     }
 
     pub(crate) fn fill_object(&self, object: &Map<String, Value>) -> Value {
+        object.iter().filter_map(|(key, value)| Some((key.clone(), self.fill_value(value)?))).collect()
+    }
+
+    fn fill_value(&self, value: &Value) -> Option<Value> {
         let list = |text: &str| {
             self.0.get(text.strip_prefix('{')?.strip_suffix('}')?).filter(|value| value.is_array())
         };
-        let fill = |value: &Value| match value {
+        match value {
             Value::String(text) => list(text).cloned().or_else(|| self.fill(text).map(Value::String)),
+            Value::Array(items) => Some(items.iter().filter_map(|item| self.fill_value(item)).collect()),
             Value::Object(object) => Some(self.fill_object(object)),
             other => Some(other.clone()),
-        };
-        object.iter().filter_map(|(key, value)| Some((key.clone(), fill(value)?))).collect()
+        }
     }
 
     /// Gives the command the profile's arguments and variables.

@@ -1,5 +1,6 @@
 //! Finds a unit's checker. It runs for every check, so it looks at files and caches the rest.
 
+mod gradle;
 mod launch;
 mod programs;
 mod python;
@@ -122,8 +123,6 @@ impl Search<'_> {
             Family::Python => return self.python(),
             _ => self.first_of(language.choice.as_ref().map_or(&language.servers, std::slice::from_ref))?,
         };
-        found.tools.source_roots =
-            self.unit.subproject.source_roots.iter().map(ToString::to_string).collect();
         let has_manifest = !self.unit.subproject.configs.is_empty();
         match found.profile.signal {
             Signal::CargoCheck if !has_manifest => {
@@ -131,6 +130,13 @@ impl Search<'_> {
             }
             Signal::Gopls if !has_manifest => {
                 Err(setup_gap("no go.mod covers these Go files", "run `go mod init` in their folder").into())
+            }
+            Signal::Jdtls => {
+                let subproject = &self.unit.subproject;
+                found.tools.source_roots = subproject.source_roots.iter().map(ToString::to_string).collect();
+                found.tools.gradle_home =
+                    subproject.gradle_build.as_ref().map(|build| self.gradle_home(build)).transpose()?;
+                Ok(found)
             }
             Signal::Clangd => {
                 found.tools.database = Some(self.compilation_database()?);

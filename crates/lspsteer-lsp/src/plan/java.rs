@@ -7,7 +7,7 @@ use lspsteer_core::{RelPath, Snapshot, without_bom};
 use super::{Members, Subproject, Subprojects, folder_of};
 
 /// Without a build file, jdtls 1.57 takes the root for the only source folder.
-pub(super) fn subprojects(snapshot: &Snapshot, members: &Members<'_>) -> Subprojects {
+pub(super) fn subprojects(snapshot: &Snapshot, members: &Members<'_>, others: &[&RelPath]) -> Subprojects {
     let mut settled = BTreeSet::new();
     let mut source_roots = BTreeSet::new();
     for &source in &members.sources {
@@ -19,7 +19,12 @@ pub(super) fn subprojects(snapshot: &Snapshot, members: &Members<'_>) -> Subproj
             settled.insert(folder);
         }
     }
-    Subprojects::from([(RelPath::root(), Subproject { source_roots, ..Subproject::default() })])
+    let scripts = others.iter().filter(|path| {
+        matches!(path.file_name().trim_end_matches(".kts"), "build.gradle" | "settings.gradle")
+    });
+    let gradle_build =
+        scripts.map(|script| folder_of(script)).min_by_key(|folder| folder.ancestors().count());
+    Subprojects::from([(RelPath::root(), Subproject { source_roots, gradle_build, ..Subproject::default() })])
 }
 
 /// `None` if the file is not in the folder that its package names.

@@ -48,6 +48,8 @@ pub(crate) struct Subproject {
     pub(crate) embedded: BTreeSet<RelPath>,
     /// The folders that Java packages start from.
     pub(crate) source_roots: BTreeSet<RelPath>,
+    /// The outermost folder that Gradle builds.
+    pub(crate) gradle_build: Option<RelPath>,
     pub(crate) typescript: typescript::Setup,
     pub(crate) python: python::Setup,
 }
@@ -92,7 +94,7 @@ impl Catalog {
                 Family::Typescript => typescript::subprojects(snapshot, language, &members, &others),
                 Family::Python => python::subprojects(snapshot, &mut members, &others),
                 Family::Cargo => cargo::subprojects(snapshot, &members),
-                Family::Java => java::subprojects(snapshot, &members),
+                Family::Java => java::subprojects(snapshot, &members, &others),
                 Family::Go => go::subprojects(snapshot, &members),
                 Family::CompilationDatabase => compilation_database::subprojects(snapshot, &members, &others),
                 Family::Markers => marked(language, &members),

@@ -145,6 +145,22 @@ fn a_rustup_proxy_without_its_component_is_not_installed() {
 }
 
 #[test]
+fn a_gradle_build_needs_a_gradle_that_is_already_here() {
+    let wrapper = "distributionUrl=https\\://example.invalid/gradle-9.0-bin.zip\r\n";
+    let bench = bench(
+        "",
+        &[("A.java", ""), ("build.gradle.kts", ""), ("gradle/wrapper/gradle-wrapper.properties", wrapper)],
+    );
+    write_program(&bench.scratch.join("first/jdtls"), "");
+    assert_eq!(bench.resolve().err().unwrap().kind, GapKind::Setup);
+    write_file(
+        &bench.scratch.join(".gradle/wrapper/dists/gradle-9.0-bin/hash/gradle-9.0/lib/plugins/a.jar"),
+        "",
+    );
+    assert_eq!(chosen(&bench), "first/jdtls");
+}
+
+#[test]
 fn c_needs_a_compilation_database() {
     let bench = bench("", &[("a.c", "")]);
     write_program(&bench.scratch.join("first/clangd"), "");
