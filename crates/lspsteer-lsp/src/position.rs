@@ -3,6 +3,8 @@
 use lspsteer_core::{Lines, Position, Range};
 use serde::Deserialize;
 
+pub(crate) const UNICODE_LINE_ENDS: [char; 2] = ['\u{2028}', '\u{2029}'];
+
 /// What a server's columns count. We offer only UTF-16, but some servers count otherwise all the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -53,6 +55,19 @@ impl Columns {
             Self::Characters => 1,
         }
     }
+}
+
+/// Where each line starts, as a line and UTF-16 column of LSP, for a server that ends lines at U+2028 and U+2029 too.
+pub(crate) fn unicode_line_starts(text: &str) -> Vec<(u64, u64)> {
+    let mut starts = Vec::new();
+    for (number, line) in (0..).zip(Lines::new(text).iter()) {
+        let mut column = 0;
+        for part in line.split(UNICODE_LINE_ENDS) {
+            starts.push((number, column));
+            column += part.encode_utf16().count() as u64 + 1;
+        }
+    }
+    starts
 }
 
 #[cfg(test)]

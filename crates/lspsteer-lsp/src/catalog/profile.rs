@@ -52,6 +52,10 @@ pub(crate) struct Profile {
     pub(crate) watches_only_included: bool,
     /// A file in a new folder is noticed only after an event for the folder.
     pub(crate) needs_folder_events: bool,
+    /// An error that a change in another file has fixed can stay until its own file gets a new version.
+    pub(crate) keeps_stale_errors: bool,
+    /// U+2028 and U+2029 end lines too, so the server applies a change to such a text in the wrong place.
+    pub(crate) has_unicode_line_ends: bool,
     /// A pull on a file that is not open gives an empty list.
     pub(crate) pull_needs_open: bool,
     /// Importers see a changed file only after it has been pulled.

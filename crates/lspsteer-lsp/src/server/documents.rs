@@ -10,6 +10,7 @@ use lspsteer_core::{Change, ChangeKind, RelPath, Snapshot, View, without_bom};
 use serde_json::{Value, json};
 
 use crate::catalog::Profile;
+use crate::position::UNICODE_LINE_ENDS;
 use crate::transport::Connection;
 use crate::{Unit, uri};
 
@@ -57,7 +58,7 @@ impl Documents {
         let stale = self.open.iter().filter(|(path, document)| view.text(path) != Some(&document.text));
         for path in stale.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
             match view.text(&path) {
-                Some(text) => self.change(&path, text.clone(), Value::Null),
+                Some(text) => self.change(&path, text.clone()),
                 None => self.close(&path),
             }
         }
@@ -110,10 +111,20 @@ impl Documents {
         }
     }
 
-    /// Gives an open document a new version with the same text. `fields` are added to the notification.
-    pub(crate) fn touch(&mut self, path: &RelPath, fields: Value) {
+    /// Opens these files anew, each with its text in the one notification. Overlays go first, since the
+    /// server may start on a file at once.
+    pub(crate) fn reopen(&mut self, paths: &[RelPath]) {
+        paths.iter().for_each(|path| self.close(path));
+        for path in self.view.overlays.keys().cloned().collect::<Vec<_>>() {
+            self.open(&path);
+        }
+        self.open_only(paths);
+    }
+
+    /// Gives an open document a new version with the same text.
+    pub(crate) fn touch(&mut self, path: &RelPath) {
         if let Some(document) = self.open.get(path) {
-            self.change(path, document.text.clone(), fields);
+            self.change(path, document.text.clone());
         }
     }
 
@@ -133,28 +144,31 @@ impl Documents {
         let (Some(language), Some(text)) = (language, self.view.text(path).cloned()) else { return };
         let known = known.cloned().unwrap_or_else(|| "".into());
         let version = self.clock;
-        let item = json!({"uri": self.uri(path), "languageId": language, "version": version, "text": without_bom(&known)});
-        self.connection.notify("textDocument/didOpen", json!({"textDocument": item}));
+        self.connection
+            .notify("textDocument/didOpen", open_params(&self.uri(path), Some(language), version, &known));
         let is_current = known == text;
         self.open.insert(
             path.clone(),
             Document { text: known, version, is_kept: false, was_changed: false, last_used: version },
         );
         if !is_current {
-            self.change(path, text, Value::Null);
+            self.change(path, text);
         }
     }
 
-    fn change(&mut self, path: &RelPath, text: Arc<str>, mut params: Value) {
+    fn change(&mut self, path: &RelPath, text: Arc<str>) {
         self.clock += 1;
         let uri = self.uri(path);
         let Some(document) = self.open.get_mut(path) else { return };
         if self.profile.sends_text_by_save {
             let params = json!({"textDocument": {"uri": uri}, "text": without_bom(&text)});
             self.connection.notify("textDocument/didSave", params);
+        } else if self.profile.has_unicode_line_ends && document.text.contains(UNICODE_LINE_ENDS) {
+            self.connection.notify("textDocument/didClose", json!({"textDocument": {"uri": uri}}));
+            let language = self.unit.definition.extensions.get(path.extension());
+            self.connection.notify("textDocument/didOpen", open_params(&uri, language, self.clock, &text));
         } else {
-            params["textDocument"] = json!({"uri": uri, "version": self.clock});
-            params["contentChanges"] = json!([{"text": without_bom(&text)}]);
+            let params = json!({"textDocument": {"uri": uri, "version": self.clock}, "contentChanges": [{"text": without_bom(&text)}]});
             self.connection.notify("textDocument/didChange", params);
         }
         document.was_changed |= document.text != text;
@@ -185,6 +199,10 @@ impl Documents {
             self.connection.notify("workspace/didChangeWatchedFiles", json!({"changes": events}));
         }
     }
+}
+
+fn open_params(uri: &str, language: Option<&String>, version: i64, text: &str) -> Value {
+    json!({"textDocument": {"uri": uri, "languageId": language, "version": version, "text": without_bom(text)}})
 }
 
 /// The folders that came or went with these files, outermost first.

@@ -1,4 +1,4 @@
-//! clangd rebuilds an open file on demand, and pushes with that version. It guesses the flags of a
+//! clangd builds a file when it is opened, and pushes with that version. It guesses the flags of a
 //! file that the compilation database does not name, so such a file is left out.
 
 use std::collections::BTreeSet;
@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use camino::Utf8PathBuf;
 use lspsteer_core::{Gap, GapKind, RelPath, without_bom};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Answer, Answers, BATCH, all_missing};
 use crate::{Server, uri};
@@ -45,9 +45,9 @@ impl Server {
     async fn rebuild(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
         let mut answers = Answers::new();
         for batch in files.chunks(BATCH) {
-            answers.extend(
-                self.answer_by_version(batch, json!({"wantDiagnostics": true, "forceRebuild": true})).await?,
-            );
+            // After a change, even one with `forceRebuild`, clangd 22 first pushes with the old headers.
+            self.documents.reopen(batch);
+            answers.extend(self.await_versions(batch).await?);
         }
         Ok(answers)
     }

@@ -132,10 +132,7 @@ impl Server {
                 Value::Null => Vec::new(),
                 items => items.as_array().ok_or(RequestError::Undecodable)?.iter().map(to_lsp).collect(),
             },
-            None => {
-                let arguments = json!({"file": path, "projectFileName": config.to_absolute(&self.root)});
-                self.tsserver_list("semanticDiagnosticsSync", arguments).await?
-            }
+            None => self.tsserver_list("semanticDiagnosticsSync", file, Some(config)).await?,
         };
         Ok((file.clone(), items))
     }

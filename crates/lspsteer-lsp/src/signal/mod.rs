@@ -31,6 +31,10 @@ pub(crate) struct Memory {
     unsettled: Vec<Change>,
     /// The server has no `textDocument/diagnostic`.
     lacks_pull: bool,
+    /// The files that have had a new version since the latest change. `None` before any change.
+    renewed: Option<BTreeSet<RelPath>>,
+    /// The files whose last pull was empty.
+    spotless: BTreeSet<RelPath>,
     typescript: typescript::Projects,
     programs: guests::Programs,
     python_scope: Option<python::Scope>,
@@ -60,6 +64,9 @@ impl Memory {
 
     pub(crate) fn note(&mut self, changes: &[Change]) {
         self.unsettled.extend_from_slice(changes);
+        if !changes.is_empty() {
+            self.renewed = Some(BTreeSet::new());
+        }
         self.typescript.note(changes);
         self.programs.note(changes);
     }
@@ -76,7 +83,7 @@ impl Server {
         for Change { path, .. } in std::mem::take(&mut self.memory.unsettled) {
             if self.is_unwatched_module(&path) {
                 self.documents.open(&path);
-                self.documents.touch(&path, Value::Null);
+                self.documents.touch(&path);
             }
         }
         Ok(())
@@ -108,8 +115,9 @@ impl Server {
         let mut answers = Answers::new();
         for batch in sources.chunks(BATCH) {
             answers.extend(match self.profile.signal {
+                Signal::Pull if self.profile.keeps_stale_errors => self.answer_by_fresh_pull(batch).await?,
                 Signal::Pull | Signal::PullThenPush => self.answer_by_pull(batch).await?,
-                Signal::VersionedPush => self.answer_by_version(batch, Value::Null).await?,
+                Signal::VersionedPush => self.answer_by_version(batch).await?,
                 Signal::Jdtls => self.answer_by_refresh(batch).await?,
                 _ => self.answer_unconfirmed(batch).await?,
             });

@@ -32,6 +32,38 @@ impl Server {
         files.iter().zip(replies).map(answer).collect()
     }
 
+    /// Pyright 1.1.414 collects errors in a file whenever it evaluates code there, as for a hover, and reports
+    /// them after a change elsewhere has fixed them. A new version clears them, but costs a new check, so a
+    /// file that had no errors gets one only if it now has some.
+    pub(super) async fn answer_by_fresh_pull(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
+        let suspects: Vec<_> =
+            files.iter().filter(|file| !self.memory.spotless.contains(*file)).cloned().collect();
+        self.clear_stale_errors(suspects);
+        let mut answers = self.answer_by_pull(files).await?;
+        let is_spotless =
+            |answer: &Answer| matches!(answer, Answer::Sent(Value::Array(items)) if items.is_empty());
+        let spotted = answers.iter().filter(|(_, answer)| !is_spotless(answer)).map(|(file, _)| file.clone());
+        let doubtful = self.clear_stale_errors(spotted.collect());
+        if !doubtful.is_empty() {
+            answers.extend(self.answer_by_pull(&doubtful).await?);
+        }
+        self.memory.spotless.extend(files.iter().cloned());
+        for (file, _) in answers.iter().filter(|(_, answer)| !is_spotless(answer)) {
+            self.memory.spotless.remove(file);
+        }
+        Ok(answers)
+    }
+
+    /// Gives a new version to those of the files that have had none since the latest change, and names them.
+    fn clear_stale_errors(&mut self, mut files: Vec<RelPath>) -> Vec<RelPath> {
+        files.retain(|file| self.memory.renewed.as_mut().is_some_and(|renewed| renewed.insert(file.clone())));
+        for file in &files {
+            self.documents.open(file);
+            self.documents.touch(file);
+        }
+        files
+    }
+
     pub(super) async fn pull(&self, file: &RelPath) -> Result<Value, RequestError> {
         self.request("textDocument/diagnostic", json!({"textDocument": {"uri": self.uri(file)}})).await
     }

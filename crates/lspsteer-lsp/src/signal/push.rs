@@ -14,12 +14,13 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 impl Server {
     /// Gives each file a new version, since a version names only that file's text, and waits for its push.
-    pub(super) async fn answer_by_version(
-        &mut self,
-        files: &[RelPath],
-        fields: Value,
-    ) -> Result<Answers, Gap> {
-        self.renew(files, &fields);
+    pub(super) async fn answer_by_version(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
+        self.renew(files);
+        self.await_versions(files).await
+    }
+
+    /// Waits for the push that carries each open file's version.
+    pub(super) async fn await_versions(&self, files: &[RelPath]) -> Result<Answers, Gap> {
         let mut answers = Answers::new();
         for file in files {
             let (path, version) = (file.to_absolute(&self.root), self.version_of(file));
@@ -39,7 +40,7 @@ impl Server {
     /// Takes the first push that follows a change, for what it is worth.
     pub(super) async fn answer_unconfirmed(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
         let before = self.connection.state().push_count;
-        self.renew(files, &Value::Null);
+        self.renew(files);
         let name = &self.profile.name;
         let gap = Gap::new(
             GapKind::Unprovable,
@@ -82,9 +83,9 @@ impl Server {
     }
 
     /// Opens the files, and gives a new version to those that were open already.
-    fn renew(&mut self, files: &[RelPath], fields: &Value) {
+    fn renew(&mut self, files: &[RelPath]) {
         for file in files {
-            self.documents.touch(file, fields.clone());
+            self.documents.touch(file);
         }
         self.documents.open_only(files);
     }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::Server;
 use crate::catalog::Signal;
+use crate::position::unicode_line_starts;
 use crate::transport::RequestError;
 
 impl Server {
@@ -60,29 +61,36 @@ impl Server {
 
     /// The file's diagnostics, in the form of LSP.
     pub(super) async fn tsserver_diagnostics(&self, file: &RelPath) -> Result<Value, RequestError> {
-        let arguments = json!({"file": file.to_absolute(&self.root)});
         let (mut items, semantic) = tokio::try_join!(
-            self.tsserver_list("syntacticDiagnosticsSync", arguments.clone()),
-            self.tsserver_list("semanticDiagnosticsSync", arguments),
+            self.tsserver_list("syntacticDiagnosticsSync", file, None),
+            self.tsserver_list("semanticDiagnosticsSync", file, None),
         )?;
         items.iter_mut().for_each(|item| item["isSyntax"] = true.into());
         items.extend(semantic);
         Ok(items.into())
     }
 
+    /// Without a config, the file's own project is meant.
     pub(super) async fn tsserver_list(
         &self,
         command: &str,
-        arguments: Value,
+        file: &RelPath,
+        config: Option<&RelPath>,
     ) -> Result<Vec<Value>, RequestError> {
+        let mut arguments = json!({"file": file.to_absolute(&self.root)});
+        if let Some(config) = config {
+            arguments["projectFileName"] = json!(config.to_absolute(&self.root));
+        }
         let body = self.tsserver(command, arguments).await?;
+        let text = self.documents.view.text(file).filter(|_| body.get(0).is_some());
+        let line_starts = text.map(|text| unicode_line_starts(text)).unwrap_or_default();
         // Only editor plugins name a source, and tsc does not run them.
         let own = body
             .as_array()
             .ok_or(RequestError::Undecodable)?
             .iter()
             .filter(|item| !item["source"].is_string());
-        Ok(own.map(to_lsp).collect())
+        Ok(own.map(|item| to_lsp(item, &line_starts)).collect())
     }
 
     /// Without `useClientFileWatcher` (5.1.2, or TypeScript before 5.4), tsserver ignores our events, and its
@@ -143,10 +151,13 @@ impl Server {
 }
 
 /// A field that is missing stays missing, so that decoding fails later.
-fn to_lsp(item: &Value) -> Value {
+fn to_lsp(item: &Value, line_starts: &[(u64, u64)]) -> Value {
     let from_zero = |number: &Value| number.as_u64().map(|number| number.saturating_sub(1));
-    let position =
-        |place: &Value| json!({"line": from_zero(&place["line"]), "character": from_zero(&place["offset"])});
+    let position = |place: &Value| {
+        let (line, offset) = (from_zero(&place["line"])?, from_zero(&place["offset"])?);
+        let (line, column) = line_starts.get(line as usize).copied().unwrap_or((line, 0));
+        Some(json!({"line": line, "character": column + offset}))
+    };
     let severity = match item["category"].as_str() {
         Some("warning") => 2,
         Some("suggestion" | "message") => 4,

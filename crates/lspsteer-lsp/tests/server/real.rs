@@ -1,8 +1,9 @@
 //! The workarounds that real servers need. The conformance suite covers ordinary changes.
 
+use lspsteer_core::View;
 use lspsteer_testkit::tools::Tool;
 
-use crate::bench::Bench;
+use crate::bench::{Bench, PATIENCE, path};
 
 fn bench(tool: Tool, server: &str, files: &[(&str, &str)]) -> Option<Bench> {
     let installed = tool.find()?;
@@ -114,6 +115,22 @@ async fn pyright_follows_its_own_config() {
 #[tokio::test]
 async fn basedpyright_reads_pyrights_config_as_pyright_does() {
     pyright_follows_its_config(Tool::Basedpyright, "languages.python.server = \"basedpyright\"").await;
+}
+
+#[tokio::test]
+async fn pyright_forgets_an_error_that_a_question_made_it_evaluate_again() {
+    let files = [("a.py", "v = 1\n"), ("b.py", "from a import v\nt: str = v\n"), ("c.py", "")];
+    let Some(mut bench) = bench(Tool::Pyright, "languages.python.server = \"pyright\"", &files) else {
+        return;
+    };
+    let mut server = bench.start();
+    assert_eq!(bench.observe(&mut server).await.unwrap(), ["b.py:2:10 error reportAssignmentType"]);
+    bench.write("c.py", "\n");
+    let (view, deadline) = (View::of(bench.disk.clone()), tokio::time::Instant::now() + PATIENCE);
+    assert!(!server.types_in_scope(&view, &path("b.py"), 2..=2, deadline).await.unwrap().is_empty());
+    bench.write("a.py", "v = ''\n");
+    assert_eq!(bench.observe(&mut server).await.unwrap(), [""; 0]);
+    server.stop().await;
 }
 
 #[tokio::test]
