@@ -1,6 +1,6 @@
 //! A check reflects every write that finished before it began, or says that it is incomplete.
 
-use lspsteer_testkit::project::{findings, wait_until};
+use lspsteer_testkit::project::{Project, findings, wait_until};
 use lspsteer_testkit::scripted::{Action, Fault, Reporting, Script};
 use lspsteer_testkit::tools::Tool;
 use serde_json::json;
@@ -136,7 +136,7 @@ fn two_worktrees_that_are_edited_at_once_each_get_their_own_answer() {
 #[test]
 fn two_clients_with_different_virtual_environments_each_get_their_own_answer() {
     let Some(pyright) = Tool::Pyright.find() else { return };
-    let mut project = lspsteer_testkit::project::Project::new(crate::PROGRAM).with_tool(&pyright);
+    let mut project = Project::new(crate::PROGRAM).with_tool(&pyright);
     project.write("pyrightconfig.json", "{}").commit();
     project.write("main.py", "import tides\n\nheight: int = tides.height\n");
     for (name, kind) in [("whole", "int"), ("worded", "str")] {
@@ -153,4 +153,19 @@ fn two_clients_with_different_virtual_environments_each_get_their_own_answer() {
         assert_eq!(whole["verdict"], "clean", "{whole:#}");
         assert_eq!(findings(&worded, "introduced"), ["main.py:3:15 reportAssignmentType"], "{worded:#}");
     }
+}
+
+/// The note's types come from a hover, which makes pyright meet the error a second time.
+#[test]
+fn an_error_that_was_shown_with_its_types_goes_when_another_file_fixes_it() {
+    let Some(pyright) = Tool::Pyright.find() else { return };
+    let project = Project::new(crate::PROGRAM).with_tool(&pyright);
+    project.write("pyrightconfig.json", "{}").write("py/__init__.py", "").write("py/tide.py", "height = 1\n");
+    project.write("py/chart.py", "from .tide import height\n").commit();
+    project.write("py/chart.py", "from .tide import height\nlabel: str = height\n");
+    assert_eq!(findings(&project.check(&[]), "introduced"), ["py/chart.py:2:14 reportAssignmentType"]);
+    project.write("py/other.py", "");
+    project.lspsteer(&["hover", "py/chart.py:2:14"]).succeeded();
+    project.write("py/tide.py", "height = 'high'\n");
+    assert_eq!(findings(&project.check(&[]), "introduced"), [""; 0]);
 }

@@ -30,6 +30,7 @@ pub(super) struct Round {
 pub(super) struct Player<'a> {
     project: &'a Project,
     dice: Dice,
+    strikes: usize,
     head: Tree,
     editor: Session<'a>,
     reader: Session<'a>,
@@ -41,7 +42,7 @@ impl<'a> Player<'a> {
         project.commit();
         project.shell("git branch second; git branch third");
         let [editor, reader] = ["editor", "reader"].map(|name| Session::begin(project, name));
-        Self { project, dice, head: tree::read(project), editor, reader }
+        Self { project, dice, strikes: 0, head: tree::read(project), editor, reader }
     }
 
     /// `status` is from the end of the last round.
@@ -149,12 +150,14 @@ impl<'a> Player<'a> {
         let own = descendants(daemon);
         let servers: Vec<_> = ready.filter_map(pid).filter(|server| own.contains(server)).collect();
         let server = servers.get(self.dice.below(servers.len().max(1))).copied();
-        let (name, how, victim) = match (self.dice.below(10), server) {
-            (0..3, _) if may_kill_daemon => ("daemons killed", "KILL", daemon),
-            (0..5, Some(server)) => ("servers killed", "KILL", server),
-            (5, Some(server)) => ("servers stopped", "STOP", server),
-            (6, _) => ("daemons stopped", "STOP", daemon),
-            (7, _) => ("clients stopped", "STOP", client),
+        // In turn and not at random, so that a short run has every kind.
+        self.strikes += 1;
+        let (name, how, victim) = match (self.strikes % 10, server) {
+            (1 | 7, _) if may_kill_daemon => ("daemons killed", "KILL", daemon),
+            (1 | 2 | 7 | 8, Some(server)) => ("servers killed", "KILL", server),
+            (3, Some(server)) => ("servers stopped", "STOP", server),
+            (4, _) => ("daemons stopped", "STOP", daemon),
+            (5 | 9, _) => ("clients stopped", "STOP", client),
             _ => ("clients killed", "KILL", client),
         };
         signal(how, victim);
