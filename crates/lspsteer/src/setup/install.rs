@@ -43,10 +43,17 @@ pub(crate) fn install_missing(project: &Project) -> anyhow::Result<()> {
     survey.lacking().iter().try_for_each(|server| install(project, &survey.catalog, server))
 }
 
-/// Installs what the project lacks if the user agrees, and otherwise says how to.
+/// Installs what the project lacks if the user agrees, then says what is checked and what is not.
 pub(crate) fn offer_install(project: &Project) -> anyhow::Result<()> {
     let survey = Survey::take(project, project.settings()?)?;
     install_if_agreed(&survey)?;
+    if survey.units.is_empty() {
+        print("Found no source files that lspsteer can check.")?;
+    }
+    for ((language, server), count) in survey.checked_sources() {
+        let files = if count == 1 { "file" } else { "files" };
+        print(format!("Found {language} ({count} {files}), checked by {server}"))?;
+    }
     for server in survey.lacking() {
         let hint = match survey.catalog.install_recipe(&server) {
             Some(Install::Manual { instructions }) => instructions.clone(),

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::bail;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Folders, Settings};
-use lspsteer_core::Problem;
+use lspsteer_core::{Problem, RelPath};
 use lspsteer_ipc::{CheckRequest, Request};
 use lspsteer_lsp::{Launch, Probe, Unit};
 
@@ -40,13 +40,13 @@ pub(super) fn run(
     // The settings that these variables made are in the scratch config.
     project.environment.0.retain(|name, _| !name.starts_with("LSPSTEER_"));
     fs::write(&project.folders.config, toml::to_string(&settings_for(&survey.settings, unit, launch))?)?;
-    write_project(survey, unit, probe, &project.root)?;
+    let folder = write_project(survey, unit, launch, probe, &project.root)?;
 
     let timeout = Some(survey.settings.timeouts.check.min(LONGEST_WAIT));
     let request = Request::Check(CheckRequest { all: true, timeout, ..CheckRequest::default() });
     let report = crate::check::report(project.answer_in_process(request))?;
 
-    let path = unit.folder.join(&probe.error_path).map(|path| path.to_string());
+    let path = folder.join(&probe.error_path).map(|path| path.to_string());
     let mut findings =
         report.introduced.iter().chain(&report.unattributed).chain(report.existing_errors.iter().flatten());
     let is_found = findings.any(|found| Some(&found.path) == path.as_ref() && found.line == probe.error_line);
@@ -56,7 +56,16 @@ pub(super) fn run(
             "`lspsteer config` shows whether a setting of `servers.{}` turns errors off",
             launch.name
         );
-        bail!(gaps.next().unwrap_or_else(|| Problem::new("it missed a known error").with_hint(hint)));
+        let missed = gaps.next().unwrap_or_else(|| Problem::new("it missed a known error").with_hint(hint));
+        // After a crash, the engine's hint sends the user here.
+        if missed.hint.as_ref().is_some_and(|hint| hint.contains("lspsteer doctor")) {
+            let Launch { name, command, .. } = launch;
+            bail!(missed.with_hint(format!(
+                "repair or remove {}; `lspsteer install {name}` gets a version that works",
+                command.program
+            )));
+        }
+        bail!(missed);
     }
     Ok(gaps.collect())
 }
@@ -69,18 +78,35 @@ fn settings_for(settings: &Settings, unit: &Unit, launch: &Launch) -> Settings {
     settings
 }
 
-/// The probe stands where the unit does, with links to the packages that the unit uses.
-fn write_project(survey: &Survey, unit: &Unit, probe: &Probe, root: &Utf8Path) -> std::io::Result<()> {
+/// The probe stands beside links to the packages that the unit uses, so it gets the project's own
+/// compiler and interpreter. Gives its folder.
+fn write_project(
+    survey: &Survey,
+    unit: &Unit,
+    launch: &Launch,
+    probe: &Probe,
+    root: &Utf8Path,
+) -> std::io::Result<RelPath> {
     let with_parents = |path: Utf8PathBuf| fs::create_dir_all(path.parent().unwrap_or(root)).map(|()| path);
-    for (name, text) in &probe.files {
-        fs::write(with_parents(unit.folder.to_absolute(root).join(name))?, text)?;
-    }
-    for packages in survey.snapshot.packages().keys() {
-        if unit.uses_packages(packages) && packages.parent().is_some_and(|folder| unit.folder.is_in(&folder))
-        {
-            let link = with_parents(packages.to_absolute(root))?;
-            std::os::unix::fs::symlink(packages.to_absolute(&survey.project.root), link)?;
+    let real = |packages: &RelPath| packages.to_absolute(&survey.project.root);
+    let used: Vec<&RelPath> =
+        survey.snapshot.packages().keys().filter(|packages| unit.uses_packages(packages)).collect();
+    for packages in &used {
+        // One inside another is there already, and a link made there would land in the project.
+        if !used.iter().any(|outer| outer != packages && packages.is_in(outer)) {
+            std::os::unix::fs::symlink(real(packages), with_parents(packages.to_absolute(root))?)?;
         }
     }
-    Ok(())
+
+    // One package of a workspace may have installed the tools for all of it.
+    let with_server = used.iter().find(|packages| launch.command.program.starts_with(real(packages)));
+    let nearest = with_server.or_else(|| used.iter().min_by_key(|packages| packages.ancestors().count()));
+    let folder = nearest.and_then(|packages| packages.parent()).filter(|folder| folder.is_in(&unit.folder));
+    let folder = folder
+        .filter(|folder| !used.iter().any(|packages| folder.is_in(packages)))
+        .unwrap_or_else(|| unit.folder.clone());
+    for (name, text) in &probe.files {
+        fs::write(with_parents(folder.to_absolute(root).join(name))?, text)?;
+    }
+    Ok(folder)
 }

@@ -1,6 +1,6 @@
 //! The languages that a project has, and the servers that it lacks for them. It starts no server.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use lspsteer_config::Settings;
@@ -32,6 +32,18 @@ impl<'a> Survey<'a> {
     pub(super) fn resolve_for_questions(&self, unit: &Unit) -> Result<Launch, Gap> {
         let Project { root, folders, environment } = self.project;
         self.catalog.resolve_for_questions(unit, root, &self.snapshot, environment, folders)
+    }
+
+    /// The number of source files for each language and server that was found.
+    pub(super) fn checked_sources(&self) -> BTreeMap<(&str, String), usize> {
+        let mut counts = BTreeMap::new();
+        for unit in &self.units {
+            if let Ok(launch) = self.resolve(unit) {
+                let sources = unit.files.iter().filter(|file| unit.is_source(file)).count();
+                *counts.entry((unit.language.as_str(), launch.name)).or_default() += sources;
+            }
+        }
+        counts
     }
 
     pub(super) fn lacking(&self) -> Vec<String> {

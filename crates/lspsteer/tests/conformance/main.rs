@@ -75,6 +75,7 @@ fn clangd_with_a_compilation_database() {
 #[test]
 fn svelteserver() {
     Trial::new("svelte", "svelteserver", Tool::Svelte, "svelte-check --output machine | grep ' ERROR '")
+        .beside(Tool::TypeScript6Node20)
         .run();
 }
 

@@ -14,7 +14,8 @@ pub(crate) struct Trial {
     name: &'static str,
     fixture: Fixture,
     server: &'static str,
-    tool: Tool,
+    /// The server's own tool comes first.
+    tools: Vec<Tool>,
     /// A script that prints a line for each error, with its path and then its line number.
     oracle: &'static str,
     is_chosen: bool,
@@ -35,7 +36,7 @@ impl Trial {
             name,
             fixture: Fixture::read(name),
             server,
-            tool,
+            tools: vec![tool],
             oracle,
             is_chosen: false,
             checks_types: true,
@@ -45,6 +46,11 @@ impl Trial {
     /// Names the server in the settings, where the machine may have one that discovery prefers.
     pub(crate) fn chosen(self) -> Self {
         Self { is_chosen: true, ..self }
+    }
+
+    pub(crate) fn beside(mut self, tool: Tool) -> Self {
+        self.tools.push(tool);
+        self
     }
 
     /// The server must answer `incomplete` wherever another would answer `clean`.
@@ -100,8 +106,9 @@ impl Trial {
     }
 
     fn project(&self) -> Option<Project> {
-        let tool = self.tool.find()?;
-        let mut project = Project::new(env!("CARGO_BIN_EXE_lspsteer")).with_tool(&tool);
+        let tools: Vec<_> = self.tools.iter().map(|tool| tool.find()).collect::<Option<_>>()?;
+        let mut project =
+            tools.iter().rfold(Project::new(env!("CARGO_BIN_EXE_lspsteer")), Project::with_tool);
         if self.is_chosen {
             project = project.with_variable(
                 &format!("LSPSTEER_LANGUAGES_{}_SERVER", self.name.to_uppercase()),
@@ -110,8 +117,11 @@ impl Trial {
         }
         self.fixture.write(&project);
         if self.fixture.links_node_modules {
-            std::os::unix::fs::symlink(tool.folder.join("node_modules"), project.root.join("node_modules"))
-                .unwrap();
+            std::os::unix::fs::symlink(
+                tools[0].folder.join("node_modules"),
+                project.root.join("node_modules"),
+            )
+            .unwrap();
             project.write(".gitignore", "node_modules\n");
         }
         project.commit();
@@ -148,14 +158,15 @@ impl Trial {
         };
         let fixed = u64::from(self.old_errors(change).is_empty());
         (found != expected || report["fixed"] != fixed)
-            .then(|| format!("{kind}: expected {expected:?} with {fixed} fixed, but got {report:#}"))
+            .then(|| format!("{kind}: expected {expected:?} with {fixed} fixed, but got\n{}", note(&report)))
     }
 
     /// Describes how the server's errors, old and new, differ from the batch checker's, if they do.
     fn compare_all(&self, project: &Project, kind: &str, errors: &BTreeSet<String>) -> Option<String> {
         let report = check(project, &["--all"]);
         let found = &places(&report["introduced"]) | &places(&report["existing_errors"]);
-        (found != *errors).then(|| format!("{kind}, with --all: expected {errors:?}, but got {report:#}"))
+        (found != *errors)
+            .then(|| format!("{kind}, with --all: expected {errors:?}, but got\n{}", note(&report)))
     }
 
     /// Runs in a copy, since batch checkers write into the project.
@@ -183,6 +194,10 @@ fn check(project: &Project, options: &[&str]) -> Value {
     let written: BTreeSet<_> = paths.filter(|path| before.get(*path) != after.get(*path)).collect();
     assert!(written.is_empty(), "the check wrote {written:?}");
     report
+}
+
+fn note(report: &Value) -> &str {
+    report["note"].as_str().unwrap()
 }
 
 fn restore(project: &Project) {

@@ -77,6 +77,7 @@ fn the_server_tried_is_the_projects_own() {
     };
     let project = project().with_tool(&on_path);
     project.write("web/tsconfig.json", "{}").write("web/a.ts", "").write(".gitignore", "node_modules\n");
+    project.write("web/package.json", r#"{"devDependencies": {"typescript": "^6"}}"#);
     std::os::unix::fs::symlink(own.folder.join("node_modules"), project.root.join("web/node_modules"))
         .unwrap();
     let proof =
@@ -108,7 +109,7 @@ fn a_server_that_only_starts_is_not_enough_and_does_not_stop_the_others() {
     assert_says(
         &doctor(&project),
         1,
-        &["FAIL python: ty (", "status 9", "ok   typescript:", "1 thing needs"],
+        &["FAIL python: ty (", "status 9", "`lspsteer install ty`", "ok   typescript:", "1 thing needs"],
     );
 }
 
@@ -137,7 +138,7 @@ fn a_bad_or_untrusted_config_fails_and_its_program_is_not_run() {
 #[test]
 fn the_wiring_of_agents_is_checked() {
     let project = project().without_servers();
-    project.lspsteer(&["init", "--agent", "claude"]).succeeded();
+    project.lspsteer(&["init", "--claude"]).succeeded();
     assert_says(&doctor(&project), 0, &["it is wired to lspsteer", "Nothing needs fixing."]);
     project.write(".mcp.json", "{");
     assert_says(&doctor(&project), 1, &["FAIL", ".mcp.json"]);

@@ -7,7 +7,9 @@ use crate::{cached, calls, project, stand_in};
 
 /// Installers run in the folder that they fill.
 const NPM: &str = "mkdir -p node_modules/.bin
-for name in pyright-langserver typescript-language-server tsc; do echo > node_modules/.bin/$name; done
+for name in pyright-langserver typescript-language-server tsc; do
+  printf '#!/bin/sh\\necho Version 7.1.2' > node_modules/.bin/$name
+done
 /bin/chmod +x node_modules/.bin/*";
 
 fn with_npm(script: &str) -> Project {
