@@ -18,6 +18,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   tools [--all-servers]        only install them
   lint                         run rustfmt, clippy, ruff and actionlint
   eval [ARGS]                  measure a release build; `cargo xtask eval --help` lists ARGS
+  soak                         run the long soak: 2000 steps, or LSPSTEER_SOAK_STEPS
   dist                         build a release archive for this machine";
 
 fn main() -> ExitCode {
@@ -39,6 +40,7 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         ["tools"] => tools::install(Set::Basic).map(drop),
         ["lint"] => lint(),
         ["eval", rest @ ..] => eval(rest),
+        ["soak"] => soak(),
         ["dist"] => dist::build_archive(),
         _ => bail!(USAGE),
     }
@@ -67,6 +69,14 @@ fn lint() -> Result<()> {
     };
     linter("ruff").args(["check", "--no-cache"]).run()?;
     linter("actionlint").run()
+}
+
+fn soak() -> Result<()> {
+    let tools = tools::install(Set::Basic)?;
+    cargo(&["test", "--locked", "--package", "lspsteer", "--test", "faults", "soak", "--", "--nocapture"])
+        .env("LSPSTEER_SOAK_STEPS", std::env::var("LSPSTEER_SOAK_STEPS").as_deref().unwrap_or("2000"))
+        .env("LSPSTEER_TEST_TOOLS", tools)
+        .run()
 }
 
 fn eval(arguments: &[&str]) -> Result<()> {
