@@ -180,6 +180,7 @@ async fn only_errors_that_can_hide_others_mask_their_crate() {
     let contained = [
         WRONG_TYPE,
         "pub fn a() { nowhere(); } pub fn b() { 1u8.nothing(); }",
+        "pub fn a() { Some(1u8).map(|| 1); } pub fn b() { Some(1u8).map(|_: &str| 1); }",
         "pub struct A; impl Clone for A {} impl Eq for A {}",
         "pub fn a<'a>(text: &'a str) -> &'static str { text }",
         "#[deny(unused_variables)] pub fn a() { let unused = 1; }",

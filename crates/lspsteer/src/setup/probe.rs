@@ -15,7 +15,8 @@ use lspsteer_lsp::{Launch, Probe, Unit};
 use super::survey::Survey;
 use crate::project::Project;
 
-/// The probe is a few lines long, so a server that takes longer is not working.
+/// The probe is a few lines long, so a server that takes longer is not working, unless the user has
+/// set a time of their own.
 const LONGEST_WAIT: Duration = Duration::from_secs(180);
 
 /// Succeeds if the error came back, with what the server still cannot do.
@@ -42,7 +43,8 @@ pub(super) fn run(
     fs::write(&project.folders.config, toml::to_string(&settings_for(&survey.settings, unit, launch))?)?;
     let folder = write_project(survey, unit, launch, probe, &project.root)?;
 
-    let timeout = Some(survey.settings.timeouts.check.min(LONGEST_WAIT));
+    let timeout =
+        (survey.settings.timeouts.check == Settings::default().timeouts.check).then_some(LONGEST_WAIT);
     let request = Request::Check(CheckRequest { all: true, timeout, ..CheckRequest::default() });
     let report = crate::check::report(project.answer_in_process(request))?;
 

@@ -78,6 +78,7 @@ fn the_server_tried_is_the_projects_own() {
     let project = project().with_tool(&on_path);
     project.write("web/tsconfig.json", "{}").write("web/a.ts", "").write(".gitignore", "node_modules\n");
     project.write("web/package.json", r#"{"devDependencies": {"typescript": "^6"}}"#);
+    project.write("web/package-lock.json", "{}");
     std::os::unix::fs::symlink(own.folder.join("node_modules"), project.root.join("web/node_modules"))
         .unwrap();
     let proof =
