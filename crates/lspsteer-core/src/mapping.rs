@@ -135,10 +135,10 @@ impl<'a> Mapping<'a> {
     }
 
     /// The lines that were removed, then those that were added, each with its number.
-    pub(crate) fn changed_lines(&self) -> (Vec<(u32, &'a str)>, Vec<(u32, &'a str)>) {
+    pub(crate) fn changed_lines(&self) -> [Vec<(u32, &'a str)>; 2] {
         let removed = (1..).zip(self.old.iter()).zip(&self.kept_lines).filter(|(_, kept)| kept.is_none());
         let added = (1..).zip(self.new.iter()).zip(&self.is_new_line_kept).filter(|(_, is_kept)| !**is_kept);
-        (removed.map(|(line, _)| line).collect(), added.map(|(line, _)| line).collect())
+        [removed.map(|(line, _)| line).collect(), added.map(|(line, _)| line).collect()]
     }
 
     fn tokens_around(&self, line: u32) -> Option<&TokenDiff<'a>> {

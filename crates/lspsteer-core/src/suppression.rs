@@ -51,7 +51,7 @@ pub fn added_suppressions(
         .collect();
     let mut found = Vec::new();
     for change in changes.iter().filter(|change| !grown.is_empty() && change.kind != ChangeKind::Deleted) {
-        let (removed, added) = difference.mapping(&change.path).changed_lines();
+        let [removed, added] = difference.mapping(&change.path).changed_lines();
         for &mark in &grown {
             let kept = removed.iter().filter(|(_, text)| text.contains(mark)).count();
             let lines = added.iter().filter(|(_, text)| text.contains(mark)).skip(kept);

@@ -33,8 +33,11 @@ pub(crate) struct Setup {
     pub(crate) interest: Interest,
     /// Equal where `interest` is, so that a change of some other setting costs no new scan.
     pub(crate) interest_key: String,
-    plans: Mutex<Vec<(Arc<Snapshot>, Arc<[Unit]>)>>,
+    plans: Mutex<Vec<Plan>>,
 }
+
+/// A snapshot and its units.
+type Plan = (Arc<Snapshot>, Arc<[Unit]>);
 
 #[derive(Default)]
 pub(crate) struct Setups(Mutex<Vec<Arc<Setup>>>);

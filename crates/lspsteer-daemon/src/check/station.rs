@@ -35,9 +35,7 @@ pub(crate) struct Moved;
 impl Station {
     pub(crate) fn live(context: &Context, unit: &Unit, view: &View, current: &Snapshot) -> Result<Self, Gap> {
         let launch = context.resolve(unit, current)?;
-        if !view.overlays.is_empty()
-            && !(launch.supports_overlays && view.overlays.keys().all(|path| unit.is_source(path)))
-        {
+        if view.overlays.keys().any(|path| !launch.supports_overlays || !unit.is_source(path)) {
             let reason = format!(
                 "{} reads this file only from the disk, so it cannot preview unsaved content",
                 launch.name

@@ -27,7 +27,7 @@ pub(super) async fn answer(
     if turn.is_too_early {
         return Ok(HookReply::default());
     }
-    if settings.stop == StopMode::Off || !(turn.history.may_have_changed() || !turn.carried.is_empty()) {
+    if settings.stop == StopMode::Off || (!turn.history.may_have_changed() && turn.carried.is_empty()) {
         turn.update(|session| session.turn.is_open = false).await?;
         return Ok(HookReply::default());
     }

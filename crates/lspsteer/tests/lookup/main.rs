@@ -1,5 +1,7 @@
 //! The MCP server and the look-up commands, end to end against real language servers.
 
+#![cfg(test)]
+
 mod commands;
 mod edits;
 mod languages;
