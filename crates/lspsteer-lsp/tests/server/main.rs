@@ -1,4 +1,5 @@
 //! The crate as the daemon uses it: plan a snapshot, find a server, start it and observe.
+#![cfg(test)]
 
 mod bench;
 mod discovery;

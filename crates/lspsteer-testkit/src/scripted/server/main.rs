@@ -139,15 +139,17 @@ impl Stage {
         let open = |name| File::options().read(true).write(true).open(self.folder.join(name));
         let (mut release, to_toy) = (open(scripted::RELEASE)?, self.to_toy.clone());
         open(scripted::HELD)?.write_all(&[0])?;
-        let progress = tokio::spawn(async move {
-            while matches!(action, Action::HoldWithProgress) {
-                notify("$/progress", json!({"token": "load", "value": {"kind": "report"}}));
-                tokio::time::sleep(Duration::from_millis(50)).await;
-            }
+        let progress = matches!(action, Action::HoldWithProgress).then(|| {
+            tokio::spawn(async {
+                loop {
+                    notify("$/progress", json!({"token": "load", "value": {"kind": "report"}}));
+                    tokio::time::sleep(Duration::from_millis(50)).await;
+                }
+            })
         });
         std::thread::spawn(move || {
             let _ = release.read_exact(&mut [0]);
-            progress.abort();
+            progress.inspect(tokio::task::JoinHandle::abort);
             let _ = to_toy.send(message);
         });
         Ok(())
