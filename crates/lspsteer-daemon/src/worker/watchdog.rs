@@ -8,8 +8,8 @@ use lspsteer_lsp::Pulse;
 use tokio::time::{Instant, sleep};
 
 const TICK: Duration = Duration::from_millis(500);
-/// A loaded server that is silent and uses no processor time is stopped or deadlocked, not slow. It
-/// gets this share of `timeouts.hang`, so that a wrapper around a remote server can be given longer.
+/// A server that is silent and uses no processor time is stopped or deadlocked, not slow. It gets
+/// this share of `timeouts.hang` or `timeouts.load`, so that a wrapper around a remote server can be given longer.
 const STALL_SHARE: u32 = 8;
 const SHORTEST_STALL: Duration = Duration::from_secs(15);
 
@@ -66,14 +66,12 @@ impl Watchdog {
                 continue;
             }
             self.silence += TICK;
-            if self.has_answered {
-                let used = lspsteer_process::tree_cpu_time(pid);
-                self.stall = if std::mem::replace(&mut self.processor_time, used) == used {
-                    self.stall + TICK
-                } else {
-                    Duration::ZERO
-                };
-            }
+            let used = lspsteer_process::tree_cpu_time(pid);
+            self.stall = if std::mem::replace(&mut self.processor_time, used) == used {
+                self.stall + TICK
+            } else {
+                Duration::ZERO
+            };
             if self.silence >= most_silence || self.stall >= most_stall {
                 return hung(name, self.silence, setting);
             }

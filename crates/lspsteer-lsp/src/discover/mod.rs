@@ -272,6 +272,12 @@ impl Search<'_> {
         Ok(ContentHash::of(described.as_bytes()))
     }
 
+    /// The package that asks for TypeScript may lie below the unit's folder, and its programs with it.
+    fn package_folder(&self) -> Utf8PathBuf {
+        let dependent = self.unit.subproject.typescript.dependency.as_ref();
+        dependent.map_or_else(|| self.folder(), |(folder, _)| folder.to_absolute(self.root))
+    }
+
     fn folder(&self) -> Utf8PathBuf {
         self.unit.folder.to_absolute(self.root)
     }

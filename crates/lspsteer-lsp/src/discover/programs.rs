@@ -30,7 +30,7 @@ impl Search<'_> {
         let mut folders = Vec::new();
         let environments = &self.unit.subproject.python.environments;
         folders.extend(environments.iter().map(|environment| environment.to_absolute(self.root).join("bin")));
-        for above in self.folder().ancestors() {
+        for above in self.package_folder().ancestors() {
             folders.extend(["node_modules/.bin", ".venv/bin"].map(|name| above.join(name)));
         }
         folders.retain(|folder| self.is_trusted(folder));

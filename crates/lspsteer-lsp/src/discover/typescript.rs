@@ -121,8 +121,7 @@ impl Search<'_> {
     }
 
     fn own_compiler(&self) -> Option<Compiler> {
-        let dependent = self.unit.subproject.typescript.dependency.as_ref();
-        let start = dependent.map_or_else(|| self.folder(), |(folder, _)| folder.to_absolute(self.root));
+        let start = self.package_folder();
         let mut folders = start
             .ancestors()
             .map(|above| above.join("node_modules"))

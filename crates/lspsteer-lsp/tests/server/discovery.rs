@@ -127,6 +127,16 @@ fn no_other_typescript_stands_in_for_the_projects() {
 }
 
 #[test]
+fn the_server_is_found_beside_a_typescript_that_only_one_package_has() {
+    let mut bench =
+        bench("", &[("web/package.json", r#"{"devDependencies": {"typescript": "6"}}"#), ("web/a.ts", "")]);
+    install_typescript(&bench.root.join("web/node_modules"), "6.0.3");
+    write_program(&bench.root.join("web/node_modules/.bin/typescript-language-server"), "");
+    bench.install("web/node_modules", "typescript");
+    assert_eq!(chosen(&bench), "the [project]/web/node_modules/.bin/typescript-language-server");
+}
+
+#[test]
 fn a_rustup_proxy_without_its_component_is_not_installed() {
     let bench = bench("", &[("Cargo.toml", ""), ("a.rs", "")]);
     write_program(&bench.scratch.join("first/rustup"), "[ \"$2\" = cargo ] && echo /bin/sh");
