@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::Places;
 use crate::process::{output, printed, stdout};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Checker {
     TypeScript6,
@@ -104,7 +104,7 @@ impl Checker {
             }
             Self::TypeScript6 => &["typescript-6-node-20/node_modules/.bin"],
             Self::TypeScript7 => &["typescript-7/node_modules/.bin"],
-            Self::Pyright => &["pyright/node_modules/.bin"],
+            Self::Pyright => &["pyright/node_modules/.bin", "node/bin"],
             Self::Cargo => &["rust-analyzer/launch"],
             Self::Go => &["go/bin"],
         };

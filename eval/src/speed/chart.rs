@@ -37,7 +37,7 @@ const SERIES: [Series; 4] = [
     },
 ];
 
-pub(super) fn draw(groups: &[Measured]) -> String {
+pub(super) fn draw(groups: &[&Measured]) -> String {
     let x = |milliseconds: f64| LEFT + milliseconds.log10().clamp(0.0, 5.0) / 5.0 * (WIDTH - LEFT - 40.0);
     let mark = |series: &Series, x: f64, y: f64| {
         format!(r#"<g transform="translate({x:.1} {y})">{}</g>"#, series.mark)

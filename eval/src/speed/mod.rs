@@ -8,36 +8,41 @@ mod sympy;
 mod trees;
 mod turn;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
+use serde::{Deserialize, Serialize};
 
 use self::real_edits::{Measured, Timing};
 use crate::checker::Checker;
-use crate::process::write;
+use crate::process::{append_record, records, write};
 use crate::project::Project;
 use crate::readme::{publish, table};
 use crate::{Places, in_repository};
 
+/// The slowest is last.
 const PARTS: [&str; 8] =
-    ["rxjs-strict", "effect", "django", "body-zod", "body-rich", "body-effect", "tree-5000", "tree-50000"];
+    ["tree-5000", "tree-50000", "body-zod", "body-effect", "body-rich", "rxjs-strict", "effect", "django"];
 
 #[derive(Args)]
 pub(crate) struct Options {
     /// Only these parts.
-    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(PARTS), conflicts_with_all = ["publish", "sympy"])]
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(PARTS), conflicts_with = "sympy")]
     part: Vec<String>,
-    /// Run only the stress test on sympy, which needs about ten minutes and 6 GB.
+    /// Run only the stress test on sympy, which takes many minutes and several gigabytes.
     #[arg(long)]
     sympy: bool,
-    /// Rewrite the results and the chart in eval/. Use a quiet machine.
+    /// Rewrite the results and the chart in eval/ after each part. Other parts keep their last published
+    /// figures. Use a quiet machine.
     #[arg(long)]
     publish: bool,
 }
 
 /// One figure, and what it should be.
+#[derive(Serialize, Deserialize)]
 struct Target {
     measure: String,
     result: String,
@@ -45,48 +50,90 @@ struct Target {
     holds: bool,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Part {
+    name: String,
+    machine: String,
+    targets: Vec<Target>,
+    edits: Option<Measured>,
+}
+
 pub(crate) fn run(places: &Places, options: &Options) -> Result<bool> {
-    let mut text = format!("{}\n\n", machine(places)?);
-    let (mut groups, mut targets) = (Vec::new(), Vec::new());
-    if options.sympy {
-        targets = sympy::measure(places)?;
-    } else {
-        let is_chosen =
-            |part: &str| options.part.is_empty() || options.part.iter().any(|chosen| chosen == part);
-        for group in real_edits::groups()?.into_iter().filter(|group| is_chosen(&group.corpus)) {
-            let corpus = group.corpus.clone();
-            groups.push(real_edits::measure(places, group).context(corpus)?);
-        }
-        targets.extend(groups.iter().flat_map(targets_of));
-        for body in body::BODIES.iter().filter(|body| is_chosen(&format!("body-{}", body.corpus))) {
-            targets.push(body::measure(places, body).context(body.corpus)?);
-        }
-        for size in [5000, 50_000].into_iter().filter(|size| is_chosen(&format!("tree-{size}"))) {
-            targets.extend(trees::measure(places, size)?);
+    let machine = machine(places)?;
+    let is_chosen = |name: &&str| options.part.is_empty() || options.part.iter().any(|chosen| chosen == name);
+    let names = if options.sympy { vec!["sympy"] } else { PARTS.into_iter().filter(is_chosen).collect() };
+    let mut holds = true;
+    for name in names {
+        let (targets, edits) = match measure(places, name) {
+            Ok(measured) => measured,
+            Err(error) => {
+                eprintln!("error: {name}: {error:#}");
+                holds = false;
+                continue;
+            }
+        };
+        holds &= targets.iter().all(|target| target.holds);
+        let part = Part { name: name.to_owned(), machine: machine.clone(), targets, edits };
+        println!("\n{}", render(&[&part]));
+        if options.publish {
+            publish_part(places, &part)?;
         }
     }
-    let row = |target: &Target| {
-        [&*target.measure, &target.result, &target.target, if target.holds { "yes" } else { "**no**" }]
-            .map(str::to_owned)
-            .to_vec()
+    Ok(holds)
+}
+
+fn measure(places: &Places, part: &str) -> Result<(Vec<Target>, Option<Measured>)> {
+    if let Some(group) = real_edits::groups()?.into_iter().find(|group| group.corpus == part) {
+        let measured = real_edits::measure(places, group)?;
+        return Ok((targets_of(&measured), Some(measured)));
+    }
+    let targets = match part.split_once('-') {
+        Some(("tree", size)) => trees::measure(places, size.parse()?)?.into(),
+        Some((_, corpus)) => {
+            let body =
+                body::BODIES.iter().find(|body| body.corpus == corpus).context("there is no such part")?;
+            vec![body::measure(places, body)?]
+        }
+        None => sympy::measure(places)?,
     };
-    text += &table("Measure|Result|Target|Holds", targets.iter().map(row));
+    Ok((targets, None))
+}
+
+fn publish_part(places: &Places, part: &Part) -> Result<()> {
+    if part.name == "sympy" {
+        return publish("sympy", &render(&[part]));
+    }
+    let path = places.results.join("speed.jsonl");
+    append_record(&path, part)?;
+    let saved: Vec<Part> = records(&path);
+    let latest = |name: &str| saved.iter().rfind(|part| part.name == name);
+    let parts: Vec<_> = PARTS.into_iter().rev().filter_map(latest).collect();
+    let mut text = render(&parts);
+    let groups: Vec<_> = parts.iter().filter_map(|part| part.edits.as_ref()).collect();
+    if !groups.is_empty() {
+        write(Path::new(in_repository("eval/speed.svg")), chart::draw(&groups))?;
+        text.insert_str(0, "![The time of each edit, as in the last table of this section](speed.svg)\n\n");
+    }
+    let missing: Vec<_> = PARTS.into_iter().filter(|name| latest(name).is_none()).collect();
+    if !missing.is_empty() {
+        text += &format!("\nParts not measured: {}.", missing.join(", "));
+    }
+    publish("speed", &text)
+}
+
+fn render(parts: &[&Part]) -> String {
+    let machines: BTreeSet<_> = parts.iter().map(|part| part.machine.as_str()).collect();
+    let rows = parts.iter().flat_map(|part| &part.targets).map(|target| {
+        let holds = if target.holds { "yes" } else { "**no**" };
+        vec![target.measure.clone(), target.result.clone(), target.target.clone(), holds.to_owned()]
+    });
+    let mut text =
+        format!("{}\n\n{}", Vec::from_iter(machines).join("\n"), table("Measure|Result|Target|Holds", rows));
+    let groups: Vec<_> = parts.iter().filter_map(|part| part.edits.as_ref()).collect();
     if !groups.is_empty() {
         text += &format!("\n{}", timings_table(&groups));
     }
-    println!("\n{text}");
-    if options.publish && options.sympy {
-        publish("sympy", &text)?;
-    } else if options.publish {
-        write(Path::new(in_repository("eval/speed.svg")), chart::draw(&groups))?;
-        publish(
-            "speed",
-            &format!(
-                "![The times of the fifteen edits, as in the last table of this section](speed.svg)\n\n{text}"
-            ),
-        )?;
-    }
-    Ok(targets.iter().all(|target| target.holds))
+    text
 }
 
 fn machine(places: &Places) -> Result<String> {
@@ -163,7 +210,7 @@ fn targets_of(group: &Measured) -> Vec<Target> {
     targets
 }
 
-fn timings_table(groups: &[Measured]) -> String {
+fn timings_table(groups: &[&Measured]) -> String {
     let rows = groups.iter().flat_map(|group| {
         group.timings.iter().map(|timing| {
             let names = [

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::bare::BareServer;
@@ -16,6 +16,8 @@ use crate::project::{Files, Project};
 use crate::{Places, corpus};
 
 const NOTE_RUNS: usize = 3;
+/// A batch check takes as long after any edit, so one that is slower than this runs only once.
+const SLOW_BATCH_MILLISECONDS: f64 = 15_000.0;
 
 #[derive(Deserialize)]
 pub(super) struct Group {
@@ -44,7 +46,7 @@ struct Place {
 }
 
 /// Times are in milliseconds.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Timing {
     pub(super) edit: String,
     pub(super) errors: usize,
@@ -59,6 +61,7 @@ pub(super) struct Timing {
     pub(super) batch_bytes: usize,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Measured {
     pub(super) corpus: String,
     pub(super) checker: Checker,
@@ -73,36 +76,25 @@ pub(super) fn groups() -> Result<Vec<Group>> {
 
 pub(super) fn measure(places: &Places, group: Group) -> Result<Measured> {
     let copy = || Project::of_corpus(places, &group.corpus, group.checker);
-    let (mut project, mut cold, mut bare) = (copy()?, copy()?, BareServer::start(copy()?)?);
+    let (mut project, mut bare) = (copy()?, BareServer::start(copy()?)?);
     warm(&project)?;
     // Each cold run starts from this state, which knows the baseline and nothing else.
-    warm(&cold)?;
-    stdout(&mut cold.lspsteer("stop"))?;
-    let stored = cold.scratch.path().join("stored");
-    fs::rename(cold.home(), &stored)?;
+    let stored = project.scratch.path().join("stored");
+    corpus::copy(&project.home(), &stored)?;
 
     let mut timings = Vec::new();
     for edit in &group.edits {
         let text = fs::read_to_string(project.root.join(&edit.file))?;
         let files = |run| edit.files(&text, group.checker, run);
         let mut timing = notes(&mut project, &mut bare, edit, files)?;
-
         project.set(&files(NOTE_RUNS))?;
         timing.warm = check(&project, edit)?;
         project.set(&Files::new())?;
         warm(&project)?;
-
-        corpus::copy(&stored, &cold.home())?;
-        cold.set(&files(0))?;
-        timing.cold = check(&cold, edit)?;
-        stdout(&mut cold.lspsteer("stop"))?;
-        fs::remove_dir_all(cold.home())?;
-
-        let (batch, milliseconds) = timed(|| output(&mut cold.command(group.checker.usual_command()), ""))?;
-        (timing.batch, timing.batch_bytes) = (milliseconds, batch.stdout.len());
-        println!("measured {}: {}", group.corpus, edit.name);
-        timings.push(timing);
+        println!("{}, {}: measured warm", group.corpus, edit.name);
+        timings.push((timing, files(0)));
     }
+    drop(bare);
 
     let status: Value = serde_json::from_str(&stdout(&mut project.lspsteer("status --json"))?)?;
     let daemon_bytes = status["daemon"]["rss_bytes"].as_u64().context("the status has no memory figure")?;
@@ -110,6 +102,22 @@ pub(super) fn measure(places: &Places, group: Group) -> Result<Measured> {
         stdout(project.command("git ls-files -z").arg(format!("*{}", group.checker.language().extension())))?;
     let sizes = sources.split_terminator('\0').map(|path| Ok(fs::metadata(project.root.join(path))?.len()));
     let source_bytes = sizes.sum::<Result<u64>>()?;
+
+    let mut slow_batch = None;
+    stdout(&mut project.lspsteer("stop"))?;
+    for (edit, (timing, files)) in group.edits.iter().zip(&mut timings) {
+        fs::remove_dir_all(project.home())?;
+        corpus::copy(&stored, &project.home())?;
+        project.set(files)?;
+        timing.cold = check(&project, edit)?;
+        stdout(&mut project.lspsteer("stop"))?;
+        let batch =
+            || timed(|| Ok(output(&mut project.command(group.checker.usual_command()), "")?.stdout.len()));
+        (timing.batch_bytes, timing.batch) = slow_batch.map_or_else(batch, Ok)?;
+        slow_batch = (timing.batch > SLOW_BATCH_MILLISECONDS).then_some((timing.batch_bytes, timing.batch));
+        println!("{}, {}: measured cold", group.corpus, edit.name);
+    }
+    let timings = timings.into_iter().map(|(timing, _)| timing).collect();
     Ok(Measured { corpus: group.corpus.clone(), checker: group.checker, timings, daemon_bytes, source_bytes })
 }
 
@@ -138,7 +146,14 @@ fn notes(
         let reply = turn::edit(project, &files)?;
         let held =
             edit.introduced.iter().filter(|place| turn::mentions(&reply.for_model, &place.path, place.line));
-        timing.errors_in_note = timing.errors_in_note.min(held.count());
+        let held = held.count();
+        if held < errors {
+            println!(
+                "after {:.0} ms, the note had {held} of {errors} errors:\n{}",
+                reply.milliseconds, reply.for_model
+            );
+        }
+        timing.errors_in_note = timing.errors_in_note.min(held);
         timing.note_bytes = timing.note_bytes.max(reply.for_model.len());
         notes.push(reply.milliseconds);
         turn::edit(project, &Files::new())?;
