@@ -11,6 +11,8 @@ mod mirror;
 mod target_folder;
 mod workspace;
 
+pub use masking::is_found_late;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 

@@ -7,8 +7,15 @@
 //! Any error holds back the last passes: most lints, and private fields in a struct literal. A type
 //! error also holds back the borrow check of its own function. A cold `cargo check` does the same.
 
+use lspsteer_core::Diagnostic;
+
 pub(crate) const HINT: &str =
     "fix the errors that `cargo check --all-targets` reports, and the rest get checked";
+
+const MOVES_AND_BORROWS: &[u16] =
+    &[373, 381, 382, 384, 499, 502, 503, 505, 506, 507, 508, 509, 515, 521, 594, 596, 597, 621, 716];
+const SHORT_LIFETIME: &str = "lifetime may not live long enough";
+const PRIVATE_FIELD: u16 = 451;
 
 const CONTAINED: &[&[u16]] = &[
     // Types, calls, fields and operators.
@@ -16,23 +23,35 @@ const CONTAINED: &[&[u16]] = &[
     &[604, 605, 606, 608, 609, 610, 614, 615, 616, 618, 624, 631, 728],
     // Patterns, and `unsafe`.
     &[4, 5, 23, 26, 27, 133],
-    // Moves and borrows.
-    &[373, 381, 382, 384, 499, 502, 503, 505, 506, 507, 508, 509, 515, 521, 594, 596, 597, 621, 716],
+    MOVES_AND_BORROWS,
     // An `impl` that differs from its trait, a missing lifetime, a private item.
     &[46, 50, 53, 106, 407, 603],
 ];
 
 pub(crate) fn cuts_checking_short(code: &str, message: &str) -> bool {
-    match code.strip_prefix('E').and_then(|number| number.parse::<u16>().ok()) {
+    match error_number(code) {
         // The code serves for unknown types too.
         Some(425) => {
             !message.starts_with("cannot find value") && !message.starts_with("cannot find function")
         }
         Some(number) => !CONTAINED.iter().any(|group| group.contains(&number)),
-        None if code.is_empty() => message != "lifetime may not live long enough",
+        None if code.is_empty() => message != SHORT_LIFETIME,
         // A lint that the project denies.
         None => false,
     }
+}
+
+/// Whether rustc finds this in a late pass, which other errors hold back. It can then appear because one was fixed.
+pub fn is_found_late(diagnostic: &Diagnostic) -> bool {
+    match error_number(&diagnostic.code) {
+        Some(number) => MOVES_AND_BORROWS.contains(&number) || number == PRIVATE_FIELD,
+        None if diagnostic.code.is_empty() => diagnostic.message.starts_with(SHORT_LIFETIME),
+        None => diagnostic.source == "rustc",
+    }
+}
+
+fn error_number(code: &str) -> Option<u16> {
+    code.strip_prefix('E')?.parse().ok()
 }
 
 pub(crate) fn is_syntax(code: &str, message: &str) -> bool {

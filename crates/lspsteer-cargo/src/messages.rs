@@ -37,7 +37,8 @@ pub(crate) struct Report {
 #[serde(tag = "reason", rename_all = "kebab-case")]
 enum Message {
     CompilerArtifact(Artifact),
-    CompilerMessage(Report),
+    #[serde(rename = "compiler-message")]
+    Report(Report),
     BuildFinished {
         success: bool,
     },
@@ -84,7 +85,7 @@ impl Messages {
         for line in stdout.lines().filter(|line| line.starts_with(r#"{"reason":""#)) {
             match serde_json::from_str(line).ok()? {
                 Message::CompilerArtifact(artifact) => artifacts.push(artifact),
-                Message::CompilerMessage(report) => reports.push(report),
+                Message::Report(report) => reports.push(report),
                 Message::BuildFinished { success } => is_success = Some(success),
                 Message::Other => {}
             }

@@ -25,6 +25,8 @@ pub struct Evidence<'a> {
     pub approximate: &'a Observations,
     pub has_baseline: bool,
     pub counts_warnings: bool,
+    /// Whether the checker finds a diagnostic only once certain other errors are gone.
+    pub is_found_late: fn(&Diagnostic) -> bool,
     /// The gap of a file that has no current observation.
     pub pending: &'a Gap,
 }
@@ -123,21 +125,23 @@ impl Assessment {
         let pairing = match_diagnostics(difference, old, &new);
         let exact = pairing.unused.iter().filter(|(path, _)| evidence.baseline.contains_key(**path));
         self.fixed += exact.map(|(_, unused)| unused.len()).sum::<usize>();
+        let has_fixed_error =
+            pairing.unused.values().flatten().any(|fixed| fixed.severity == Severity::Error);
         for (&path, diagnostics) in new.iter().filter(|(_, diagnostics)| !diagnostics.is_empty()) {
             let lines = lines_of(&difference.new, path);
             let unused = difference.origin(path).and_then(|origin| pairing.unused.get(origin));
             let doubt = evidence.doubt(path, unused.map_or(&[], Vec::as_slice));
-            let mapping = (doubt == Some(Doubt::Masked)).then(|| difference.mapping(path));
+            let mapping = std::cell::LazyCell::new(|| difference.mapping(path));
             for (&diagnostic, &is_paired) in diagnostics.iter().zip(&pairing.is_paired[path]) {
                 let start = diagnostic.range.start;
-                let is_on_changed_line =
-                    mapping.as_ref().is_some_and(|mapping| !mapping.is_new_line_kept(start.line));
-                let origin = match doubt {
+                let may_be_revealed = has_fixed_error && (evidence.is_found_late)(diagnostic);
+                let origin = match doubt.or(may_be_revealed.then_some(Doubt::Masked)) {
                     _ if !reach.contains(path) => Origin::Existing,
                     _ if is_paired && evidence.is_exact(path) => Origin::Existing,
                     _ if is_paired => Origin::Unattributed(Doubt::PackagesChanged),
-                    Some(doubt) if !is_on_changed_line => Origin::Unattributed(doubt),
-                    _ => Origin::Introduced,
+                    Some(Doubt::Masked) if !mapping.is_new_line_kept(start.line) => Origin::Introduced,
+                    Some(doubt) => Origin::Unattributed(doubt),
+                    None => Origin::Introduced,
                 };
                 self.findings.push(Finding {
                     path: path.clone(),

@@ -44,6 +44,7 @@ fn assess(baseline: Option<Observation>, current: Option<Observation>, standing:
         approximate: &observations(baseline.filter(|_| standing == Standing::Approximate)),
         has_baseline: standing != Standing::Absent,
         counts_warnings: false,
+        is_found_late: |_| false,
         pending: &gap(GapKind::Deadline),
     });
     assessment

@@ -6,6 +6,7 @@ use lspsteer_core::{
     Assessment, Cause, Difference, Evidence, Gap, Observation, Observations, Reach, RelPath, Severity,
     find_suspects,
 };
+use lspsteer_lsp::CheckerKind;
 use tokio::sync::watch;
 
 use super::past::Past;
@@ -182,6 +183,10 @@ impl Work {
             approximate: &approximate,
             has_baseline: past.is_some(),
             counts_warnings: self.scope.context.settings().warnings,
+            is_found_late: match self.station.launch.kind {
+                CheckerKind::CargoCheck => lspsteer_cargo::is_found_late,
+                CheckerKind::LanguageServer => |_| false,
+            },
             pending,
         });
     }
