@@ -31,6 +31,8 @@ pub enum Tool {
     Clangd,
     /// `jdtls`, `java` and `javac`.
     Jdtls,
+    /// `gradle`, which needs the Java of [`Tool::Jdtls`].
+    Gradle,
     LuaLanguageServer,
     /// With the standard library's sources. `cargo` is the one that runs the tests.
     RustAnalyzer,
@@ -109,6 +111,7 @@ impl Tool {
             Self::Pylsp => ("pylsp", "bin"),
             Self::Clangd => ("clangd", "bin"),
             Self::LuaLanguageServer => ("lua", "bin"),
+            Self::Gradle => ("gradle", "bin"),
             Self::Jdtls => ("jdtls", "launch"),
             Self::RustAnalyzer => ("rust-analyzer", "launch"),
         }

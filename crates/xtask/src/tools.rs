@@ -69,6 +69,7 @@ const MORE: &[(&str, &[Step])] = &[
             },
         ],
     ),
+    ("gradle", &[Conda(&["gradle=9.3.1", "--no-deps"])]),
     (
         "rust-analyzer",
         &[

@@ -24,7 +24,10 @@ pub(super) fn subprojects(snapshot: &Snapshot, members: &Members<'_>, others: &[
     });
     let gradle_build =
         scripts.map(|script| folder_of(script)).min_by_key(|folder| folder.ancestors().count());
-    Subprojects::from([(RelPath::root(), Subproject { source_roots, gradle_build, ..Subproject::default() })])
+    let maven_modules =
+        others.iter().filter(|path| path.file_name() == "pom.xml").map(|pom| folder_of(pom)).collect();
+    let subproject = Subproject { source_roots, gradle_build, maven_modules, ..Subproject::default() };
+    Subprojects::from([(RelPath::root(), subproject)])
 }
 
 /// `None` if the file is not in the folder that its package names.

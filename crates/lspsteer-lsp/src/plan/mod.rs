@@ -50,6 +50,8 @@ pub(crate) struct Subproject {
     pub(crate) source_roots: BTreeSet<RelPath>,
     /// The outermost folder that Gradle builds.
     pub(crate) gradle_build: Option<RelPath>,
+    /// The folders that hold a `pom.xml`.
+    pub(crate) maven_modules: BTreeSet<RelPath>,
     pub(crate) typescript: typescript::Setup,
     pub(crate) python: python::Setup,
 }

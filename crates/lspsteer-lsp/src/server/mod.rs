@@ -2,6 +2,7 @@
 
 mod capabilities;
 mod documents;
+mod maven;
 mod questions;
 mod report;
 mod shadow;
@@ -40,6 +41,8 @@ pub struct Server {
     pub(crate) memory: Memory,
     pub(crate) raw_diagnostics: HashMap<RelPath, Vec<Value>>,
     process: Process,
+    /// After `process`, so that it is dropped once nothing can make the folders again.
+    new_folders: maven::NewFolders,
 }
 
 impl Server {
@@ -88,6 +91,7 @@ impl Server {
             settings: placeholders.fill_object(&profile.settings),
             push_settings: profile.push_settings && !profile.settings.is_empty(),
         };
+        let new_folders = maven::NewFolders::before_import(root, &unit.subproject.maven_modules);
         let (process, connection) =
             Process::start(&profile.name, &command, greeting, launch.message_bytes).map_err(cannot_start)?;
         let view = View::of(snapshot.clone());
@@ -109,6 +113,7 @@ impl Server {
 
             raw_diagnostics: HashMap::new(),
             process,
+            new_folders,
         })
     }
 
@@ -192,7 +197,9 @@ impl Server {
                 }
             }
         });
-        outcome.await?.map_or(Ok(()), |message| Err(self.load_gap(&message)))
+        let failure = outcome.await?;
+        self.new_folders.remove();
+        failure.map_or(Ok(()), |message| Err(self.load_gap(&message)))
     }
 
     pub(crate) fn load_gap(&self, message: &str) -> Gap {

@@ -95,6 +95,12 @@ impl Server {
                     "put them in a source folder of the build, and make sure that the build works offline",
                 )),
                 Some(sent) => Answer::Sent(sent),
+                // Maven modules whose plugins are missing are imported, but not as Java projects.
+                None if !self.unit.subproject.maven_modules.is_empty() => Answer::Missing(Gap::new(
+                    GapKind::Setup,
+                    format!("{} could not import the Maven module of these files", self.profile.name),
+                    "run `mvn test-compile` once to download what it needs, then `lspsteer restart`",
+                )),
                 None => {
                     Answer::Missing(self.connection.failure("gave no diagnostics when it was asked for them"))
                 }

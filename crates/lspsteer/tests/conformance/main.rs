@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod fixture;
+mod java_builds;
 mod trial;
 
 use lspsteer_testkit::tools::Tool;

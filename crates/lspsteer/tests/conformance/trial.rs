@@ -186,7 +186,7 @@ impl Trial {
 }
 
 /// Also asserts that nothing was written to the project or to `.git`.
-fn check(project: &Project, options: &[&str]) -> Value {
+pub(crate) fn check(project: &Project, options: &[&str]) -> Value {
     let before = modification_times(&project.root);
     let report = project.check(options);
     let after = modification_times(&project.root);
@@ -196,7 +196,7 @@ fn check(project: &Project, options: &[&str]) -> Value {
     report
 }
 
-fn note(report: &Value) -> &str {
+pub(crate) fn note(report: &Value) -> &str {
     report["note"].as_str().unwrap()
 }
 
@@ -204,7 +204,7 @@ fn restore(project: &Project) {
     project.shell("git checkout -q . && git clean -qfd");
 }
 
-fn places(findings: &Value) -> BTreeSet<String> {
+pub(crate) fn places(findings: &Value) -> BTreeSet<String> {
     let place = |finding: &Value| format!("{}:{}", finding["path"].as_str().unwrap(), finding["line"]);
     findings.as_array().into_iter().flatten().map(place).collect()
 }
