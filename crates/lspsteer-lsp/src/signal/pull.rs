@@ -82,6 +82,9 @@ impl Server {
     pub(super) async fn answer_by_refresh(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
         self.documents.open_only(files);
         self.await_load().await?;
+        if self.has_broken_build() {
+            return Ok(files.iter().map(|file| (file.clone(), Answer::Missing(self.import_gap()))).collect());
+        }
         let mut answers = Answers::new();
         for file in files {
             let before = self.connection.state().push_count;
@@ -95,12 +98,8 @@ impl Server {
                     "put them in a source folder of the build, and make sure that the build works offline",
                 )),
                 Some(sent) => Answer::Sent(sent),
-                // Maven modules whose plugins are missing are imported, but not as Java projects.
-                None if !self.unit.subproject.maven_modules.is_empty() => Answer::Missing(Gap::new(
-                    GapKind::Setup,
-                    format!("{} could not import the Maven module of these files", self.profile.name),
-                    "run `mvn test-compile` once to download what it needs, then `lspsteer restart`",
-                )),
+                // A Maven module without its compiler plugin is imported, but not as a Java project.
+                None if !self.unit.subproject.maven_modules.is_empty() => Answer::Missing(self.import_gap()),
                 None => {
                     Answer::Missing(self.connection.failure("gave no diagnostics when it was asked for them"))
                 }
@@ -108,6 +107,31 @@ impl Server {
             answers.insert(file.clone(), self.answer_of(answer)?);
         }
         Ok(answers)
+    }
+
+    /// jdtls goes on without a library that it lacks, so it would blame right uses of it and miss wrong ones.
+    /// It sends this status before it is ready, if a build file or a classpath has an error.
+    fn has_broken_build(&self) -> bool {
+        let subproject = &self.unit.subproject;
+        let state = self.connection.state();
+        let status = state.statuses.get("language/status/ProjectStatus");
+        (subproject.gradle_build.is_some() || !subproject.maven_modules.is_empty())
+            && status.is_some_and(|status| status["message"] == "WARNING")
+    }
+
+    fn import_gap(&self) -> Gap {
+        let build = match self.unit.subproject.gradle_build {
+            Some(_) => "gradle testClasses",
+            None => "mvn test-compile",
+        };
+        Gap::new(
+            GapKind::Setup,
+            format!("{} could not import the build offline", self.profile.name),
+            format!(
+                "run `{build}` to fetch its libraries and plugins, then `lspsteer restart`; \
+                 `lspsteer report` saves the server's errors"
+            ),
+        )
     }
 }
 

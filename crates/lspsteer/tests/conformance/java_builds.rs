@@ -32,6 +32,21 @@ fn jdtls_with_maven() {
 }
 
 #[test]
+fn jdtls_with_a_maven_library_that_was_never_fetched() {
+    let Some(project) = sources() else { return };
+    write_maven_build(&project);
+    write_stand_in_plugins(&project);
+    let library = format!("<dependency>{}</dependency></dependencies>", coordinates("moon", "moon", "1"));
+    project.write("chart/pom.xml", project.read("chart/pom.xml").replace("</dependencies>", &library));
+    project.commit();
+
+    let report = project.check(&["--all"]);
+    assert_eq!(report["verdict"], "incomplete", "{}", note(&report));
+    assert!(note(&report).contains("run `mvn test-compile`"), "{}", note(&report));
+    assert_eq!(project.shell("git clean -ndx"), "", "the import leaves nothing in the project");
+}
+
+#[test]
 fn jdtls_with_gradle() {
     let (Some(project), Some(gradle)) = (sources(), Tool::Gradle.find()) else { return };
     let project = project.with_tool(&gradle);
