@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_ipc::hook::{EventKind, HookEvent, ToolCall};
-use lspsteer_tree::{are_worktrees_of_one_repository, find_root, locate};
+use lspsteer_tree::{are_worktrees_of_one_repository, find_root, locate, superproject};
 
 use crate::event::{Call, Event, Kind, Writes};
 use crate::record::{PendingCall, Record, Turn};
@@ -217,8 +217,10 @@ impl Router<'_> {
     fn root_of(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
         let root = find_root(path, self.user_home).ok()?;
         let homes = &self.record.homes;
-        if homes.iter().any(|home| are_worktrees_of_one_repository(home, &root)) {
-            return Some(root);
+        let is_own =
+            |root: &Utf8PathBuf| homes.iter().any(|home| are_worktrees_of_one_repository(home, root));
+        if let Some(own) = std::iter::successors(Some(root.clone()), |root| superproject(root)).find(is_own) {
+            return Some(own);
         }
         // Without git, each package of a project looks like a root.
         let is_repository = root.join(".git").exists();

@@ -66,6 +66,12 @@ pub fn is_project(folder: &Utf8Path) -> bool {
     is_worktree(folder) || PROJECT_MARKERS.iter().any(|name| folder.join(name).is_file())
 }
 
+/// The worktree that holds `root`, if `root` is a submodule.
+pub fn superproject(root: &Utf8Path) -> Option<Utf8PathBuf> {
+    let around = root.ancestors().skip(1).find(|folder| is_worktree(folder));
+    around.filter(|_| is_submodule(root)).map(Utf8Path::to_owned)
+}
+
 /// Whether two roots are checkouts of the same git repository.
 pub fn are_worktrees_of_one_repository(first: &Utf8Path, second: &Utf8Path) -> bool {
     first == second || repository(first).is_some_and(|folder| Some(folder) == repository(second))

@@ -23,6 +23,7 @@ pub const FULL_BYTES: usize = 6_000;
 const MOST_GAPS: usize = 4;
 const MOST_REMARKS: usize = 4;
 const MOST_NAMED_FILES: usize = 3;
+const LATER_SYNTAX_BYTES: usize = 120;
 const MOST_MEMBERS_BYTES: usize = 200;
 
 pub struct Note<'a> {
@@ -135,8 +136,8 @@ pub fn new_errors<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
 }
 
 /// Splits off what a syntax error hides: the rest of its file and, if no other changed file could be
-/// to blame, the new errors of unchanged files. Returns what is left, and how many were hidden.
-pub fn behind_syntax_errors(findings: Vec<&Finding>) -> (Vec<&Finding>, usize) {
+/// to blame, the new errors of unchanged files. Returns what is left, and a remark on the rest.
+pub fn behind_syntax_errors(findings: Vec<&Finding>) -> (Vec<&Finding>, Option<String>) {
     let mut firsts: Vec<&Finding> = findings
         .iter()
         .copied()
@@ -147,18 +148,25 @@ pub fn behind_syntax_errors(findings: Vec<&Finding>) -> (Vec<&Finding>, usize) {
     let is_broken = |path: &RelPath| firsts.binary_search_by_key(&path, |first| &first.path);
     let blames_only_syntax = !firsts.is_empty()
         && findings.iter().all(|finding| !finding.is_in_changed_file || is_broken(&finding.path).is_ok());
-    let total = findings.len();
-    let visible: Vec<_> = findings
-        .iter()
-        .copied()
-        .filter(|finding| match is_broken(&finding.path) {
+    let (visible, hidden): (Vec<&Finding>, Vec<&Finding>) =
+        findings.iter().partition(|finding| match is_broken(&finding.path) {
             _ if finding.origin != Origin::Introduced => true,
-            Ok(index) => std::ptr::eq(firsts[index], *finding),
+            Ok(index) => std::ptr::eq(firsts[index], **finding),
             Err(_) => !blames_only_syntax,
-        })
-        .collect();
-    let hidden = total - visible.len();
-    (visible, hidden)
+        });
+    // A later syntax error may be a mistake of its own, so its place is worth a few bytes.
+    let later: Vec<&Finding> =
+        hidden.iter().copied().filter(|finding| finding.diagnostic.is_syntax).collect();
+    let places = if later.is_empty() {
+        String::new()
+    } else {
+        format!(" (syntax errors at {})", name_places(&later, LATER_SYNTAX_BYTES))
+    };
+    let remark = format!(
+        "Not shown, since the syntax error may be their cause: {}{places}.",
+        counted(hidden.len(), "more error")
+    );
+    (visible, (!hidden.is_empty()).then_some(remark))
 }
 
 /// The findings that a note would show in full, and that are therefore worth fetching types for.

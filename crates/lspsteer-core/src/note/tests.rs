@@ -107,11 +107,24 @@ fn a_message_cannot_start_a_line_or_drive_a_terminal() {
 fn a_syntax_error_hides_what_follows_from_it() {
     let mut syntax = Finding { is_in_changed_file: true, ..finding("a.ts", 5, "'}' expected.") };
     syntax.diagnostic.is_syntax = true;
+    let remark = |rest| Some(format!("Not shown, since the syntax error may be their cause: {rest}."));
     let (same_file, importer) =
         (Finding { is_in_changed_file: true, ..finding("a.ts", 9, "x") }, finding("b.ts", 1, "y"));
-    assert_eq!(behind_syntax_errors(vec![&syntax, &same_file, &importer]), (vec![&syntax], 2));
+    assert_eq!(
+        behind_syntax_errors(vec![&syntax, &same_file, &importer]),
+        (vec![&syntax], remark("2 more errors"))
+    );
     let edited = Finding { is_in_changed_file: true, ..finding("c.ts", 1, "z") };
-    assert_eq!(behind_syntax_errors(vec![&syntax, &same_file, &edited]), (vec![&syntax, &edited], 1));
+    assert_eq!(
+        behind_syntax_errors(vec![&syntax, &same_file, &edited]),
+        (vec![&syntax, &edited], remark("1 more error"))
+    );
+    let mut later = same_file.clone();
+    later.diagnostic.is_syntax = true;
+    assert_eq!(
+        behind_syntax_errors(vec![&syntax, &later]).1,
+        remark("1 more error (syntax errors at a.ts:9)")
+    );
 }
 
 #[test]

@@ -125,15 +125,7 @@ impl Findings {
         let (visible, hidden) =
             behind_syntax_errors(all.iter().filter(|finding| is_shown(finding)).collect());
         let indexes = visible.into_iter().filter_map(|finding| all.element_offset(finding)).collect();
-        if hidden > 0 {
-            self.assessment.remarks.insert(
-                0,
-                format!(
-                    "Not shown, since the syntax error may be their cause: {}.",
-                    counted(hidden, "more error")
-                ),
-            );
-        }
+        self.assessment.remarks.splice(0..0, hidden);
         indexes
     }
 

@@ -40,6 +40,21 @@ fn a_command_in_a_worktree_beside_the_project_is_checked_until_that_is_removed()
 }
 
 #[test]
+fn an_edit_in_a_submodule_is_checked_by_the_project_that_holds_it() {
+    let Some(project) = harbour() else { return };
+    project.shell(
+        "git init -q ../library && echo 'export const size = 1;' > ../library/size.ts
+         git -C ../library add -A && git -C ../library commit -qm 'Add size'
+         git -c protocol.file.allow=always submodule add -q ../library src/library",
+    );
+    project.write("src/crate.ts", "import { size } from './library/size';\nsize.toFixed();\n");
+    let session = Session::begin(&project, "one");
+    session.edit("src/library/size.ts", "export const size = '1';\n").says("src/crate.ts:2");
+    session.stop().blocks_for("src/crate.ts:2");
+    assert!(!has_daemon(&project, "src/library"));
+}
+
+#[test]
 fn another_repository_starts_nothing_even_after_the_agent_has_moved_there() {
     let Some(project) = harbour() else { return };
     project.write(".git/info/exclude", "nested\n").shell("git clone -q . ../other; git clone -q . nested");
