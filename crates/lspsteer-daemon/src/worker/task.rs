@@ -122,7 +122,7 @@ impl Task {
                         _ => SHADOW_IDLE,
                     };
                 }
-                Some(()) = async { sleep_until(end_of_rest?).await.into() } => lock(&self.vitals).state = ServerState::Stopped,
+                () = sleep_until(end_of_rest.unwrap_or_else(Instant::now)), if end_of_rest.is_some() => lock(&self.vitals).state = ServerState::Stopped,
                 () = sleep(idle_limit), if !idle_limit.is_zero() && (is_running || self.premises.is_some()) => self.leave("it was idle").await,
             }
         }
