@@ -85,7 +85,7 @@ fn a_crash_saves_a_report_that_outlasts_the_daemon_and_only_the_latest_ten_are_k
     assert_eq!(read(&bench, &crash, GIVER), BAD_GIVER);
     assert_eq!(bench.daemon_pid(), None);
 
-    let latest = (0..11).map(|_| report(&bench, &[])).last().unwrap();
+    let latest = std::iter::repeat_with(|| report(&bench, &[])).take(11).last().unwrap();
     assert!(latest.exists() && bench.state().join("reports").read_dir().unwrap().count() == 10);
 }
 
