@@ -68,7 +68,11 @@ impl<'a> Truth<'a> {
             let same_line = |other: &&Error| other.path == error.path && other.line == error.line;
             let found = missed.iter().position(|other| same_line(other) && other.column == error.column);
             let found = found.or_else(|| missed.iter().position(same_line));
+            // The Go compiler prints a message once for a line, however often it applies there.
+            let is_repeat = error.path.ends_with(".go")
+                && self.introduced.iter().any(|other| same_line(other) && other.message == error.message);
             found.map(|index| missed.remove(index)).is_none()
+                && !is_repeat
                 && !self.after.unreached.contains(folder(&error.path))
         };
         let false_errors = reported.into_iter().filter(is_false).collect();

@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::checker::{Answer, Checker};
-use crate::process::{output, printed, write};
+use crate::process::{output, write};
 use crate::project::{Files, Project};
+
+/// A half-finished change can send the code into an endless loop.
+const TEST_LIMIT: Duration = Duration::from_secs(120);
 
 pub(super) struct Suite {
     pub(super) corpus: &'static str,
@@ -90,11 +95,20 @@ impl Task {
             output(build.arg(folder.path().join("built")), "")?;
             write(&folder.path().join("package.json"), r#"{"type": "module"}"#)?;
             write(&folder.path().join("test.js"), &self.test)?;
-            command = project.command("node");
+            command = project.command("node --max-old-space-size=256");
             command.arg(folder.path().join("test.js"));
         }
-        let output = output(&mut command, "").context("cannot run the hidden test")?;
-        Ok((!output.status.success()).then(|| printed(&output)))
+        let log = folder.path().join("log");
+        let file = fs::File::create(&log)?;
+        let child = command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).spawn();
+        let mut child = child.context("cannot run the hidden test")?;
+        let deadline = Instant::now() + TEST_LIMIT;
+        while child.try_wait()?.is_none() && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        child.kill()?;
+        let has_passed = child.wait()?.success();
+        Ok((!has_passed).then(|| fs::read_to_string(log).unwrap_or_default()))
     }
 }
 
