@@ -22,14 +22,12 @@ pub(super) fn render(results: &[(&Target, Vec<Outcome>)]) -> String {
         &format!("Method|{SCORES}"),
         [method("**lspsteer**", &|outcome| outcome.lspsteer)].into_iter().chain(rivals),
     );
-    let corpora = results.iter().filter_map(|(target, outcomes)| {
-        let counts = [outcomes.len(), outcomes.iter().map(|outcome| outcome.introduced).sum()]
-            .map(|count| count.to_string());
-        let names = vec![target.corpus.to_owned(), outcomes.first()?.checker.clone()];
-        Some(
-            [names, counts.to_vec(), totals(outcomes.iter().map(|outcome| outcome.lspsteer).collect())]
-                .concat(),
-        )
+    let corpora = results.iter().map(|(target, outcomes)| {
+        let checker = outcomes.first().map_or("not run", |outcome| &outcome.checker);
+        let introduced: usize = outcomes.iter().map(|outcome| outcome.introduced).sum();
+        let edits = format!("{} of {}", outcomes.len(), target.rounds * 13);
+        let about = vec![target.corpus.to_owned(), checker.to_owned(), edits, introduced.to_string()];
+        [about, totals(outcomes.iter().map(|outcome| outcome.lspsteer).collect())].concat()
     });
     let count = |test: &dyn Fn(&Outcome) -> bool| all.iter().filter(|outcome| test(outcome)).count();
     let kinds: Vec<_> = Kind::value_variants()
@@ -44,7 +42,7 @@ pub(super) fn render(results: &[(&Target, Vec<Outcome>)]) -> String {
         all.len(),
         count(&|outcome| outcome.introduced > 0),
         all.iter().map(|outcome| outcome.introduced).sum::<usize>(),
-        table(&format!("Corpus|Checker|>Edits|>New errors|{SCORES}"), corpora),
+        table(&format!("Corpus|Checker|>Edits run|>New errors|{SCORES}"), corpora),
         kinds.join(", "),
         count(&|outcome| outcome.same_without_cutoff == Some(true)),
         count(&|outcome| outcome.same_without_cutoff.is_some()),
