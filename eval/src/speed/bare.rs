@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
@@ -13,7 +13,6 @@ use crate::project::{Files, Project};
 pub(super) struct BareServer<'a> {
     project: Project<'a>,
     child: Child,
-    input: ChildStdin,
     output: BufReader<ChildStdout>,
     /// Numbers requests and versions of documents.
     counter: u64,
@@ -35,9 +34,9 @@ impl<'a> BareServer<'a> {
             .stderr(Stdio::null())
             .spawn()
             .context(words)?;
-        let (input, output) = child.stdin.take().zip(child.stdout.take()).context("no pipes")?;
+        let output = child.stdout.take().context("no pipe")?;
         let mut server =
-            Self { project, child, input, output: BufReader::new(output), counter: 0, open: BTreeSet::new() };
+            Self { project, child, output: BufReader::new(output), counter: 0, open: BTreeSet::new() };
         let root = server.uri("")?;
         let initialize = json!({
             "processId": std::process::id(), "rootUri": root,
@@ -170,7 +169,8 @@ impl<'a> BareServer<'a> {
     fn send(&mut self, mut message: Value) -> Result<()> {
         message["jsonrpc"] = "2.0".into();
         let body = message.to_string();
-        Ok(self.input.write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())?)
+        let input = self.child.stdin.as_mut().context("no pipe")?;
+        Ok(input.write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())?)
     }
 
     fn receive(&mut self) -> Result<Value> {
@@ -194,6 +194,7 @@ impl Drop for BareServer<'_> {
         if self.send(json!({"method": "exit"})).is_err() {
             let _ = self.child.kill();
         }
+        drop(self.child.stdin.take());
         let _ = std::io::copy(&mut self.output, &mut std::io::sink());
         let _ = self.child.wait();
     }
