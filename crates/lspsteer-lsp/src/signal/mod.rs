@@ -79,6 +79,8 @@ impl Server {
             self.reload_changed_files().await?;
         } else if self.profile.pulls_changed_files_first {
             self.pull_changed_files().await?;
+        } else if self.profile.signal == Signal::Jdtls {
+            self.refresh_changed_files().await?;
         }
         for Change { path, .. } in std::mem::take(&mut self.memory.unsettled) {
             if self.is_unwatched_module(&path) {

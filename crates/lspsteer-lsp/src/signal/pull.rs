@@ -78,6 +78,23 @@ impl Server {
         pipelined(pulls).await.map(drop)
     }
 
+    /// jdtls 1.57 shows other files an edited one only once it has checked that one, which it puts off.
+    pub(super) async fn refresh_changed_files(&self) -> Result<(), Gap> {
+        for change in
+            self.memory.unsettled.iter().filter(|change| self.documents.open.contains_key(&change.path))
+        {
+            self.await_load().await?;
+            self.answer_of(self.refresh(&change.path).await.map(Answer::Sent))?;
+        }
+        Ok(())
+    }
+
+    async fn refresh(&self, file: &RelPath) -> Result<Value, RequestError> {
+        let arguments = json!([self.uri(file), "thisFile", false]);
+        let command = json!({"command": "java.project.refreshDiagnostics", "arguments": arguments});
+        self.request("workspace/executeCommand", command).await
+    }
+
     /// jdtls pushes an open file's diagnostics before it replies to this command.
     pub(super) async fn answer_by_refresh(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
         self.documents.open_only(files);
@@ -88,9 +105,7 @@ impl Server {
         let mut answers = Answers::new();
         for file in files {
             let before = self.connection.state().push_count;
-            let arguments = json!([self.uri(file), "thisFile", false]);
-            let command = json!({"command": "java.project.refreshDiagnostics", "arguments": arguments});
-            let reply = self.request("workspace/executeCommand", command).await;
+            let reply = self.refresh(file).await;
             let answer = reply.map(|_| match self.push_after(file, before) {
                 Some(sent) if is_off_classpath(&sent) => Answer::Missing(Gap::new(
                     GapKind::Setup,
