@@ -8,6 +8,10 @@ use crate::Server;
 use crate::catalog::Signal;
 use crate::transport::RequestError;
 
+/// Each new version makes pyright drop every type that it has inferred. Past this many files since a
+/// change, the rest get theirs together, so that a sweep pays for that once and not for each batch.
+const MOST_RENEWED_SINGLY: usize = 32;
+
 impl Server {
     pub(super) async fn answer_by_pull(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
         if self.memory.lacks_pull {
@@ -38,7 +42,10 @@ impl Server {
     pub(super) async fn answer_by_fresh_pull(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
         let suspects: Vec<_> =
             files.iter().filter(|file| !self.memory.spotless.contains(*file)).cloned().collect();
-        self.clear_stale_errors(suspects);
+        let is_sweep = self.memory.renewed.as_ref().is_some_and(|renewed| {
+            renewed.len() >= MOST_RENEWED_SINGLY && suspects.iter().any(|file| !renewed.contains(file))
+        });
+        self.clear_stale_errors(if is_sweep { self.every_suspect(suspects) } else { suspects });
         let mut answers = self.answer_by_pull(files).await?;
         let is_spotless =
             |answer: &Answer| matches!(answer, Answer::Sent(Value::Array(items)) if items.is_empty());
@@ -52,6 +59,16 @@ impl Server {
             self.memory.spotless.remove(file);
         }
         Ok(answers)
+    }
+
+    /// `suspects`, and every other file that a sweep would go on to renew.
+    fn every_suspect(&self, suspects: Vec<RelPath>) -> Vec<RelPath> {
+        let is_suspect = |file: &&RelPath| {
+            self.unit.is_source(file)
+                && !self.memory.spotless.contains(*file)
+                && self.memory.python_scope.as_ref().is_some_and(|scope| scope.reports(file))
+        };
+        self.documents.view.disk.files().keys().filter(is_suspect).cloned().chain(suspects).collect()
     }
 
     /// Gives a new version to those of the files that have had none since the latest change, and names them.

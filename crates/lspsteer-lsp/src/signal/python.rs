@@ -67,7 +67,7 @@ impl Scope {
         self.include.is_match(file.as_str()) && !self.exclude.is_match(file.as_str())
     }
 
-    fn reports(&self, file: &RelPath) -> bool {
+    pub(super) fn reports(&self, file: &RelPath) -> bool {
         self.includes(file) && !self.ignore.is_match(file.as_str())
     }
 }
