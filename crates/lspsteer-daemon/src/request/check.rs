@@ -14,6 +14,8 @@ use crate::check::{Breadth, Check, Findings, Presentation, Question, Stage, Wait
 use crate::context::Context;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// A verdict that is proved waits for the count of old errors only while the check is younger than this.
+const COUNTING_TIME: Duration = Duration::from_secs(15);
 /// Enough for a server that only gives types to load.
 const TYPES_TIME: Duration = Duration::from_secs(8);
 
@@ -24,6 +26,7 @@ pub(super) async fn check(
     progress: mpsc::Sender<Progress>,
 ) -> anyhow::Result<Report> {
     let deadline = Instant::now() + request.timeout.unwrap_or(context.settings().timeouts.check);
+    let counting_ends = deadline.min(Instant::now() + COUNTING_TIME);
     let within = request.paths.iter().map(|path| project_path(path)).collect::<Result<Vec<_>, _>>()?;
     loop {
         let revision = request.base.clone();
@@ -46,13 +49,11 @@ pub(super) async fn check(
         let question =
             Question { baseline: baseline.snapshot.clone(), view: View::of(disk), breadth, first: [].into() };
         let mut check = Check::start(context, question).await?;
-        let waited = loop {
-            let waited = check.wait_for(Stage::Swept, deadline.min(Instant::now() + PROGRESS_INTERVAL)).await;
-            if waited != Waited::TimeRanOut || Instant::now() >= deadline {
-                break waited;
-            }
-            let _ = progress.try_send(check.progress());
-        };
+        let mut waited = wait_and_tell(&mut check, Stage::Proved, deadline, &progress).await;
+        if waited == Waited::Reached {
+            let until = if breadth == Breadth::Change { counting_ends } else { deadline };
+            waited = wait_and_tell(&mut check, Stage::Swept, until, &progress).await;
+        }
         if waited == Waited::TreeMoved && Instant::now() < deadline {
             continue;
         }
@@ -65,6 +66,21 @@ pub(super) async fn check(
         let presentation =
             Presentation { within, lists_existing: request.all, ..Presentation::against(baseline.name) };
         return Ok(check.report(findings, presentation, deadline.min(Instant::now() + TYPES_TIME)).await);
+    }
+}
+
+async fn wait_and_tell(
+    check: &mut Check,
+    stage: Stage,
+    deadline: Instant,
+    progress: &mpsc::Sender<Progress>,
+) -> Waited {
+    loop {
+        let waited = check.wait_for(stage, deadline.min(Instant::now() + PROGRESS_INTERVAL)).await;
+        if waited != Waited::TimeRanOut || Instant::now() >= deadline {
+            return waited;
+        }
+        let _ = progress.try_send(check.progress());
     }
 }
 
