@@ -137,21 +137,16 @@ fn render(parts: &[&Part]) -> String {
 }
 
 fn machine(places: &Places) -> Result<String> {
-    let read = |path| std::fs::read_to_string(path).unwrap_or_default();
-    let (processors, load) = (read("/proc/cpuinfo"), read("/proc/loadavg"));
+    let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model =
         processors.lines().find_map(|line| Some(line.strip_prefix("model name")?.split_once(": ")?.1));
     let versions =
         [Checker::TypeScript6, Checker::TypeScript7, Checker::Pyright].map(|checker| checker.version(places));
     Ok(format!(
-        "Measured on {} with {} cores ({}){}; {}.",
+        "Measured on {} with {} cores ({}); {}.",
         std::env::consts::OS,
         std::thread::available_parallelism()?,
         model.unwrap_or(std::env::consts::ARCH),
-        load.split_whitespace()
-            .next()
-            .map(|load| format!(", at load {load} before the run"))
-            .unwrap_or_default(),
         versions.into_iter().collect::<Result<Vec<_>>>()?.join(", "),
     ))
 }
