@@ -219,7 +219,7 @@ impl Coverage {
             let observation = evidence.current.get(path);
             self.has_unobserved |= matches!(observation, None | Some(Observation::Missing(_)));
             match observation {
-                Some(Observation::Outside) if evidence.is_generated(path) => {}
+                Some(Observation::Outside) if evidence.difference.new.is_generated(path) => {}
                 Some(Observation::Outside) if evidence.difference.is_changed(path) => {
                     self.outside.push(path.clone())
                 }
@@ -256,10 +256,6 @@ impl<'a> Evidence<'a> {
             || self.difference.origin(path).is_some_and(|origin| self.baseline.contains_key(origin))
     }
 
-    fn is_generated(&self, path: &RelPath) -> bool {
-        self.difference.new.files().get(path).is_some_and(|entry| entry.is_generated)
-    }
-
     /// Why a diagnostic in this file that nothing excuses may be old all the same.
     fn doubt(&self, path: &RelPath, fixed: &[&Diagnostic]) -> Option<Doubt> {
         if !self.has_baseline {
@@ -267,7 +263,7 @@ impl<'a> Evidence<'a> {
         }
         let Some(origin) = self.difference.origin(path) else {
             // A build may have copied a file, old errors and all, into an ignored folder.
-            return self.is_generated(path).then_some(Doubt::Generated);
+            return self.difference.new.is_generated(path).then_some(Doubt::Generated);
         };
         match self.old(origin).map(|(_, observation)| observation) {
             None => Some(Doubt::Pending),

@@ -126,6 +126,10 @@ impl Snapshot {
         self.files.contains_key(path)
     }
 
+    pub fn is_generated(&self, path: &RelPath) -> bool {
+        self.files.get(path).is_some_and(|entry| entry.is_generated)
+    }
+
     pub fn hash(&self, path: &RelPath) -> Option<ContentHash> {
         self.files.get(path).map(|entry| entry.hash)
     }
@@ -217,6 +221,16 @@ impl View {
 
     pub fn text(&self, path: &RelPath) -> Option<&Arc<str>> {
         self.overlays.get(path).or_else(|| self.disk.text(path))
+    }
+
+    /// The tree as it would be if the overlays were saved.
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        if self.overlays.is_empty() {
+            return self.disk.clone();
+        }
+        let saved =
+            self.overlays.iter().map(|(path, text)| (path.clone(), Some(Entry::of_text(text.clone()))));
+        Arc::new(self.disk.with(saved))
     }
 }
 

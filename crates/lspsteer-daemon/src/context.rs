@@ -124,9 +124,14 @@ impl Context {
         units
     }
 
+    /// Whether the unit has a file of the user's own. If all are generated or excluded, nothing checks it.
+    pub(crate) fn is_wanted(&self, unit: &Unit, snapshot: &Snapshot) -> bool {
+        unit.files.iter().any(|path| !snapshot.is_generated(path) && !self.setup.excluded.matches(path))
+    }
+
     /// The checker that gives the unit's verdict.
-    pub(crate) fn resolve(&self, unit: &Unit, snapshot: &Snapshot) -> Result<Launch, Gap> {
-        self.setup.catalog.resolve(unit, self.root(), snapshot, &self.environment, &self.engine.folders)
+    pub(crate) fn resolve(&self, unit: &Unit) -> Result<Launch, Gap> {
+        self.setup.catalog.resolve(unit, self.root(), &self.environment, &self.engine.folders)
     }
 
     /// Runs `question` on the unit's language server, ahead of all background work. It is run again
@@ -144,7 +149,6 @@ impl Context {
         let launch = self.setup.catalog.resolve_for_questions(
             unit,
             self.root(),
-            &view.disk,
             &self.environment,
             &self.engine.folders,
         )?;

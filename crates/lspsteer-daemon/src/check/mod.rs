@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use lspsteer_core::{
-    Assessment, Cause, Difference, Entry, Gap, GapKind, Origin, RelPath, Snapshot, View, link_causes,
+    Assessment, Cause, Difference, Gap, GapKind, Origin, RelPath, Snapshot, View, link_causes,
 };
 use lspsteer_ipc::Progress;
 use lspsteer_lsp::Unit;
@@ -176,24 +176,15 @@ impl Check {
 
     /// Blocks.
     fn prepare(context: &Context, question: Question) -> Self {
-        let View { disk, overlays } = &question.view;
-        let previewed =
-            overlays.iter().map(|(path, text)| (path.clone(), Some(Entry::of_text(text.clone()))));
-        let current = if overlays.is_empty() { disk.clone() } else { Arc::new(disk.with(previewed)) };
+        let current = question.view.snapshot();
         let difference =
             Arc::new(Difference::new(question.baseline.clone().unwrap_or_else(|| current.clone()), current));
 
         let units = context.units(&difference.new);
-        let is_written_by_hand = |path: &RelPath| {
-            difference.new.files().get(path).is_some_and(|entry| !entry.is_generated)
-                && !context.setup.excluded.matches(path)
-        };
         let mut units: Vec<&Unit> =
-            units.iter().filter(|unit| unit.files.iter().any(is_written_by_hand)).collect();
+            units.iter().filter(|unit| context.is_wanted(unit, &difference.new)).collect();
         if question.breadth == Breadth::WarmUp {
-            units.retain(|unit| {
-                context.resolve(unit, &difference.new).is_ok() || context.settings().auto_install
-            });
+            units.retain(|unit| context.resolve(unit).is_ok() || context.settings().auto_install);
             units.sort_by_key(|unit| std::cmp::Reverse(unit.files.len()));
             units.truncate(MOST_WARMED);
         }

@@ -121,7 +121,7 @@ impl Past {
             return Ok((station.clone(), View { disk: disk.clone(), overlays }));
         }
         let context = &station.context;
-        let launch = context.resolve(unit, &self.snapshot)?;
+        let launch = context.resolve(unit)?;
         let worker = context.engine.pool.shadow(context, unit, &launch, &self.snapshot, disk);
         Ok((
             Station { context: context.clone(), unit: unit.clone(), launch, worker },

@@ -127,11 +127,10 @@ impl Proof {
                 launch.remarks.iter().for_each(|remark| assessment.remark(remark.clone()));
             }
             Err(gap) => {
-                let is_generated = |path: &RelPath| {
-                    scope.difference.new.files().get(path).is_some_and(|entry| entry.is_generated)
-                };
-                let reached =
-                    scope.files.iter().filter(|path| scope.reach.contains(path) && !is_generated(path));
+                let reached = scope
+                    .files
+                    .iter()
+                    .filter(|path| scope.reach.contains(path) && !scope.difference.new.is_generated(path));
                 reached.for_each(|path| assessment.coverage.add_gap(gap, path));
             }
         }

@@ -32,7 +32,7 @@ impl Proofs {
         difference: &Arc<Difference>,
         question: &Question,
     ) -> Option<Arc<Proof>> {
-        let station = || Station::live(context, unit, &question.view, &difference.new);
+        let station = || Station::live(context, unit, &question.view);
         let name = unit_name(unit);
         let known: Vec<_> = lock(&self.0).get(&name).cloned().unwrap_or_default();
         if let Some(proof) =

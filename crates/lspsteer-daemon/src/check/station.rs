@@ -33,8 +33,8 @@ pub(crate) struct Station {
 pub(crate) struct Moved;
 
 impl Station {
-    pub(crate) fn live(context: &Context, unit: &Unit, view: &View, current: &Snapshot) -> Result<Self, Gap> {
-        let launch = context.resolve(unit, current)?;
+    pub(crate) fn live(context: &Context, unit: &Unit, view: &View) -> Result<Self, Gap> {
+        let launch = context.resolve(unit)?;
         if view.overlays.keys().any(|path| !launch.supports_overlays || !unit.is_source(path)) {
             let reason = format!(
                 "{} reads this file only from the disk, so it cannot preview unsaved content",

@@ -11,11 +11,7 @@ use super::inquiry::{Inquiry, word_range};
 
 /// Whether `path` is a declaration file that git ignores.
 pub(super) fn is_built(inquiry: &Inquiry<'_>, path: &RelPath) -> bool {
-    path.file_name().contains(".d.") && is_generated(inquiry, path)
-}
-
-pub(super) fn is_generated(inquiry: &Inquiry<'_>, path: &RelPath) -> bool {
-    inquiry.snapshot.files().get(path).is_some_and(|entry| entry.is_generated)
+    path.file_name().contains(".d.") && inquiry.snapshot.is_generated(path)
 }
 
 /// For a declaration in build output, its package's one source declaration of that name. Otherwise itself.
@@ -33,9 +29,10 @@ fn source(inquiry: &Inquiry<'_>, location: &Location) -> Option<Location> {
     let is_package =
         |folder: &RelPath| folder.join("package.json").is_some_and(|path| inquiry.snapshot.contains(&path));
     let files = files_with(inquiry, &path.ancestors().find(is_package)?, &[built.short_name()]);
-    let mut namesakes = files.into_iter().filter(|path| !is_generated(inquiry, path)).filter_map(|path| {
-        Some((declared(&path, &|declaration| declaration.name == built.name)?.position, path))
-    });
+    let mut namesakes =
+        files.into_iter().filter(|path| !inquiry.snapshot.is_generated(path)).filter_map(|path| {
+            Some((declared(&path, &|declaration| declaration.name == built.name)?.position, path))
+        });
     let (position, path) = namesakes.next().filter(|_| namesakes.next().is_none())?;
     let text = Arc::clone(inquiry.snapshot.text(&path)?);
     Some(Location { file: File::Project(path), range: word_range(position, built.short_name()), text })

@@ -183,8 +183,8 @@ async fn by_name(inquiry: &Inquiry<'_>, name: &Name) -> Result<Place, Halt> {
     let mut found = declarations::in_files(inquiry, &files).await;
     let fit = |declared: &Declared| name.fit(&declared.path, &declared.symbol.names);
     found.retain(|declared| fit(declared).is_some());
-    if found.iter().any(|declared| !built::is_generated(inquiry, &declared.path)) {
-        found.retain(|declared| !built::is_generated(inquiry, &declared.path));
+    if found.iter().any(|declared| !inquiry.snapshot.is_generated(&declared.path)) {
+        found.retain(|declared| !inquiry.snapshot.is_generated(&declared.path));
     }
     drop_aliases(inquiry, &mut found).await;
     // `total` is the function's whole name and only the end of `Cart.total`. An edit needs more than that.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use lspsteer_core::note::{AFTER_EDIT_BYTES, FileListing, list_files};
-use lspsteer_core::{Entry, Gap, GapKind, Observation, Observations, Origin, RelPath, Snapshot, View};
+use lspsteer_core::{Gap, GapKind, Observation, Observations, Origin, RelPath, Snapshot, View};
 use lspsteer_ipc::DiagnosticsRequest;
 use lspsteer_lsp::Unit;
 use tokio::time::{Instant, timeout_at};
@@ -26,12 +26,7 @@ pub(super) async fn list(context: &Context, request: DiagnosticsRequest) -> anyh
             Some((path, text)) => context.blocking(|context| previewed(context, path, text)).await?.0,
             None => View::of(context.scan().await?),
         };
-        let current = match &preview {
-            Some((path, text)) => {
-                Arc::new(view.disk.with([(path.clone(), Some(Entry::of_text(text.clone())))]))
-            }
-            None => view.disk.clone(),
-        };
+        let current = view.snapshot();
         let units = context.units(&current);
         let mut by_unit: BTreeMap<usize, Vec<RelPath>> = BTreeMap::new();
         for path in &files {
@@ -75,7 +70,7 @@ async fn observe(
     files: &[RelPath],
     deadline: Instant,
 ) -> Result<Observations, Moved> {
-    let station = match Station::live(context, unit, view, current) {
+    let station = match Station::live(context, unit, view) {
         Ok(station) => station,
         Err(gap) => {
             return Ok(files.iter().map(|path| (path.clone(), Observation::Missing(gap.clone()))).collect());

@@ -25,11 +25,8 @@ pub(super) async fn status(context: &Context, config: &ConfigProblems) -> Status
 
     let mut workers = engine.pool.workers();
     let mut servers = Vec::new();
-    let is_written_by_hand = |unit: &&Unit| {
-        unit.files.iter().any(|path| snapshot.files().get(path).is_some_and(|entry| !entry.is_generated))
-    };
-    for unit in context.units(&snapshot).iter().filter(is_written_by_hand) {
-        servers.push(match context.resolve(unit, &snapshot) {
+    for unit in context.units(&snapshot).iter().filter(|unit| context.is_wanted(unit, &snapshot)) {
+        servers.push(match context.resolve(unit) {
             Ok(launch) => {
                 let is_its = |worker: &Worker| {
                     !worker.is_shadow

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Environment, Folders};
-use lspsteer_core::{ContentHash, Gap, GapKind, Snapshot, quote};
+use lspsteer_core::{ContentHash, Gap, GapKind, quote};
 use lspsteer_process::Command;
 
 pub use launch::{CheckerKind, Launch};
@@ -50,7 +50,6 @@ impl Catalog {
         &self,
         unit: &Unit,
         root: &Utf8Path,
-        _snapshot: &Snapshot,
         environment: &Environment,
         folders: &Folders,
     ) -> Result<Launch, Gap> {
@@ -64,7 +63,6 @@ impl Catalog {
         &self,
         unit: &Unit,
         root: &Utf8Path,
-        _snapshot: &Snapshot,
         environment: &Environment,
         folders: &Folders,
     ) -> Result<Launch, Gap> {
@@ -83,7 +81,6 @@ impl Catalog {
         &self,
         unit: &Unit,
         root: &Utf8Path,
-        _snapshot: &Snapshot,
         environment: &Environment,
         folders: &Folders,
     ) -> Option<String> {

@@ -38,8 +38,8 @@ pub(super) fn subprojects(
     let packages: Packages = manifests.map(|&path| (folder_of(path), config::read(snapshot, path))).collect();
     let mut subprojects = installations(snapshot, language, &packages);
     // Build tools write configs into ignored folders, for others to extend.
-    let is_generated = |path: &RelPath| snapshot.files().get(path).is_some_and(|entry| entry.is_generated);
-    let roots: Vec<_> = members.landmarks.iter().copied().filter(|path| !is_generated(path)).collect();
+    let roots: Vec<_> =
+        members.landmarks.iter().copied().filter(|path| !snapshot.is_generated(path)).collect();
     for &root in &roots {
         let folder = enclosing(&subprojects, root).clone();
         let subproject = subprojects.entry(folder).or_default();

@@ -76,7 +76,7 @@ impl Bench {
     }
 
     pub(crate) fn resolve(&self) -> Result<Launch, Gap> {
-        self.catalog.resolve(&self.unit(), &self.root, &self.disk, &self.environment, &self.folders)
+        self.catalog.resolve(&self.unit(), &self.root, &self.environment, &self.folders)
     }
 
     pub(crate) fn start(&self) -> Server {

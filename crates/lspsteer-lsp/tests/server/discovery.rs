@@ -144,13 +144,8 @@ fn a_rustup_proxy_without_its_component_is_not_installed() {
         symlink("rustup", bench.scratch.join("first").join(proxy)).unwrap();
     }
     assert_eq!(chosen(&bench), "first/cargo");
-    let questions = bench.catalog.resolve_for_questions(
-        &bench.unit(),
-        &bench.root,
-        &bench.disk,
-        &bench.environment,
-        &bench.folders,
-    );
+    let questions =
+        bench.catalog.resolve_for_questions(&bench.unit(), &bench.root, &bench.environment, &bench.folders);
     assert_eq!(questions.err().unwrap().hint, "install it with `lspsteer install rust-analyzer`");
 }
 

@@ -79,8 +79,10 @@ impl Modules {
     ) -> Vec<Key> {
         let mut wants = Vec::new();
         // An import of a referenced project's output is read from that project's sources.
-        let is_generated = snapshot.files().get(path).is_some_and(|entry| entry.is_generated);
-        if !is_global && path.file_name().contains(".d.") && (is_generated || self.has_references) {
+        if !is_global
+            && path.file_name().contains(".d.")
+            && (snapshot.is_generated(path) || self.has_references)
+        {
             wants.push(Name::ANYTHING.key());
         }
         let implied =

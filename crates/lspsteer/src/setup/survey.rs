@@ -26,12 +26,12 @@ impl<'a> Survey<'a> {
 
     pub(super) fn resolve(&self, unit: &Unit) -> Result<Launch, Gap> {
         let Project { root, folders, environment } = self.project;
-        self.catalog.resolve(unit, root, &self.snapshot, environment, folders)
+        self.catalog.resolve(unit, root, environment, folders)
     }
 
     pub(super) fn resolve_for_questions(&self, unit: &Unit) -> Result<Launch, Gap> {
         let Project { root, folders, environment } = self.project;
-        self.catalog.resolve_for_questions(unit, root, &self.snapshot, environment, folders)
+        self.catalog.resolve_for_questions(unit, root, environment, folders)
     }
 
     /// The number of source files for each language and server that was found.
@@ -48,7 +48,7 @@ impl<'a> Survey<'a> {
 
     pub(super) fn lacking(&self) -> Vec<String> {
         let Project { root, folders, environment } = self.project;
-        let lacking = |unit| self.catalog.server_to_install(unit, root, &self.snapshot, environment, folders);
+        let lacking = |unit| self.catalog.server_to_install(unit, root, environment, folders);
         self.units.iter().filter_map(lacking).collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
