@@ -40,6 +40,10 @@ impl Proofs {
         {
             return Some(proof);
         }
+        let station = station();
+        if let Ok(station) = &station {
+            station.start_early(&question.view, difference);
+        }
         let scope = Scope::new(context, unit, difference, question);
         let is_concerned = |path: &RelPath| scope.reach.contains(path) || scope.first.contains(path);
         let is_own_source = |path: &RelPath| {
@@ -51,7 +55,7 @@ impl Proofs {
         if question.breadth == Breadth::Change && !is_needed {
             return None;
         }
-        let proof = Arc::new(Proof::new(unit, scope, station()));
+        let proof = Arc::new(Proof::new(unit, scope, station));
         if context.works_in_background() && question.view.overlays.is_empty() && proof.work.is_ok() {
             let mut units = lock(&self.0);
             let proofs = units.entry(name).or_default();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lspsteer_core::{Content, Difference, Gap, GapKind, Reach, RelPath, Snapshot, View};
+use lspsteer_core::{ChangeKind, Content, Difference, Gap, GapKind, Reach, RelPath, Snapshot, View};
 use lspsteer_lsp::Unit;
 
 use super::Question;
@@ -52,20 +52,23 @@ impl Scope {
 
 /// Blocks. The unit's files whose diagnostics may differ between two snapshots.
 pub(super) fn reach(context: &Context, unit: &Unit, old: &Snapshot, new: &Snapshot) -> Reach {
-    let changed: Vec<_> = new
-        .changes_since(old)
-        .into_iter()
-        .map(|change| change.path)
-        .filter(|path| unit.is_input(path))
-        .collect();
-    match unit.dialect {
-        _ if have_packages_changed(unit, old, new) => Reach::Everything,
-        _ if changed.is_empty() => Reach::Only([].into()),
-        Some(dialect) if context.settings().early_cutoff => {
-            context.syntax().reach(dialect, old, new, &changed, &unit.files)
-        }
-        _ => Reach::Everything,
+    if have_packages_changed(unit, old, new) {
+        return Reach::Everything;
     }
+    let mut changes = new.changes_since(old);
+    changes.retain(|change| unit.is_input(&change.path));
+    if changes.is_empty() {
+        return Reach::Only([].into());
+    }
+    let Some(dialect) = unit.dialect.filter(|_| context.settings().early_cutoff) else {
+        return Reach::Everything;
+    };
+    // A config's errors depend on which files there are, and on no source's declarations.
+    let has_same_files = changes.iter().all(|change| change.kind == ChangeKind::Modified);
+    let files: Vec<_> =
+        unit.files.iter().filter(|path| !has_same_files || unit.is_source(path)).cloned().collect();
+    let changed: Vec<_> = changes.into_iter().map(|change| change.path).collect();
+    context.syntax().reach(dialect, old, new, &changed, &files)
 }
 
 /// Why a file in the snapshot has no text for a checker, if it is one that should.

@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lspsteer_core::{Gap, GapKind, Observation, RelPath, Snapshot, View};
+use lspsteer_core::{Difference, Gap, GapKind, Observation, RelPath, Snapshot, View};
+use lspsteer_ipc::status::ServerState;
 use lspsteer_lsp::{Launch, Unit};
 use tokio::time::Instant;
 
 use super::scope::reach;
 use crate::context::{Context, has_moved};
 use crate::ledger::{Ledger, LedgerKind};
-use crate::worker::{Claim, Worker};
+use crate::worker::{Claim, Urgency, Worker};
 
 /// A chunk is what an urgent request may have to wait for, and what an edit may waste.
 const CHUNK_TIME: Duration = Duration::from_millis(300);
@@ -51,6 +52,25 @@ impl Station {
         self.context.engine.ledgers.open(&self.unit, &self.launch, snapshot, kind, |other| {
             reach(&self.context, &self.unit, other, snapshot)
         })
+    }
+
+    /// Working out the reach takes a parse of the whole unit, the first time. A server that is not running yet
+    /// loads meanwhile, and checks one changed file. It keeps what it works out, so the answer is not needed.
+    pub(super) fn start_early(&self, view: &View, difference: &Difference) {
+        if self.unit.dialect.is_none() || self.worker.vitals().state != ServerState::Stopped {
+            return;
+        }
+        let is_checked = |path: &&RelPath| {
+            self.unit.files.binary_search(path).is_ok()
+                && self.unit.is_source(path)
+                && view.text(path).is_some()
+                && !self.context.setup.excluded.matches(path)
+        };
+        if let Some(path) = difference.changes.iter().map(|change| &change.path).find(is_checked) {
+            let (station, view, chunk) = (self.clone(), view.clone(), Arc::from([path.clone()]));
+            let claim = self.worker.claim(Urgency::Foreground);
+            tokio::spawn(async move { station.ask(&claim, &view, &chunk).await.map(drop) });
+        }
     }
 
     /// Fills `ledger` in for `files`. A file that the checker fails on gets the gap.

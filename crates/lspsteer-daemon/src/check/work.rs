@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lspsteer_core::{
     Assessment, Cause, Difference, Evidence, Gap, Observation, Observations, Reach, RelPath, Severity,
-    find_suspects,
+    Snapshot, find_suspects,
 };
 use lspsteer_lsp::CheckerKind;
 use tokio::sync::watch;
@@ -57,7 +57,15 @@ impl Work {
         station.ledger(&scope.difference.new, kind);
         let candidates =
             scope.files.iter().filter(|path| scope.reach.contains(path) || scope.first.contains(*path));
-        let suspects = find_suspects(&scope.difference, causes, &scope.first, candidates.cloned().collect());
+        let declarations =
+            |snapshot: &Snapshot, path: &RelPath| scope.context.syntax().declarations(snapshot, path);
+        let suspects = find_suspects(
+            &scope.difference,
+            causes,
+            &declarations,
+            &scope.first,
+            candidates.cloned().collect(),
+        );
         let progress = watch::Sender::new((Stage::Started, false));
         Self {
             scope: scope.clone(),

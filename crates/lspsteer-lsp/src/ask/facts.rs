@@ -6,20 +6,15 @@ use std::ops::RangeInclusive;
 use futures_util::future::join_all;
 use lspsteer_core::lookup::words::{self, CallSite, Receiver, Word};
 use lspsteer_core::lookup::{Location, names, signatures};
-use lspsteer_core::{Diagnostic, Gap, Lines, Position, Range, RelPath, TypeFact, View};
+use lspsteer_core::{Diagnostic, Gap, Lines, Position, RelPath, TypeFact, View};
 use tokio::time::{Instant, timeout_at};
 
-use super::{Action, Asker, Relation};
+use super::{Asker, Relation};
 use crate::Server;
 
 /// How many members get their types. The rest are only named, and a note has room for few of them.
 const MEMBERS: usize = 8;
 const NAMES_IN_SCOPE: usize = 24;
-/// What the title of a fix says when there is little doubt that it is what was meant.
-const CLEAR_FIXES: &[&str] = &["import", "include", "spelling", "similar name", "did you mean", "await"];
-const UNWANTED_FIXES: &[&str] = &["ignore", "disable", "suppress", "remove", "delete", "organize", "all"];
-const SUPPRESSIONS: &[&str] =
-    &["@ts-", ": ignore", "noqa", "allow(", "NOLINT", "@diagnostic", "SuppressWarnings"];
 
 /// A file that is open in the server, read for facts.
 struct Source<'a> {
@@ -54,7 +49,8 @@ impl Server {
         );
         let (mut facts, wrapped) = types.unwrap_or_default();
         // Last, since a server may have to index the project's exports, and answers nothing else meanwhile.
-        let fix = timeout_at(deadline, source.fix(diagnostic)).await;
+        let fix = timeout_at(deadline, asker.clear_fix(path, diagnostic)).await;
+        let fix = fix.map(|title| title.map(TypeFact::Fix));
         if let Some(wrapped) = wrapped {
             let members = timeout_at(deadline, self.wrapped_members(view, wrapped, diagnostic, path)).await;
             facts.extend(members.unwrap_or(Ok(None))?);
@@ -132,8 +128,11 @@ impl<'a> Source<'a> {
         {
             return self.member_facts(receiver, member).await;
         }
-        let calls = [self.first_call(start, end), words::enclosing_call(self.text, start)];
-        let name = word.filter(|word| word.end() == end && calls[0].is_none());
+        let own_call = self.first_call(start, end);
+        // An error on nothing but a callee's name is about that call, and not about the one around it.
+        let is_on_callee = own_call.is_some_and(|call| call.name.end() == end);
+        let calls = [own_call, words::enclosing_call(self.text, start).filter(|_| !is_on_callee)];
+        let name = word.filter(|word| word.end() == end && own_call.is_none());
         let (callees, binding) =
             tokio::join!(join_all(calls.iter().flatten().map(|call| self.callee(*call))), async {
                 self.binding(name?).await
@@ -249,15 +248,6 @@ impl<'a> Source<'a> {
         Some(TypeFact::Enclosing(function.header(&self.lines)))
     }
 
-    async fn fix(&self, diagnostic: &Diagnostic) -> Option<TypeFact> {
-        let Range { start, end } = diagnostic.range;
-        if diagnostic.is_syntax || start.line != end.line {
-            return None;
-        }
-        let fixes = self.asker.fixes(self.path, diagnostic).await.ok()?;
-        clear_fix(&fixes).map(|fix| TypeFact::Fix(fix.title.clone()))
-    }
-
     async fn definition_of_type(&self, name: &str) -> Option<Location> {
         self.definition(words::occurrences(self.text, name).find(|&at| words::is_code(self.text, at))?).await
     }
@@ -300,20 +290,4 @@ impl<'a> Source<'a> {
         let places = self.asker.places(Relation::Definition, self.path, self.lines.position(offset));
         places.await.ok()?.into_iter().next()
     }
-}
-
-/// Two modules that export the name are a choice, and a choice is not ours to make.
-fn clear_fix(fixes: &[Action]) -> Option<&Action> {
-    let is_clear = |fix: &&Action| {
-        let (title, inserted) = (fix.title.to_lowercase(), fix.inserted_text());
-        let opening = title.split(['\'', '"', '`']).next().unwrap_or_default();
-        CLEAR_FIXES.iter().any(|phrase| words::mentions(&title, phrase))
-            && !UNWANTED_FIXES.iter().any(|word| words::mentions(opening, word))
-            && !SUPPRESSIONS.iter().any(|mark| inserted.contains(mark))
-    };
-    let mut clear: Vec<_> = fixes.iter().filter(is_clear).collect();
-    if clear.len() > 1 {
-        clear.retain(|fix| fix.is_preferred);
-    }
-    (clear.len() == 1).then(|| clear[0])
 }

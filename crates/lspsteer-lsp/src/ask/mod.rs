@@ -7,6 +7,7 @@ mod completions;
 mod edits;
 mod facts;
 mod places;
+mod quick_fix;
 mod symbols;
 mod text;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lspsteer_core::{Change, ChangeKind, Gap, GapKind, RelPath, quote};
+use lspsteer_core::{Change, ChangeKind, Diagnostic, Gap, GapKind, Lines, RelPath, quote};
 use serde_json::{Value, json};
 
 use crate::Server;
@@ -91,6 +91,21 @@ impl Server {
             .iter()
             .filter(|item| !item["source"].is_string());
         Ok(own.map(|item| to_lsp(item, &line_starts)).collect())
+    }
+
+    /// The fixes for a diagnostic on one line, in tsserver's own form.
+    pub(crate) async fn tsserver_fixes(&self, file: &RelPath, diagnostic: &Diagnostic) -> Option<Value> {
+        let lines = Lines::new(self.documents.view.text(file)?);
+        let [start, end] = [diagnostic.range.start, diagnostic.range.end].map(|at| self.to_lsp(&lines, at));
+        let arguments = json!({
+            "file": file.to_absolute(&self.root),
+            "startLine": start.line + 1,
+            "startOffset": start.character + 1,
+            "endLine": end.line + 1,
+            "endOffset": end.character + 1,
+            "errorCodes": [diagnostic.code.parse::<u32>().ok()?],
+        });
+        self.tsserver("getCodeFixes", arguments).await.ok()
     }
 
     /// Without `useClientFileWatcher` (5.1.2, or TypeScript before 5.4), tsserver ignores our events, and its

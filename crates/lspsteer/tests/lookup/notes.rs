@@ -50,6 +50,13 @@ fn typescript_6() {
 }
 
 #[test]
+fn a_call_with_too_few_arguments_is_not_about_the_call_around_it() {
+    let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
+    let source = "import { locate } from \"./berth\";\nString(locate(\"é\"));\n";
+    assert_eq!(types(&project, "new.ts", source), ["calls: locate(port: string, size: number): Berth"]);
+}
+
+#[test]
 fn two_possible_imports_are_no_clear_fix() {
     let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
     project.write("sea.ts", "export const tide = 3;\n").commit();

@@ -1,0 +1,72 @@
+//! The one quick fix that a note names, where there is little doubt that it is what was meant.
+
+use lspsteer_core::lookup::words;
+use lspsteer_core::{Diagnostic, RelPath, quote};
+
+use super::{Asker, items, string};
+use crate::catalog::Signal;
+
+/// What the title of such a fix says.
+const CLEAR_FIXES: &[&str] = &["import", "include", "spelling", "similar name", "did you mean", "await"];
+const UNWANTED_FIXES: &[&str] = &["ignore", "disable", "suppress", "remove", "delete", "organize", "all"];
+const SUPPRESSIONS: &[&str] =
+    &["@ts-", ": ignore", "noqa", "allow(", "NOLINT", "@diagnostic", "SuppressWarnings"];
+
+struct Fix {
+    title: String,
+    inserted_text: String,
+    is_preferred: bool,
+}
+
+impl Asker<'_> {
+    /// The fix's title. Two modules that export the name are a choice, and a choice is not ours to make.
+    pub(super) async fn clear_fix(&self, path: &RelPath, diagnostic: &Diagnostic) -> Option<String> {
+        if diagnostic.is_syntax || diagnostic.range.start.line != diagnostic.range.end.line {
+            return None;
+        }
+        let mut fixes = match self.server.profile.signal {
+            Signal::Tsserver => self.fixes_from_tsserver(path, diagnostic).await?,
+            _ => self.fixes_from_actions(path, diagnostic).await?,
+        };
+        fixes.retain(Fix::is_clear);
+        if fixes.len() > 1 {
+            fixes.retain(|fix| fix.is_preferred);
+        }
+        let [fix] = <[Fix; 1]>::try_from(fixes).ok()?;
+        Some(fix.title)
+    }
+
+    async fn fixes_from_actions(&self, path: &RelPath, diagnostic: &Diagnostic) -> Option<Vec<Fix>> {
+        let actions = self.fixes(path, diagnostic).await.ok()?.into_iter();
+        let fixes = actions.map(|action| Fix {
+            inserted_text: action.inserted_text(),
+            is_preferred: action.is_preferred,
+            title: action.title,
+        });
+        Some(fixes.collect())
+    }
+
+    /// After an edit, typescript-language-server 6.1.0 sleeps for 500 ms before it passes this request on.
+    async fn fixes_from_tsserver(&self, path: &RelPath, diagnostic: &Diagnostic) -> Option<Vec<Fix>> {
+        let reply = self.server.tsserver_fixes(path, diagnostic).await?;
+        let fixes = items(&reply).iter().map(|fix| {
+            let edits = items(&fix["changes"]).iter().flat_map(|change| items(&change["textChanges"]));
+            Fix {
+                title: quote(string(&fix["description"]), 200),
+                inserted_text: edits.map(|edit| string(&edit["newText"])).collect(),
+                is_preferred: fix["fixName"] != "spelling",
+            }
+        });
+        Some(fixes.collect())
+    }
+}
+
+impl Fix {
+    fn is_clear(&self) -> bool {
+        let title = self.title.to_lowercase();
+        let opening = title.split(['\'', '"', '`']).next().unwrap_or_default();
+        CLEAR_FIXES.iter().any(|phrase| words::mentions(&title, phrase))
+            && !UNWANTED_FIXES.iter().any(|word| words::mentions(opening, word))
+            && !SUPPRESSIONS.iter().any(|mark| self.inserted_text.contains(mark))
+    }
+}
