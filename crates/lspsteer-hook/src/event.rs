@@ -1,4 +1,7 @@
 //! What a harness reported, in no harness's words, before it is known which project it concerns.
+//!
+//! A daemon hears something else, an `EventKind`, which `route` makes of this. One event here can be
+//! several there, for several roots, with relative paths and without the prompt's text.
 
 use camino::Utf8PathBuf;
 
@@ -76,5 +79,11 @@ impl Event {
             habits: Habits::default(),
             kind,
         }
+    }
+}
+
+impl Kind {
+    pub(crate) fn is_stop(&self) -> bool {
+        matches!(self, Self::Stop { .. })
     }
 }

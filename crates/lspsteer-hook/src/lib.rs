@@ -1,25 +1,27 @@
 //! `lspsteer hook`: one command for every event of every harness.
 //!
-//! A harness's module turns its payload into a neutral event, `relay` takes that to the right
-//! daemons, and the same module puts the reply into the harness's shape. What to say, and whether
-//! to block, is the daemon's decision. This crate only makes sure that the agent always goes on.
+//! A harness's module turns its payload into a neutral event. `relay` takes that through `route` (which
+//! daemons hear what), `exchange` (the sockets) and `conclude` (one reply of their answers), and the
+//! harness's module gives the reply its shape. What to say, and whether to block, is the daemon's
+//! decision. This crate only makes sure that the agent always goes on.
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::mpsc;
-use std::thread;
 use std::time::Duration;
+use std::{panic, thread};
 
 use lspsteer_config::Environment;
 use lspsteer_ipc::hook::HookReply;
 
-use crate::event::Event;
 use crate::harness::Harness;
 use crate::payload::Payload;
-use crate::relay::Reach;
+use crate::relay::Level;
 
+mod conclude;
 mod deadline;
 mod event;
+mod exchange;
 mod harness;
 mod payload;
 mod record;
@@ -38,34 +40,33 @@ pub use tools::OWN_READ_ONLY_TOOLS;
 /// A thread may still be blocked when it returns, so the caller must exit.
 pub fn run(arguments: &[OsString]) {
     // Gemini reads stderr as the reply when stdout is empty.
-    std::panic::set_hook(Box::new(|_| {}));
-    let payload = within(deadline::INPUT, || Payload::read(std::io::stdin().lock()));
+    panic::set_hook(Box::new(|_| {}));
+    let payload = within(deadline::INPUT, || Payload::read(io::stdin().lock()));
     let Some(payload) = payload.flatten() else { return };
     let harness = Harness::detect(&payload);
     let reply = answer(harness, &payload, arguments);
-    if let Some(text) = reply.user.as_deref().filter(|_| !harness.shows_user_text()) {
-        print(std::io::stderr(), text);
+    if let Some(text) = &reply.user
+        && !harness.shows_user_text()
+    {
+        print(io::stderr(), text);
     }
     if let Some(output) = harness.render(&payload, &reply) {
-        print(std::io::stdout(), &output.to_string());
+        print(io::stdout(), &output.to_string());
     }
 }
 
 fn answer(harness: Harness, payload: &Payload, arguments: &[OsString]) -> HookReply {
     let environment = Environment::current();
-    let event: Option<Event> =
-        std::panic::catch_unwind(|| harness.parse(payload, &environment)).ok().flatten();
-    let Some(event) = event else { return HookReply::default() };
-    let kind = event.kind.clone();
-    let reach = match arguments.iter().find(|word| *word != "--user") {
-        Some(word) => {
-            let cause = format!("`lspsteer hook` takes no argument {}", word.display());
-            return wording::unremembered_failure(&kind, &cause);
-        }
-        None if arguments.is_empty() => Reach::AnyProject,
-        None => Reach::WiredProjects,
+    let Ok(Some(event)) = panic::catch_unwind(|| harness.parse(payload, &environment)) else {
+        return HookReply::default();
     };
-    within(deadline::last_resort(&kind), move || relay::relay(event, reach, &environment))
+    if let Some(word) = arguments.iter().find(|word| *word != "--user") {
+        let cause = format!("`lspsteer hook` takes no argument {}", word.display());
+        return wording::unremembered_failure(&event.kind, &cause);
+    }
+    let level = if arguments.is_empty() { Level::Project } else { Level::User };
+    let kind = event.kind.clone();
+    within(deadline::last_resort(&kind), move || relay::relay(&event, level, &environment))
         .unwrap_or_else(|| wording::unremembered_failure(&kind, "the hook crashed or ran out of time"))
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
+use std::mem;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::time::Duration;
 
@@ -73,6 +74,13 @@ pub(crate) struct Store {
     record: Record,
 }
 
+impl Record {
+    /// True once in a session: the caller is to tell the user.
+    pub(crate) fn claim_first_failure(&mut self) -> bool {
+        !mem::replace(&mut self.has_told_failure, true)
+    }
+}
+
 impl Store {
     pub(crate) fn open(session: &str, folders: &Folders) -> Self {
         let folder = folders.state.join("sessions");
@@ -90,21 +98,18 @@ impl Store {
     }
 
     pub(crate) fn update<T>(&mut self, change: impl FnOnce(&mut Record) -> T) -> T {
-        self.with_file(|file, record| {
-            file.lock()?;
-            let mut bytes = Vec::new();
-            io::Seek::rewind(file)?;
-            file.read_to_end(&mut bytes)?;
-            *record = serde_json::from_slice(&bytes).unwrap_or_default();
-            Ok(())
-        });
+        if let Some(file) = &mut self.file {
+            match lock_and_read(file) {
+                Ok(record) => self.record = record,
+                Err(_) => self.file = None,
+            }
+        }
         let result = change(&mut self.record);
-        self.with_file(|file, record| {
-            let bytes = serde_json::to_vec(record)?;
-            file.write_all_at(&bytes, 0)?;
-            file.set_len(bytes.len() as u64)?;
-            file.unlock()
-        });
+        if let Some(file) = &self.file
+            && write_and_unlock(file, &self.record).is_err()
+        {
+            self.file = None;
+        }
         result
     }
 
@@ -112,12 +117,22 @@ impl Store {
     pub(crate) fn remove(self) {
         let _ = fs::remove_file(self.path);
     }
+}
 
-    fn with_file(&mut self, step: impl FnOnce(&mut File, &mut Record) -> io::Result<()>) {
-        if self.file.as_mut().is_some_and(|file| step(file, &mut self.record).is_err()) {
-            self.file = None;
-        }
-    }
+/// A record that is new or damaged reads as an empty one.
+fn lock_and_read(file: &mut File) -> io::Result<Record> {
+    file.lock()?;
+    file.rewind()?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    Ok(serde_json::from_slice(&bytes).unwrap_or_default())
+}
+
+fn write_and_unlock(file: &File, record: &Record) -> io::Result<()> {
+    let bytes = serde_json::to_vec(record)?;
+    file.write_all_at(&bytes, 0)?;
+    file.set_len(bytes.len() as u64)?;
+    file.unlock()
 }
 
 /// Harnesses often end a session without saying so.

@@ -1,6 +1,7 @@
 //! Decides which daemons hear of an event, and what they hear. It talks to none of them.
 
 use std::collections::BTreeMap;
+use std::iter;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_ipc::hook::{EventKind, HookEvent, ToolCall};
@@ -27,16 +28,9 @@ pub(crate) fn route(
         Kind::AfterTool(call) => router.close(call),
         Kind::BatchEnd(calls) => router.end_batch(calls),
         Kind::SubagentStart | Kind::SubagentStop => router.count_subagent(),
-        Kind::Stop { running_subagents } => {
-            let unnamed = Some(router.record.turn.unnamed_subagents).filter(|&count| count > 0);
-            router.tell_turn(&EventKind::Stop { running_subagents: running_subagents.or(unnamed) });
-        }
+        Kind::Stop { running_subagents } => router.stop(*running_subagents),
         Kind::Abort => router.tell_turn(&EventKind::Abort),
-        Kind::SessionEnd => {
-            for root in router.or_here(router.record.visited.iter()) {
-                router.send(&root, EventKind::SessionEnd, false);
-            }
-        }
+        Kind::SessionEnd => router.end_session(),
     }
     router.record.visited.extend(router.messages.keys().cloned());
     router.messages
@@ -49,11 +43,18 @@ struct Router<'a> {
     messages: Messages,
 }
 
+/// Whether the daemon's text for the model is to be passed on, where the harness allows that.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Note {
+    Wanted,
+    Unwanted,
+}
+
 impl Router<'_> {
     fn start_session(&mut self) {
         self.record.turn.opening.get_or_insert(EventKind::SessionStart);
         for root in self.here() {
-            self.send(&root, EventKind::SessionStart, false);
+            self.send(&root, EventKind::SessionStart, Note::Unwanted);
         }
     }
 
@@ -79,7 +80,7 @@ impl Router<'_> {
         if self.event.habits.drops_failed_edits {
             let is_edit = |pending: &PendingCall| pending.files.values().any(|files| !files.is_empty());
             for failed in self.take_calls(|pending| pending.id != call.id && is_edit(pending)) {
-                self.send_call(&failed, EventKind::AfterTool, false);
+                self.send_call(&failed, EventKind::AfterTool, Note::Unwanted);
             }
         }
         self.take_calls(|pending| pending.id == call.id);
@@ -87,7 +88,7 @@ impl Router<'_> {
         for root in pending.files.keys() {
             self.join(root);
         }
-        self.send_call(&pending, EventKind::BeforeTool, false);
+        self.send_call(&pending, EventKind::BeforeTool, Note::Unwanted);
         self.record.turn.calls.push(pending);
     }
 
@@ -96,7 +97,7 @@ impl Router<'_> {
         let pending =
             self.take_calls(|pending| pending.id == call.id).pop().unwrap_or_else(|| self.place(call));
         let waits = self.event.habits.ends_batches || self.record.ends_batches;
-        self.send_call(&pending, EventKind::AfterTool, self.event.reaches_model && !waits);
+        self.send_call(&pending, EventKind::AfterTool, if waits { Note::Unwanted } else { Note::Wanted });
         if waits {
             self.record.turn.calls.push(PendingCall { is_open: false, ..pending });
         }
@@ -113,7 +114,7 @@ impl Router<'_> {
         let mut notes: BTreeMap<Utf8PathBuf, ToolCall> = BTreeMap::new();
         for pending in batch {
             if pending.is_open {
-                self.send_call(&pending, EventKind::AfterTool, false);
+                self.send_call(&pending, EventKind::AfterTool, Note::Unwanted);
             }
             for (root, files) in pending.files {
                 let note = notes.entry(root).or_insert(ToolCall { id: String::new(), files: Vec::new() });
@@ -122,8 +123,10 @@ impl Router<'_> {
             }
         }
         // Closing a closed call again claims no change, and brings the note for all of them.
-        for (root, call) in notes.into_iter().filter(|_| self.event.reaches_model) {
-            self.send(&root, EventKind::AfterTool(call), true);
+        if self.event.reaches_model {
+            for (root, call) in notes {
+                self.send(&root, EventKind::AfterTool(call), Note::Wanted);
+            }
         }
     }
 
@@ -136,10 +139,21 @@ impl Router<'_> {
         *count = if starts { *count + 1 } else { count.saturating_sub(1) };
     }
 
+    fn stop(&mut self, running_subagents: Option<usize>) {
+        let unnamed = Some(self.record.turn.unnamed_subagents).filter(|&count| count > 0);
+        self.tell_turn(&EventKind::Stop { running_subagents: running_subagents.or(unnamed) });
+    }
+
+    fn end_session(&mut self) {
+        for root in self.or_here(self.record.visited.iter()) {
+            self.send(&root, EventKind::SessionEnd, Note::Unwanted);
+        }
+    }
+
     fn tell_turn(&mut self, kind: &EventKind) {
         // A worktree is often removed once its work is merged.
         for root in self.or_here(self.record.turn.roots.keys().filter(|root| root.is_dir())) {
-            self.send(&root, kind.clone(), self.event.reaches_model);
+            self.send(&root, kind.clone(), Note::Wanted);
         }
     }
 
@@ -147,8 +161,8 @@ impl Router<'_> {
     fn join(&mut self, root: &Utf8Path) {
         let turn = &mut self.record.turn;
         let has_opening = turn.roots.entry(root.to_owned()).or_default().has_opening;
-        if let Some(opening) = turn.opening.clone().filter(|_| !has_opening) {
-            self.send(root, opening, false);
+        if !has_opening && let Some(opening) = turn.opening.clone() {
+            self.send(root, opening, Note::Unwanted);
         }
     }
 
@@ -181,19 +195,19 @@ impl Router<'_> {
         self.record.turn.calls.extract_if(.., is_taken).collect()
     }
 
-    fn send_call(&mut self, call: &PendingCall, kind: fn(ToolCall) -> EventKind, reaches_model: bool) {
+    fn send_call(&mut self, call: &PendingCall, kind: fn(ToolCall) -> EventKind, note: Note) {
         for (root, files) in call.files.iter().filter(|(root, _)| root.is_dir()) {
-            self.send(root, kind(ToolCall { id: call.id.clone(), files: files.clone() }), reaches_model);
+            self.send(root, kind(ToolCall { id: call.id.clone(), files: files.clone() }), note);
         }
     }
 
-    fn send(&mut self, root: &Utf8Path, kind: EventKind, reaches_model: bool) {
+    fn send(&mut self, root: &Utf8Path, kind: EventKind, note: Note) {
         let is_opening = matches!(kind, EventKind::Prompt { .. } | EventKind::SessionStart);
         self.messages.entry(root.to_owned()).or_default().push(HookEvent {
             session: self.event.session.clone(),
-            subagent: self.event.subagent.clone().filter(|_| !is_opening),
+            subagent: if is_opening { None } else { self.event.subagent.clone() },
             may_be_unlinked_subagent: self.event.habits.unlinks_subagents,
-            reaches_model,
+            reaches_model: note == Note::Wanted && self.event.reaches_model,
             kind,
         });
     }
@@ -209,8 +223,10 @@ impl Router<'_> {
 
     /// From a folder outside the session's projects, a command can still write into them.
     fn roots_at(&self, folder: &Utf8Path) -> Vec<Utf8PathBuf> {
-        let homes = || self.record.homes.iter().filter(|home| home.is_dir()).cloned().collect();
-        self.root_of(folder).map_or_else(homes, |root| vec![root])
+        match self.root_of(folder) {
+            Some(root) => vec![root],
+            None => self.record.homes.iter().filter(|home| home.is_dir()).cloned().collect(),
+        }
     }
 
     /// `None` outside the session's projects: starting a server there would run a stranger's code.
@@ -219,7 +235,7 @@ impl Router<'_> {
         let homes = &self.record.homes;
         let is_own =
             |root: &Utf8PathBuf| homes.iter().any(|home| are_worktrees_of_one_repository(home, root));
-        if let Some(own) = std::iter::successors(Some(root.clone()), |root| superproject(root)).find(is_own) {
+        if let Some(own) = iter::successors(Some(root.clone()), |root| superproject(root)).find(is_own) {
             return Some(own);
         }
         // Without git, each package of a project looks like a root.

@@ -23,7 +23,7 @@ pub(crate) fn not_verified(cause: &str) -> String {
 
 /// For a failure that cannot be recorded as told. Rare events stand in for "once".
 pub(crate) fn unremembered_failure(kind: &Kind, cause: &str) -> HookReply {
-    let text = if matches!(kind, Kind::Stop { .. }) { not_verified(cause) } else { failure(cause) };
+    let text = if kind.is_stop() { not_verified(cause) } else { failure(cause) };
     HookReply { model: None, user: is_rare(kind).then_some(text) }
 }
 
@@ -41,15 +41,17 @@ pub(crate) fn placed(text: &str, root: Option<&Utf8Path>) -> String {
 /// Each text gets an equal share, so that every root's first line, with its totals, is kept.
 pub(crate) fn joined(texts: &[String]) -> Option<String> {
     let share = LONGEST_NOTE.checked_div(texts.len())?;
-    let fitted = |text: &String| {
-        if text.len() + 2 <= share {
-            return text.clone();
-        }
-        let (body, last) = text.rsplit_once('\n').filter(|(_, last)| last.len() < 600).unwrap_or((text, ""));
-        let kept = &body[..body.floor_char_boundary(share.saturating_sub(CUT.len() + last.len() + 3))];
-        format!("{}{CUT}\n{last}", kept.rsplit_once('\n').map_or(kept, |(lines, _)| lines))
-    };
-    Some(texts.iter().map(fitted).collect::<Vec<_>>().join("\n\n"))
+    Some(texts.iter().map(|text| fitted(text, share)).collect::<Vec<_>>().join("\n\n"))
+}
+
+/// Drops lines from the end, but not the last, which may name the root. The share includes a blank line.
+fn fitted(text: &str, share: usize) -> String {
+    if text.len() + 2 <= share {
+        return text.to_owned();
+    }
+    let (body, last) = text.rsplit_once('\n').filter(|(_, last)| last.len() < 600).unwrap_or((text, ""));
+    let kept = &body[..body.floor_char_boundary(share.saturating_sub(CUT.len() + last.len() + 3))];
+    format!("{}{CUT}\n{last}", kept.rsplit_once('\n').map_or(kept, |(lines, _)| lines))
 }
 
 #[cfg(test)]

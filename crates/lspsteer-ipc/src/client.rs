@@ -7,6 +7,7 @@ use anyhow::{Context, anyhow};
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Environment, Folders};
 use lspsteer_core::Problem;
+use rustix::io::Errno;
 use tokio::io::BufReader;
 use tokio::net::UnixStream;
 use tokio::time::{sleep, timeout, timeout_at};
@@ -158,17 +159,15 @@ async fn connect(address: &Address) -> Result<UnixStream, ClientError> {
             Ok(stream) => return Ok(stream),
             Err(error) => error,
         };
-        match error.kind() {
-            // The daemon's queue of connections is full.
-            ErrorKind::WouldBlock => sleep(RETRY_PAUSE).await,
-            // macOS tells a leftover file that is no socket apart from a dead socket.
-            _ if is_gone(&error)
-                || error.raw_os_error() == Some(rustix::io::Errno::NOTSOCK.raw_os_error()) =>
-            {
-                return Err(ClientError::NotRunning);
-            }
-            _ => return Err(ClientError::Refused(error)),
+        // macOS tells a leftover file that is no socket apart from a dead socket.
+        if is_gone(&error) || Errno::from_io_error(&error) == Some(Errno::NOTSOCK) {
+            return Err(ClientError::NotRunning);
         }
+        if error.kind() != ErrorKind::WouldBlock {
+            return Err(ClientError::Refused(error));
+        }
+        // The daemon's queue of connections is full.
+        sleep(RETRY_PAUSE).await;
     }
 }
 

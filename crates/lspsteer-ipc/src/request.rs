@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use lspsteer_config::Environment;
+use lspsteer_core::Problem;
 use serde::{Deserialize, Serialize};
 
 use crate::hook::{HookEvent, HookReply};
@@ -101,6 +102,16 @@ pub enum Reply {
         message: String,
         hint: Option<String>,
     },
+}
+
+impl Reply {
+    /// Makes an error of `Failed`, and leaves any other reply as it is.
+    pub fn succeeded(self) -> Result<Self, Problem> {
+        match self {
+            Self::Failed { message, hint } => Err(Problem { message, hint }),
+            reply => Ok(reply),
+        }
+    }
 }
 
 /// Sent while a check runs.

@@ -1,5 +1,7 @@
 //! A daemon's state, exactly as `lspsteer status --json` prints it. Fields may only be added.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,4 +52,17 @@ pub enum ServerState {
     Ready,
     /// It died repeatedly, and is not started again for a while.
     Resting,
+}
+
+impl fmt::Display for ServerState {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Missing => "missing",
+            Self::Stopped => "stopped",
+            Self::Loading => "loading",
+            Self::Busy => "busy",
+            Self::Ready => "ready",
+            Self::Resting => "resting",
+        })
+    }
 }

@@ -25,27 +25,49 @@ pub(crate) async fn stop(
     address: &Address,
     request: Option<Envelope>,
 ) -> anyhow::Result<()> {
-    // There is no id for a daemon outside our process namespace.
-    let pid = stream.peer_cred()?.pid().and_then(Pid::from_raw);
-    let signal = |signal| pid.map(|pid| kill_process(pid, signal));
-    let lock = File::open(&address.lock).ok();
-    let has_freed_lock = || lock.as_ref().is_some_and(|lock| lock.try_lock_shared().is_ok());
-    let has_vanished = || pid.is_some_and(|pid| test_kill_process(pid).is_err());
-    let has_left = || has_freed_lock() || has_vanished();
-
-    match request {
-        Some(request) if wire::write(&mut stream, &request, LARGEST_REQUEST).await.is_ok() => {}
-        _ => drop(signal(Signal::TERM)),
+    let daemon = Daemon {
+        pid: stream.peer_cred()?.pid().and_then(Pid::from_raw),
+        lock: File::open(&address.lock).ok(),
+    };
+    let was_asked = match request {
+        Some(request) => wire::write(&mut stream, &request, LARGEST_REQUEST).await.is_ok(),
+        None => false,
+    };
+    if !was_asked {
+        daemon.signal(Signal::TERM);
     }
-    signal(Signal::CONT);
-    if !wait_until(has_left, TIME_TO_LEAVE).await {
-        signal(Signal::KILL);
-        if !wait_until(has_left, TIME_TO_LEAVE).await {
+    daemon.signal(Signal::CONT);
+    if !wait_until(|| daemon.has_left(), TIME_TO_LEAVE).await {
+        daemon.signal(Signal::KILL);
+        if !wait_until(|| daemon.has_left(), TIME_TO_LEAVE).await {
             bail!("the daemon at {} does not stop", address.socket);
         }
     }
-    wait_until(has_vanished, TIME_TO_VANISH).await;
+    wait_until(|| daemon.has_vanished(), TIME_TO_VANISH).await;
     Ok(())
+}
+
+struct Daemon {
+    /// There is no id for a daemon outside our process namespace.
+    pid: Option<Pid>,
+    lock: Option<File>,
+}
+
+impl Daemon {
+    /// It may have left already.
+    fn signal(&self, signal: Signal) {
+        if let Some(pid) = self.pid {
+            let _ = kill_process(pid, signal);
+        }
+    }
+
+    fn has_left(&self) -> bool {
+        self.lock.as_ref().is_some_and(|lock| lock.try_lock_shared().is_ok()) || self.has_vanished()
+    }
+
+    fn has_vanished(&self) -> bool {
+        self.pid.is_some_and(|pid| test_kill_process(pid).is_err())
+    }
 }
 
 async fn wait_until(is_done: impl Fn() -> bool, longest: Duration) -> bool {

@@ -8,7 +8,7 @@ use lspsteer_ipc::LineRange;
 use rmcp::model::JsonObject;
 use serde_json::Value;
 
-use crate::tools::{Shape, Tool};
+use crate::tools::{Parameter, Shape, Tool};
 
 /// What other tools call the same things, in the spelling of `simplify`.
 const SYNONYMS: &[(&str, &str)] = &[
@@ -36,10 +36,7 @@ impl Arguments {
     pub(crate) fn read(tool: &'static Tool, given: JsonObject) -> Result<Self, Problem> {
         let mut arguments = Self { tool, values: BTreeMap::new() };
         for (name, value) in given {
-            let simple = simplify(&name);
-            let named = |name: &str| tool.parameters().find(|parameter| simplify(parameter.name) == name);
-            let synonym = || SYNONYMS.iter().find(|(other, _)| *other == simple);
-            let Some(parameter) = named(&simple).or_else(|| named(synonym()?.1)) else {
+            let Some(parameter) = parameter_named(tool, &name) else {
                 let names: Vec<_> = tool.parameters().map(|parameter| parameter.name).collect();
                 let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
                 let name = quote(&name, 60);
@@ -88,6 +85,15 @@ impl Arguments {
         let Some(Argument::LineRanges(ranges)) = self.values.get(name) else { return Vec::new() };
         ranges.clone()
     }
+}
+
+fn parameter_named(tool: &Tool, name: &str) -> Option<&'static Parameter> {
+    let find = |simple: &str| tool.parameters().find(|parameter| simplify(parameter.name) == simple);
+    let simple = simplify(name);
+    find(&simple).or_else(|| {
+        let (_, ours) = SYNONYMS.iter().find(|(theirs, _)| *theirs == simple)?;
+        find(ours)
+    })
 }
 
 fn simplify(name: &str) -> String {

@@ -175,10 +175,9 @@ fn describe_status(status: &Status) -> String {
     let mut lines = vec![format!("lspsteer {} serves {}", env!("CARGO_PKG_VERSION"), status.root)];
     for server in status.servers.iter().take(SHOWN) {
         let folder = if server.folder.is_empty() { "." } else { &server.folder };
-        let state = format!("{:?}", server.state).to_lowercase();
         let detail = server.detail.as_ref().map(|detail| format!(" ({})", quote(detail, 300)));
         let (folder, detail) = (quote(folder, 200), detail.unwrap_or_default());
-        lines.push(format!("{} in {folder}: {}, {state}{detail}", server.language, server.name));
+        lines.push(format!("{} in {folder}: {}, {}{detail}", server.language, server.name, server.state));
     }
     match status.servers.len() {
         0 => lines.push("It has no source files in a language that lspsteer knows.".to_owned()),

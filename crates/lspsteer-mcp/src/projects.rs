@@ -7,8 +7,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_config::wired;
-use lspsteer_config::{Environment, Folders, ToolSet};
+use lspsteer_config::{Environment, Folders, ToolSet, wired};
 use lspsteer_core::{Problem, RelPath, quote};
 use lspsteer_ipc::{Client, ClientError, Reply, Request};
 use lspsteer_tree::{are_worktrees_of_one_repository, find_root, locate};
@@ -106,8 +105,7 @@ impl Projects {
     pub(crate) fn ask(&self, root: &Utf8Path, request: Request, wait: Duration) -> Result<Reply, Problem> {
         let client = Client::new(root, &self.folders, &self.environment);
         match client.ask(request, Instant::now() + wait + GRACE, |_| {}) {
-            Ok(Reply::Failed { message, hint }) => Err(Problem { message, hint }),
-            Ok(reply) => Ok(reply),
+            Ok(reply) => reply.succeeded(),
             Err(ClientError::Other(error)) => {
                 Err(error.downcast::<Problem>().unwrap_or_else(|error| Problem::new(format!("{error:#}"))))
             }

@@ -71,7 +71,8 @@ pub(super) fn render(event: &str, stop: &str, reply: &HookReply) -> Option<Value
     let mut output = match &reply.model {
         Some(reason) if event == stop => json!({"decision": "block", "reason": reason}),
         Some(note) => json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": note}}),
-        None => reply.user.as_ref().map(|_| json!({}))?,
+        None if reply.user.is_some() => json!({}),
+        None => return None,
     };
     if let Some(text) = &reply.user {
         output["systemMessage"] = json!(text);

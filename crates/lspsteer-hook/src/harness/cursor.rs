@@ -1,5 +1,7 @@
 //! Cursor, from its documentation. It sends the same payloads to the hooks in Claude Code's settings.
 
+use std::env;
+
 use camino::Utf8PathBuf;
 use lspsteer_ipc::hook::HookReply;
 use serde_json::{Value, json};
@@ -20,9 +22,8 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
     let mut roots: Vec<Utf8PathBuf> = payload.list("workspace_roots");
     roots.retain(|root| root.is_absolute());
     // `cwd` is often empty, and the roots can be. A project's hooks run in its root.
-    let own_folder = || Utf8PathBuf::try_from(std::env::current_dir().ok()?).ok();
     if roots.is_empty() {
-        roots.extend(own_folder());
+        roots.extend(env::current_dir().ok().and_then(|folder| Utf8PathBuf::try_from(folder).ok()));
     }
     let folder = payload.folder("cwd").or_else(|| roots.first().cloned())?;
     let call = || TOOLS.call_in(payload, "tool_use_id", &folder);

@@ -36,8 +36,9 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
         "SessionEnd" => Kind::SessionEnd,
         _ => return None,
     };
-    let reaches_model = matches!(kind, Kind::Stop { .. });
-    Some(Event { reaches_model, ..Event::new(payload.text("session_id")?, folder, kind) })
+    let mut event = Event::new(payload.text("session_id")?, folder, kind);
+    event.reaches_model = event.kind.is_stop();
+    Some(event)
 }
 
 pub(super) fn render(reply: &HookReply) -> Option<Value> {

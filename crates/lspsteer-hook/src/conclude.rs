@@ -1,0 +1,80 @@
+//! Makes one reply of the daemons' answers, and notes in the session's record how they went.
+
+use lspsteer_ipc::ClientError;
+use lspsteer_ipc::hook::HookReply;
+
+use crate::event::Kind;
+use crate::exchange::Outcome;
+use crate::record::{Record, Turn};
+use crate::wording;
+
+pub(crate) fn conclude(kind: &Kind, outcomes: &[Outcome], record: &mut Record) -> HookReply {
+    let (mut for_model, mut for_user) = (Vec::new(), Vec::new());
+    for outcome in outcomes {
+        remember_outcome(kind, outcome, record);
+        // Paths in a note are relative to its root, which the reader takes to be the project.
+        let is_elsewhere = outcomes.len() > 1 || record.homes != [outcome.root.clone()];
+        let place = is_elsewhere.then_some(outcome.root.as_path());
+        for reply in &outcome.replies {
+            for_model.extend(reply.model.as_deref().map(|text| wording::placed(text, place)));
+            for_user.extend(reply.user.as_deref().map(|text| wording::placed(text, place)));
+        }
+        match kind {
+            Kind::Abort => {}
+            Kind::Stop { .. } => {
+                for_user.extend(why_unverified(outcome, &record.turn).as_deref().map(wording::not_verified));
+            }
+            _ => {
+                if let Some(error) = &outcome.failure
+                    && record.claim_first_failure()
+                {
+                    for_user.push(wording::failure(&format!("{error:#}")));
+                }
+            }
+        }
+    }
+    if record.homes.is_empty() && record.claim_first_failure() {
+        for_user.push(wording::NO_PROJECT.to_owned());
+    }
+    let reply = HookReply { model: wording::joined(&for_model), user: wording::joined(&for_user) };
+    if matches!(kind, Kind::Stop { .. } | Kind::Abort) {
+        remember_ending(reply.model.as_deref(), &mut record.turn);
+    }
+    reply
+}
+
+/// Why a stop cannot vouch for the work in this root, if the user wants it to.
+fn why_unverified(outcome: &Outcome, turn: &Turn) -> Option<String> {
+    if outcome.is_gate_off {
+        return None;
+    }
+    if let Some(error) = &outcome.failure {
+        return Some(format!("{error:#}"));
+    }
+    let has_unwatched_call = turn.roots.get(&outcome.root)?.has_unwatched_call;
+    has_unwatched_call.then(|| "the daemon was not watching some of the tool calls".to_owned())
+}
+
+fn remember_outcome(kind: &Kind, outcome: &Outcome, record: &mut Record) {
+    if matches!(outcome.failure, Some(ClientError::Deadline)) {
+        record.slow.insert(outcome.root.clone());
+    } else {
+        record.slow.remove(&outcome.root);
+    }
+    let turn = &mut record.turn;
+    if turn.opening.as_ref().is_some_and(|opening| outcome.heard.contains(opening)) {
+        turn.roots.entry(outcome.root.clone()).or_default().has_opening = true;
+    }
+    if outcome.failure.is_some() && matches!(kind, Kind::BeforeTool(_)) {
+        turn.roots.entry(outcome.root.clone()).or_default().has_unwatched_call = true;
+    }
+}
+
+/// `block` is the reason that the agent is given to go on, if it is given one.
+fn remember_ending(block: Option<&str>, turn: &mut Turn) {
+    turn.was_just_blocked = block.is_some();
+    match block.and_then(|reason| reason.trim_start().lines().next()) {
+        Some(line) => turn.block_headline = Some(line.to_owned()),
+        None => turn.prompt_id = None,
+    }
+}
