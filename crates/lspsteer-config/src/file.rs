@@ -54,10 +54,7 @@ fn explain(path: &Utf8Path, text: &str, error: &toml::de::Error) -> Problem {
 
 /// Puts serde's message in a user's words. For a name that is not known, the hint is the nearest one.
 pub(crate) fn reword(message: &str) -> (String, Option<String>) {
-    let noun = [("unknown field `", "key"), ("unknown variant `", "value")]
-        .into_iter()
-        .find_map(|(prefix, noun)| Some((noun, message.strip_prefix(prefix)?.rsplit_once("`, expected")?)));
-    let Some((noun, (given, expected))) = noun else {
+    let Some((noun, given, expected)) = unknown_name(message) else {
         return (reword_wrong_type(message).unwrap_or_else(|| quote(message, 200)), None);
     };
     let valid: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
@@ -66,6 +63,16 @@ pub(crate) fn reword(message: &str) -> (String, Option<String>) {
     let nearest = nearest.map(|name| format!("; the nearest valid {noun} is `{name}`")).unwrap_or_default();
     let hint = format!("the {noun}s here are {}", valid.join(", "));
     (format!("unknown {noun} `{}`{nearest}", quote(given, 80)), Some(hint))
+}
+
+/// Takes apart serde's message about an unknown name: our word for it, the name, and the valid ones.
+fn unknown_name(message: &str) -> Option<(&'static str, &str, &str)> {
+    let (noun, rest) = match message.strip_prefix("unknown field `") {
+        Some(rest) => ("key", rest),
+        None => ("value", message.strip_prefix("unknown variant `")?),
+    };
+    let (given, expected) = rest.rsplit_once("`, expected")?;
+    Some((noun, given, expected))
 }
 
 /// Names the types as TOML does, and leaves out the value that serde quotes.

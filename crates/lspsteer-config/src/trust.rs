@@ -61,11 +61,11 @@ pub(crate) fn split(project: &Table) -> (Table, Table) {
     for (name, server) in project.get("servers").and_then(toml::Value::as_table).into_iter().flatten() {
         let keys = server.as_table().cloned().unwrap_or_default().into_iter();
         let (free, guarded): (Table, Table) = keys.partition(|(key, _)| FREE_SERVER_KEYS.contains(&&**key));
-        free_servers.extend((!free.is_empty()).then(|| (name.clone(), free.into())));
-        guarded_servers.extend((!guarded.is_empty()).then(|| (name.clone(), guarded.into())));
+        insert_unless_empty(&mut free_servers, name, free);
+        insert_unless_empty(&mut guarded_servers, name, guarded);
     }
     free.insert("servers".to_owned(), free_servers.into());
-    guarded.extend((!guarded_servers.is_empty()).then(|| ("servers".to_owned(), guarded_servers.into())));
+    insert_unless_empty(&mut guarded, "servers", guarded_servers);
     (free, guarded)
 }
 
@@ -91,6 +91,12 @@ pub(crate) fn check(root: &Utf8Path, folders: &Folders, guarded: &Table) -> Resu
     };
     Err(Problem::new(format!("{PROJECT_FILE} {state}, so {ignored} ignored"))
         .with_hint("read the file, and if you accept the programs that it runs, run `lspsteer trust`"))
+}
+
+fn insert_unless_empty(parent: &mut Table, name: &str, table: Table) {
+    if !table.is_empty() {
+        parent.insert(name.to_owned(), table.into());
+    }
 }
 
 fn digest(guarded: &Table) -> String {

@@ -5,7 +5,6 @@
 use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
-
 use lspsteer_core::ContentHash;
 use lspsteer_tree::are_worktrees_of_one_repository;
 
