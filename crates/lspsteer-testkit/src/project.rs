@@ -213,6 +213,13 @@ pub fn findings(report: &Value, key: &str) -> Vec<String> {
     findings
 }
 
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is missing from:\n{text}");
+    }
+}
+
 /// Waits for something that sends no signal, such as the exit of a process that is not our child.
 #[track_caller]
 pub fn wait_until(what: &str, mut has_happened: impl FnMut() -> bool) {

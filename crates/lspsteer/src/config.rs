@@ -30,25 +30,15 @@ pub(crate) enum Command {
 pub(crate) fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Config { root, json: false } => output::print_styled(table(&values(&root.find()?)?)),
-        Command::Config { root, json: true } => {
-            let entry =
-                |Value { key, value, origin }| (key, json!({"value": value, "from": origin.to_string()}));
-            output::print_json(
-                &values(&root.find()?)?.into_iter().map(entry).collect::<serde_json::Map<_, _>>(),
-            )
-        }
+        Command::Config { root, json: true } => output::print_json(&object(values(&root.find()?)?)),
         Command::Trust { root, revoke: false } => trust(&root.find()?),
-        Command::Trust { root, revoke: true } => {
-            let Project { root, folders, .. } = root.find()?;
-            let was_trusted = lspsteer_config::revoke_trust(&root, &folders)?;
-            output::print(format!("{root} {} trusted.", if was_trusted { "is no longer" } else { "was not" }))
-        }
+        Command::Trust { root, revoke: true } => revoke_trust(&root.find()?),
     }
 }
 
 /// This output is pasted into bug reports and read by agents, so variables' values are hidden.
 fn values(project: &Project) -> anyhow::Result<Vec<Value>> {
-    let loaded = project.load_config()?;
+    let loaded = project.valid_config()?;
     lspsteer_lsp::Catalog::new(&loaded.settings)?;
     loaded.untrusted.iter().for_each(output::warn);
     let mut values = loaded.values();
@@ -66,6 +56,20 @@ fn trust(project: &Project) -> anyhow::Result<()> {
     }
     let lines: String = values.iter().map(|value| format!("  {}\n", assignment(value))).collect();
     output::print(format!("Trusted these settings of {file}\n{lines}If any of them changes, trust it again."))
+}
+
+fn revoke_trust(project: &Project) -> anyhow::Result<()> {
+    let was_trusted = lspsteer_config::revoke_trust(&project.root, &project.folders)?;
+    output::print(format!(
+        "{} {} trusted.",
+        project.root,
+        if was_trusted { "is no longer" } else { "was not" }
+    ))
+}
+
+fn object(values: Vec<Value>) -> serde_json::Value {
+    let entry = |Value { key, value, origin }| (key, json!({"value": value, "from": origin.to_string()}));
+    serde_json::Value::Object(values.into_iter().map(entry).collect())
 }
 
 /// Reads as TOML, with each origin as a comment.

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use camino::Utf8PathBuf;
 use clap::Parser;
 
+mod ask;
 mod check;
 mod config;
 mod daemon;
@@ -17,6 +18,7 @@ mod output;
 mod progress;
 mod project;
 mod setup;
+mod status;
 mod upkeep;
 
 /// The exit status for a wrong request, and for a failure of lspsteer itself.
@@ -86,10 +88,10 @@ fn main() -> ExitCode {
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Check(arguments) => return check::run(arguments),
-        Command::Init(arguments) => return init::run(arguments),
         Command::Setup(command) => return setup::run(command),
         Command::Lookup(command) => return lookup::run(command),
-        Command::Upkeep(command) => return upkeep::run(command),
+        Command::Init(arguments) => init::run(&arguments)?,
+        Command::Upkeep(command) => upkeep::run(command)?,
         Command::Demo => demo::run()?,
         Command::Baseline(root) => check::save_baseline(&root.find()?)?,
         Command::Config(command) => config::run(command)?,

@@ -34,18 +34,25 @@ pub(crate) fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
 
 /// A `warning:` line and its `hint:` line, on stderr.
 pub(crate) fn warn(problem: &Problem) {
-    tell(YELLOW, "warning", &problem.message, problem.hint.as_deref());
+    tell(YELLOW, "warning", problem);
 }
 
 /// An `error:` line and its `hint:` line, on stderr.
 pub(crate) fn print_error(error: &anyhow::Error) {
-    let hint = error.chain().find_map(|cause| cause.downcast_ref::<Problem>()?.hint.as_deref());
-    tell(RED, "error", &format!("{error:#}"), hint);
+    tell(RED, "error", &problem_in(error));
 }
 
-fn tell(style: Style, label: &str, message: &str, hint: Option<&str>) {
-    let mut text = format!("{style}{label}:{style:#} {}", quote(message, LONGEST_LINE));
-    text.extend(hint.map(|hint| format!("\n{CYAN}hint:{CYAN:#} {}", quote(hint, LONGEST_LINE))));
+/// An error's whole chain as the message, with the first hint in it.
+pub(crate) fn problem_in(error: &anyhow::Error) -> Problem {
+    let hint = error.chain().find_map(|cause| cause.downcast_ref::<Problem>()?.hint.clone());
+    Problem { message: format!("{error:#}"), hint }
+}
+
+fn tell(style: Style, label: &str, problem: &Problem) {
+    let mut text = format!("{style}{label}:{style:#} {}", quote(&problem.message, LONGEST_LINE));
+    if let Some(hint) = &problem.hint {
+        text += &format!("\n{CYAN}hint:{CYAN:#} {}", quote(hint, LONGEST_LINE));
+    }
     // There is nowhere left to report a failure to write to stderr.
     let _ = write_lines(anstream::stderr().lock(), &text);
 }

@@ -1,17 +1,9 @@
-//! The project that a command is about, and the way to ask its daemon.
+//! The project that a command is about, and the paths that the user types.
 
-use std::time::{Duration, Instant};
-
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Environment, Folders, Loaded, Settings};
-use lspsteer_core::{Problem, RelPath};
-use lspsteer_ipc::{CheckRequest, Client, ClientError, Reply, Request};
-
-use crate::{output, progress};
-
-/// How long after a request's own time limit the daemon may take to say that the time ran out.
-const GRACE: Duration = Duration::from_secs(10);
+use lspsteer_core::RelPath;
 
 pub(crate) struct Project {
     /// A real path.
@@ -48,13 +40,15 @@ impl Project {
     /// The project of the working directory. Only where that is no project does `path` choose one, so
     /// that a path into another repository starts nothing there.
     pub(crate) fn find_for(path: Option<&Utf8Path>) -> anyhow::Result<Self> {
-        match Self::find(None) {
-            Ok(project) if lspsteer_tree::is_project(&project.root) => Ok(project),
-            here => match path.map(|path| Self::find(Some(path))) {
-                Some(Ok(project)) if lspsteer_tree::is_project(&project.root) => Ok(project),
-                _ => here,
-            },
+        let is_project = |found: &anyhow::Result<Self>| {
+            found.as_ref().is_ok_and(|project| lspsteer_tree::is_project(&project.root))
+        };
+        let here = Self::find(None);
+        if is_project(&here) {
+            return here;
         }
+        let there = Self::find(path);
+        if is_project(&there) { there } else { here }
     }
 
     /// The project whose root is the real path `root`.
@@ -69,76 +63,23 @@ impl Project {
         located.with_context(|| format!("{path} is outside the project {}", self.root))
     }
 
+    /// The config as hooks get it: a layer with an error is left out.
+    pub(crate) fn config(&self) -> Loaded {
+        lspsteer_config::load(&self.root, &self.folders, &self.environment)
+    }
+
     /// Fails if any layer has an error.
-    pub(crate) fn load_config(&self) -> anyhow::Result<Loaded> {
-        let mut loaded = lspsteer_config::load(&self.root, &self.folders, &self.environment);
-        loaded.error.take().map_or(Ok(loaded), |problem| Err(problem.into()))
+    pub(crate) fn valid_config(&self) -> anyhow::Result<Loaded> {
+        let loaded = self.config();
+        match loaded.error {
+            Some(problem) => Err(problem.into()),
+            None => Ok(loaded),
+        }
     }
 
     pub(crate) fn settings(&self) -> anyhow::Result<Settings> {
-        Ok(self.load_config()?.settings)
+        Ok(self.valid_config()?.settings)
     }
-
-    pub(crate) fn client(&self) -> Client {
-        Client::new(&self.root, &self.folders, &self.environment)
-    }
-
-    /// Asks the daemon, and starts it if need be. Where a sandbox refuses the socket, says so and does
-    /// the work here. `Reply::Failed` comes back as an error.
-    pub(crate) fn ask(&self, request: Request) -> anyhow::Result<Reply> {
-        let limit = match (&request, self.settings()?.timeouts.check) {
-            (Request::Check(CheckRequest { timeout: Some(timeout), .. }), _) => *timeout,
-            (_, timeout) => timeout,
-        };
-        let deadline = Instant::now() + limit + GRACE;
-        match progress::with_bar(|show| self.client().ask(request.clone(), deadline, show)) {
-            Err(ClientError::Refused(reason)) => {
-                output::warn(&Problem::new(format!(
-                    "working in this process, with cold servers, since the daemon's socket is refused: {reason}"
-                )));
-                self.answer_in_process(request)
-            }
-            reply => succeeded(reply.map_err(with_cause)?),
-        }
-    }
-
-    /// As [`Self::ask`], for a request that `Reply::Text` answers.
-    pub(crate) fn ask_text(&self, request: Request) -> anyhow::Result<String> {
-        text(self.ask(request)?)
-    }
-
-    /// Asks the daemon only if it runs already.
-    pub(crate) fn ask_running(&self, request: Request) -> anyhow::Result<Option<Reply>> {
-        match self.client().ask_running(request, Instant::now() + 3 * GRACE) {
-            Err(ClientError::NotRunning) => Ok(None),
-            Err(error @ ClientError::Deadline) => {
-                bail!(Problem::new(error.to_string()).with_hint("`lspsteer stop` ends it"))
-            }
-            reply => succeeded(reply.map_err(with_cause)?).map(Some),
-        }
-    }
-
-    pub(crate) fn answer_in_process(&self, request: Request) -> anyhow::Result<Reply> {
-        succeeded(progress::with_bar(|show| {
-            lspsteer_daemon::answer_in_process(&self.root, &self.folders, &self.environment, request, show)
-        })?)
-    }
-
-    /// Ends the project's daemons of every build, and tells how many there were.
-    pub(crate) fn stop_daemons(&self) -> anyhow::Result<usize> {
-        Ok(self.client().stop_all(Instant::now() + 12 * GRACE)?)
-    }
-}
-
-pub(crate) fn text(reply: Reply) -> anyhow::Result<String> {
-    match reply {
-        Reply::Text(text) => Ok(text),
-        _ => Err(wrong_reply()),
-    }
-}
-
-pub(crate) fn wrong_reply() -> anyhow::Error {
-    anyhow!("the daemon's reply does not fit the request")
 }
 
 /// `path`, taken from the working directory.
@@ -148,21 +89,6 @@ pub(crate) fn absolute(path: &Utf8Path) -> anyhow::Result<Utf8PathBuf> {
 
 /// As [`absolute`], so that a mistyped path is not taken for the project around it.
 pub(crate) fn existing(path: &Utf8Path) -> anyhow::Result<Utf8PathBuf> {
-    anyhow::ensure!(path.symlink_metadata().is_ok(), "{path} does not exist");
+    ensure!(path.symlink_metadata().is_ok(), "{path} does not exist");
     absolute(path)
-}
-
-/// A transparent error hides the `Problem` inside it, and with that the hint.
-fn with_cause(error: ClientError) -> anyhow::Error {
-    match error {
-        ClientError::Other(cause) => cause,
-        error => error.into(),
-    }
-}
-
-pub(crate) fn succeeded(reply: Reply) -> anyhow::Result<Reply> {
-    match reply {
-        Reply::Failed { message, hint } => Err(Problem { message, hint }.into()),
-        reply => Ok(reply),
-    }
 }

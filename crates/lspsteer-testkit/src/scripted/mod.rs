@@ -12,12 +12,13 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::process::Command;
 use std::sync::{LazyLock, mpsc};
-use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::project::PATIENCE;
 
 pub use script::{Action, Fault, Reporting, Script};
 
@@ -29,8 +30,6 @@ pub const RECEIVED: &str = "received.jsonl";
 pub const USED_FAULTS: &str = "used-faults";
 pub const HELD: &str = "held";
 pub const RELEASE: &str = "release";
-
-const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A script in a folder of its own, with what every process that followed it has recorded.
 pub struct ScriptedServer {

@@ -3,7 +3,7 @@
 use lspsteer_core::quote;
 use lspsteer_ipc::report::Report;
 
-use super::{Age, describe_gap, findings, full_message, rule};
+use super::wording::{Age, describe_gap, findings, full_message, rule};
 use crate::output::LONGEST_LINE;
 
 pub(super) fn render(report: &Report) -> String {

@@ -1,19 +1,21 @@
 //! `lspsteer check` and `lspsteer baseline`. The daemon decides everything; this only asks and prints.
 
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
-use lspsteer_ipc::report::{Baseline, Coverage, Finding, Gap, Report, Verdict};
+use lspsteer_ipc::report::{Baseline, Coverage, Gap, Report, Verdict};
 use lspsteer_ipc::{CheckRequest, ClientError, Reply, Request};
 
+use crate::ask::wrong_reply;
 use crate::output;
 use crate::project::{self, Project};
 
 mod github;
 mod sarif;
 mod terminal;
+mod wording;
 
 const AFTER_HELP: &str = "\
 Exit status:
@@ -61,14 +63,6 @@ enum Format {
     Sarif,
 }
 
-/// What is known about when an error appeared.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Age {
-    New,
-    Unattributed,
-    Old,
-}
-
 pub(crate) fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let project = Project::find_for(arguments.paths.first().map(Utf8PathBuf::as_path))?;
     let mut paths = Vec::new();
@@ -79,13 +73,15 @@ pub(crate) fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { base, all, timeout, .. } = arguments;
     let request = Request::Check(CheckRequest { paths, base, all, timeout });
     let reply = if arguments.no_daemon {
-        project.settings().and_then(|_| project.answer_in_process(request))
+        project.valid_config()?;
+        project.answer_in_process(request)
     } else {
         project.ask(request)
     };
     let report = report(reply)?;
-    match if arguments.json { Format::Json } else { arguments.format } {
-        Format::Text if std::io::stdout().is_terminal() => {
+    let format = if arguments.json { Format::Json } else { arguments.format };
+    match format {
+        Format::Text if io::stdout().is_terminal() => {
             output::print_styled(terminal::render(&report, &project.root))?;
         }
         Format::Text => output::print(&report.note)?,
@@ -106,15 +102,20 @@ pub(crate) fn save_baseline(project: &Project) -> anyhow::Result<()> {
 
 /// The report in a reply. A daemon that stays silent makes a check incomplete, as a silent server does.
 pub(crate) fn report(reply: anyhow::Result<Reply>) -> anyhow::Result<Report> {
-    let reason = match reply {
-        Ok(Reply::Report(report)) => return Ok(*report),
-        Ok(_) => return Err(project::wrong_reply()),
-        Err(error) if matches!(error.downcast_ref(), Some(ClientError::Deadline)) => error.to_string(),
-        Err(error) => return Err(error),
-    };
+    match reply {
+        Ok(Reply::Report(report)) => Ok(*report),
+        Ok(_) => Err(wrong_reply()),
+        Err(error) if matches!(error.downcast_ref(), Some(ClientError::Deadline)) => {
+            Ok(nothing_checked(error.to_string()))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn nothing_checked(reason: String) -> Report {
     let hint = "run `lspsteer stop`, and check again".to_owned();
     let summary = "lspsteer: incomplete (no file checked)".to_owned();
-    Ok(Report {
+    Report {
         verdict: Verdict::Incomplete,
         baseline: Baseline::None,
         introduced: Vec::new(),
@@ -132,59 +133,6 @@ pub(crate) fn report(reply: anyhow::Result<Reply>) -> anyhow::Result<Report> {
         },
         causes: Vec::new(),
         remarks: Vec::new(),
-    })
-}
-
-/// Every finding that the report lists, the new ones first.
-fn findings(report: &Report) -> impl Iterator<Item = (Age, &Finding)> {
-    let old = report.existing_errors.as_deref().unwrap_or_default();
-    [(Age::New, &*report.introduced), (Age::Unattributed, &*report.unattributed), (Age::Old, old)]
-        .into_iter()
-        .flat_map(|(age, findings)| findings.iter().map(move |finding| (age, finding)))
-}
-
-/// The name of a finding's rule: `ts2554`, `pyright/reportArgumentType`.
-fn rule(finding: &Finding) -> String {
-    let is_numbered = finding.code.chars().all(|character| character.is_ascii_digit());
-    format!("{}{}{}", finding.source, if is_numbered { "" } else { "/" }, finding.code)
-}
-
-/// What helps to fix a finding, a line each: the declaration that changed, and the types at the place.
-fn explanation(report: &Report, finding: &Finding) -> Vec<String> {
-    let mut lines = Vec::new();
-    if let Some(cause) = finding.cause.and_then(|index| report.causes.get(index)) {
-        lines.push(cause.title.clone());
-        lines.extend(cause.was.iter().map(|was| format!("was: {was}")));
-        lines.extend(cause.now.iter().map(|now| format!("now: {now}")));
-    }
-    lines.extend(finding.types.iter().cloned());
-    lines
-}
-
-/// A finding's whole text, for formats that have only one field for it.
-fn full_message(report: &Report, age: Age, finding: &Finding) -> String {
-    let mut lines = vec![finding.message.clone()];
-    lines.extend(explanation(report, finding));
-    lines.extend(age.caveat().map(str::to_owned));
-    lines.join("\n")
-}
-
-fn describe_gap(gap: &Gap) -> String {
-    let more = if gap.files > gap.paths.len() { ", ..." } else { "" };
-    match gap.files {
-        0 => format!("not checked: {}", gap.reason),
-        1 => format!("1 file not checked ({}): {}", gap.paths.join(", "), gap.reason),
-        files => format!("{files} files not checked ({}{more}): {}", gap.paths.join(", "), gap.reason),
-    }
-}
-
-impl Age {
-    fn caveat(self) -> Option<&'static str> {
-        match self {
-            Self::New => None,
-            Self::Unattributed => Some("unattributed: it is not known whether this error is new"),
-            Self::Old => Some("this error was there before the change"),
-        }
     }
 }
 

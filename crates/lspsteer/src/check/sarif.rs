@@ -6,7 +6,7 @@ use lspsteer_ipc::report::{Finding, Report};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Age, describe_gap, findings, full_message, rule};
+use super::wording::{Age, describe_gap, findings, full_message, rule};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -7,7 +7,7 @@ use camino::Utf8Path;
 use lspsteer_core::{Lines, Position, quote};
 use lspsteer_ipc::report::{Finding, Report, Verdict};
 
-use super::{Age, describe_gap, explanation, findings, rule};
+use super::wording::{Age, describe_gap, explanation, findings, rule};
 use crate::output::{GREEN, LONGEST_LINE, RED, YELLOW};
 
 /// Beyond this many, each finding gets one line.

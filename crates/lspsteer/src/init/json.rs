@@ -1,7 +1,7 @@
 //! Merges our entries into JSON, keeping the user's comments, order and spacing.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use lspsteer_core::without_bom;
 use serde_json::Value;
 
@@ -127,51 +127,61 @@ fn misfit(node: Option<CstNode>, what: &str, wanted: &str) -> Flaw {
 
 fn add(root: &CstObject, entry: &Entry) {
     let path = entry.path();
-    let child = |object: &CstObject, name: &str, empty| {
-        member(object, name).unwrap_or_else(|| object.append(name, empty))
-    };
-    let object_at = |names: &[&str]| {
-        let step = |object, name: &&str| {
-            child(&object, name, CstInputValue::Object(Vec::new())).object_value_or_set()
-        };
-        names.iter().fold(root.clone(), step)
-    };
-    let list = || {
-        let (name, names) = path.split_last().expect("a list has a name");
-        child(&object_at(names), name, CstInputValue::Array(Vec::new())).array_value_or_set()
-    };
     match entry {
-        Entry::Required { name, value } => drop(child(root, name, input(value))),
-        Entry::Server { value, .. } => {
-            let property = child(&object_at(&path), "lspsteer", input(value));
-            // The user's own way to run it, with a path or variables, stays.
-            let own = property.value().and_then(|node| node.to_serde_value()).unwrap_or_default();
-            let words = format!("{}{}", own["command"], own["args"]);
-            let runs_us = words.contains("lspsteer") && words.contains("mcp");
-            let server = property.object_value_or_set();
-            for (name, value) in value.as_object().into_iter().flatten() {
-                let property = child(&server, name, input(value));
-                if !runs_us {
-                    property.set_value(input(value));
-                }
-            }
-        }
+        Entry::Required { name, value } => drop(member_or(root, name, input(value))),
+        Entry::Server { value, .. } => add_server(&object_at(root, &path), value),
         Entry::Hook { value, .. } => {
+            let list = list_at(root, &path);
             // Last, since Codex remembers its approvals by position.
-            if !list().elements().iter().flat_map(handlers).any(|handler| is_our_handler(&handler)) {
-                list().append(input(value));
+            if !list.elements().iter().flat_map(handlers).any(|handler| is_our_handler(&handler)) {
+                list.append(input(value));
             }
         }
         Entry::Item { text, .. } => {
-            if !list().elements().iter().any(|item| is_text(item, text)) {
-                // A list that we begin gets a line for each item. The user's keeps its layout.
-                if list().elements().is_empty() {
-                    list().ensure_multiline();
-                }
-                list().append(text.into());
+            let list = list_at(root, &path);
+            // A list that we begin gets a line for each item. The user's keeps its layout.
+            if list.elements().is_empty() {
+                list.ensure_multiline();
+            }
+            if !list.elements().iter().any(|item| is_text(item, text)) {
+                list.append(text.into());
             }
         }
     }
+}
+
+fn add_server(servers: &CstObject, value: &Value) {
+    let property = member_or(servers, "lspsteer", input(value));
+    // The user's own way to run it, with a path or variables, stays.
+    let own = property.value().and_then(|node| node.to_serde_value()).unwrap_or_default();
+    let words = format!("{}{}", own["command"], own["args"]);
+    let runs_us = words.contains("lspsteer") && words.contains("mcp");
+    let server = property.object_value_or_set();
+    for (name, value) in value.as_object().into_iter().flatten() {
+        let property = member_or(&server, name, input(value));
+        if !runs_us {
+            property.set_value(input(value));
+        }
+    }
+}
+
+/// Adds the member, with `default` as its value, if it is missing.
+fn member_or(object: &CstObject, name: &str, default: CstInputValue) -> CstObjectProp {
+    member(object, name).unwrap_or_else(|| object.append(name, default))
+}
+
+/// Makes whatever is missing along `path`.
+fn object_at(root: &CstObject, path: &[&str]) -> CstObject {
+    let mut object = root.clone();
+    for name in path {
+        object = member_or(&object, name, CstInputValue::Object(Vec::new())).object_value_or_set();
+    }
+    object
+}
+
+fn list_at(root: &CstObject, path: &[&str]) -> CstArray {
+    let (name, parents) = path.split_last().expect("a list has a name");
+    member_or(&object_at(root, parents), name, CstInputValue::Array(Vec::new())).array_value_or_set()
 }
 
 fn remove(root: &CstObject, entry: &Entry) {

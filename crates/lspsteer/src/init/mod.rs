@@ -3,16 +3,15 @@
 //! `harness` says which pieces each harness needs, `piece` merges one into a file's text, and `plan`
 //! holds the results until every file is known to be in order.
 
-use std::process::ExitCode;
+use std::io;
 
 use anyhow::{Context, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_config::Environment;
-use lspsteer_config::wired;
+use lspsteer_config::{Environment, wired};
 use lspsteer_core::Problem;
 
 use self::harness::{Harness, Site};
-use self::piece::{Direction, Piece, Role};
+use self::piece::{Direction, Role};
 use self::plan::Plan;
 use crate::output;
 use crate::project::{self, Project};
@@ -20,6 +19,8 @@ use crate::project::{self, Project};
 mod advice;
 mod harness;
 mod json;
+mod line_ends;
+mod markdown;
 mod piece;
 mod plan;
 mod toml;
@@ -103,7 +104,7 @@ impl Arguments {
     }
 }
 
-pub(crate) fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let project = Project::find(arguments.dir.as_deref())?;
     let folder = match &arguments.dir {
         Some(dir) => {
@@ -117,41 +118,52 @@ pub(crate) fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let boundary = (!arguments.follow_links).then_some(project.root.as_path());
     let mut plan = Plan::new(&folder, boundary);
     if arguments.remove {
-        plan_removal(&arguments, &harnesses, &site, &project, &mut plan)?;
+        plan_removal(arguments, &harnesses, &site, &project, &mut plan)?;
     } else {
-        for &harness in &harnesses {
-            let is_wanted = |piece: &Piece| {
-                !(arguments.no_hooks && piece.role == Role::Hooks)
-                    && (!piece.is_users() || arguments.names(harness))
-            };
-            for piece in harness.pieces(&site, &plan).into_iter().filter(is_wanted) {
-                plan.apply(&piece, Direction::Add)?;
-            }
-        }
+        plan_addition(arguments, &harnesses, &site, &mut plan)?;
     }
     if arguments.dry_run {
-        output::print(plan.diff().unwrap_or_else(|| "Nothing to change.".to_owned()))?;
-        return Ok(ExitCode::SUCCESS);
+        return output::print(plan.diff());
     }
     plan.write()?;
     output::print(plan.summary())?;
-    let listing = if !arguments.remove && !arguments.no_hooks {
-        wired::add(&project.root, &project.folders)
-    } else if arguments.remove && !Harness::ALL.iter().any(|harness| harness.is_wired(&site)) {
-        wired::remove(&project.root, &project.folders)
-    } else {
-        Ok(())
-    };
-    if let Err(error) = listing {
-        let folder = &project.folders.data;
-        output::warn(&Problem::new(format!(
-            "cannot note in {folder} where user-level hooks may act: {error}"
-        )));
+    if let Err(error) = update_wired_list(arguments, &site, &project) {
+        let message =
+            format!("cannot note in {} where user-level hooks may act: {error}", project.folders.data);
+        output::warn(&Problem::new(message));
     }
     if !arguments.remove {
         advice::print(&harnesses, &site, &project)?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
+}
+
+/// For `doctor`. Changes nothing.
+pub(crate) fn inspect(root: &Utf8Path, environment: &Environment) -> Vec<Wiring> {
+    let site = Site { folder: root, environment };
+    let wiring = |harness: Harness| {
+        let problem = advice::fault(harness, &site).or_else(|| advice::missing_program(environment));
+        Wiring { harness: harness.name(), problem }
+    };
+    Harness::ALL.into_iter().filter(|harness| harness.is_wired(&site)).map(wiring).collect()
+}
+
+fn plan_addition(
+    arguments: &Arguments,
+    harnesses: &[Harness],
+    site: &Site,
+    plan: &mut Plan,
+) -> anyhow::Result<()> {
+    for &harness in harnesses {
+        for piece in harness.pieces(site, plan) {
+            let is_declined = arguments.no_hooks && piece.role == Role::Hooks;
+            let is_unasked = piece.is_users() && !arguments.names(harness);
+            if !is_declined && !is_unasked {
+                plan.apply(&piece, Direction::Add)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn plan_removal(
@@ -181,12 +193,12 @@ fn plan_removal(
     Ok(())
 }
 
-/// For `doctor`. Changes nothing.
-pub(crate) fn inspect(root: &Utf8Path, environment: &Environment) -> Vec<Wiring> {
-    let site = Site { folder: root, environment };
-    let wiring = |harness: Harness| {
-        let problem = advice::fault(harness, &site).or_else(|| advice::missing_program(environment));
-        Wiring { harness: harness.name(), problem }
-    };
-    Harness::ALL.into_iter().filter(|harness| harness.is_wired(&site)).map(wiring).collect()
+fn update_wired_list(arguments: &Arguments, site: &Site, project: &Project) -> io::Result<()> {
+    if arguments.remove && !Harness::ALL.iter().any(|harness| harness.is_wired(site)) {
+        wired::remove(&project.root, &project.folders)?;
+    }
+    if !arguments.remove && !arguments.no_hooks {
+        wired::add(&project.root, &project.folders)?;
+    }
+    Ok(())
 }

@@ -3,16 +3,14 @@
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
-use lspsteer_core::without_bom;
-use similar::{Algorithm, DiffOp, capture_diff_slices};
+use lspsteer_core::{Lines, without_bom};
 
 use super::json::{self, Entry};
-use super::toml;
+use super::line_ends::with_line_ends_of;
+use super::{markdown, toml};
 
 /// Marks a file that is ours alone. A user who deletes it takes the file over.
 const OWN_FILE_MARK: &str = "Written by `lspsteer init`";
-const SECTION_START: &str = "<!-- lspsteer:start -->";
-const SECTION_END: &str = "<!-- lspsteer:end -->";
 
 pub(super) struct Piece {
     /// Relative to the folder in which the harness starts; absolute for user-level config.
@@ -55,7 +53,7 @@ pub(super) struct Flaw {
 
 impl Flaw {
     pub(super) fn at(text: &str, offset: usize, message: impl Into<String>) -> Self {
-        Self { line: lspsteer_core::Lines::new(text).position(offset).line, message: message.into() }
+        Self { line: Lines::new(text).position(offset).line, message: message.into() }
     }
 }
 
@@ -91,7 +89,7 @@ impl Piece {
             Content::Json(entries) => json::edit(text, entries, direction)?,
             Content::TomlServer => toml::edit_server(text, direction)?,
             Content::TomlHooks { command, events } => toml::edit_hooks(text, command, events, direction)?,
-            Content::Section(section) => edit_section(text, section, direction)?,
+            Content::Section(section) => markdown::edit_section(text, section, direction)?,
             Content::Whole(_) if !text.trim().is_empty() && !text.contains(OWN_FILE_MARK) => text.to_owned(),
             Content::Whole(own) if direction == Direction::Add => with_line_ends_of(text, own),
             Content::Whole(_) => String::new(),
@@ -106,50 +104,6 @@ pub(super) fn is_our_command(command: &str) -> bool {
     let command = command.trim_end_matches("|| true").trim_end().trim_end_matches("--user").trim_end();
     let program = command.strip_suffix(" hook").unwrap_or_default().trim_matches(['"', '\'']);
     program == "lspsteer" || (program.ends_with("/lspsteer") && !program.contains([';', '&', '|', '\n']))
-}
-
-/// `new` with the line ends of `old`: each line that stays keeps its own, even where they are mixed.
-pub(super) fn with_line_ends_of(old: &str, new: &str) -> String {
-    let (before, after): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let mut ends = vec![last_line_end(old); after.len()];
-    let old_ends: Vec<_> =
-        old.split_inclusive('\n').filter(|line| line.ends_with('\n')).map(last_line_end).collect();
-    for step in capture_diff_slices(Algorithm::Myers, &before, &after) {
-        if let DiffOp::Equal { old_index, new_index, len } = step {
-            ends[new_index..]
-                .iter_mut()
-                .zip(&old_ends[old_index..])
-                .take(len)
-                .for_each(|(end, own)| *end = own);
-        }
-    }
-    after.into_iter().zip(ends).flat_map(<[&str; 2]>::from).collect()
-}
-
-fn last_line_end(text: &str) -> &'static str {
-    if text.rsplit_once('\n').is_some_and(|(lines, _)| lines.ends_with('\r')) { "\r\n" } else { "\n" }
-}
-
-fn edit_section(text: &str, section: &str, direction: Direction) -> Result<String, Flaw> {
-    let newline =
-        last_line_end(text.split_once(SECTION_END).map_or(text, |(through_section, _)| through_section));
-    let block = format!("{SECTION_START}\n{section}{SECTION_END}").replace('\n', newline);
-    let Some(start) = text.find(SECTION_START) else {
-        return Ok(match direction {
-            Direction::Remove => text.to_owned(),
-            Direction::Add if text.is_empty() => format!("{block}{newline}"),
-            Direction::Add if text.ends_with('\n') => format!("{text}{newline}{block}{newline}"),
-            Direction::Add => format!("{text}{newline}{newline}{block}"),
-        });
-    };
-    let unclosed = || Flaw::at(text, start, format!("{SECTION_START} has no {SECTION_END}"));
-    let end = start + text[start..].find(SECTION_END).ok_or_else(unclosed)? + SECTION_END.len();
-    let (before, after) = (&text[..start], &text[end..]);
-    Ok(match (direction, before.strip_suffix(&newline.repeat(2))) {
-        (Direction::Add, _) => format!("{before}{block}{after}"),
-        (Direction::Remove, Some(before)) => format!("{before}{after}"),
-        (Direction::Remove, None) => format!("{before}{}", after.strip_prefix(newline).unwrap_or(after)),
-    })
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ use tempfile::NamedTempFile;
 use super::piece::{Direction, Piece};
 
 const UNCHANGED: &str = "nothing was changed";
+const NOTHING_TO_CHANGE: &str = "Nothing to change.";
 
 pub(super) struct Plan<'a> {
     folder: &'a Utf8Path,
@@ -86,7 +87,7 @@ impl<'a> Plan<'a> {
         Ok(true)
     }
 
-    pub(super) fn diff(&self) -> Option<String> {
+    pub(super) fn diff(&self) -> String {
         let diff = |file: &File| {
             let name = |text: &Option<String>| if text.is_some() { file.path.as_str() } else { "/dev/null" };
             let (old, new) =
@@ -95,7 +96,8 @@ impl<'a> Plan<'a> {
             let diff = TextDiff::from_lines(old, new);
             diff.unified_diff().context_radius(0).header(name(&file.old), name(&file.new)).to_string()
         };
-        Some(self.changes().map(diff).collect::<String>()).filter(|diff| !diff.is_empty())
+        let diffs: String = self.changes().map(diff).collect();
+        if diffs.is_empty() { NOTHING_TO_CHANGE.to_owned() } else { diffs }
     }
 
     pub(super) fn summary(&self) -> String {
@@ -108,21 +110,11 @@ impl<'a> Plan<'a> {
             format!("{verb} {}\n", quote(file.path.as_str(), 500))
         };
         let lines: String = self.changes().map(line).collect();
-        if lines.is_empty() { "Nothing to change.".to_owned() } else { lines }
+        if lines.is_empty() { NOTHING_TO_CHANGE.to_owned() } else { lines }
     }
 
-    /// Writes every new text beside its file first, so that a full disk or a locked folder changes none.
     pub(super) fn write(&self) -> anyhow::Result<()> {
-        let staged: anyhow::Result<Vec<_>> = self.changes().map(stage).collect();
-        let result = staged.and_then(|staged| {
-            self.changes().zip(staged).try_for_each(|(file, staged)| {
-                let written = match staged {
-                    Some(staged) => staged.persist(&file.target).map(drop).map_err(io::Error::from),
-                    None => fs::remove_file(&file.target),
-                };
-                written.with_context(|| format!("cannot write {}", file.path))
-            })
-        });
+        let result = self.replace_files();
         // Only empty folders can be removed, and they are ours or were emptied by us.
         for file in self.changes().filter(|file| !file.target.exists()) {
             let depth = if file.path.is_absolute() { 1 } else { file.path.components().count() - 1 };
@@ -131,6 +123,19 @@ impl<'a> Plan<'a> {
             }
         }
         result
+    }
+
+    /// Writes every new text beside its file first, so that a full disk or a locked folder changes none.
+    fn replace_files(&self) -> anyhow::Result<()> {
+        let staged = self.changes().map(stage).collect::<anyhow::Result<Vec<_>>>()?;
+        for (file, staged) in self.changes().zip(staged) {
+            let written = match staged {
+                Some(staged) => staged.persist(&file.target).map(drop).map_err(io::Error::from),
+                None => fs::remove_file(&file.target),
+            };
+            written.with_context(|| format!("cannot write {}", file.path))?;
+        }
+        Ok(())
     }
 
     fn changes(&self) -> impl Iterator<Item = &File> {
@@ -182,10 +187,11 @@ fn unreadable(path: &Utf8Path, error: &io::Error) -> Problem {
 
 /// Follows every link in `path`, dangling ones too. A loop is left for reading to report.
 fn resolve(path: &Utf8Path, links: usize) -> Utf8PathBuf {
-    let (Err(_), Some(parent), Some(name)) =
-        (path.canonicalize_utf8(), path.parent(), path.components().next_back())
-    else {
-        return path.canonicalize_utf8().unwrap_or_else(|_| path.to_owned());
+    if let Ok(real) = path.canonicalize_utf8() {
+        return real;
+    }
+    let (Some(parent), Some(name)) = (path.parent(), path.components().next_back()) else {
+        return path.to_owned();
     };
     let mut parent = resolve(parent, links);
     match parent.join(name).read_link_utf8() {

@@ -6,7 +6,8 @@ use toml_edit::{
     Array, ArrayOfTables, Document, DocumentMut, Item, RawString, Table, TableLike, Value, value,
 };
 
-use super::piece::{Direction, Flaw, is_our_command, with_line_ends_of};
+use super::line_ends::with_line_ends_of;
+use super::piece::{Direction, Flaw, is_our_command};
 
 /// Codex gives an MCP server almost no variables. Without these, it would reach another daemon than
 /// the hooks do, or ask about another Python environment.
@@ -16,26 +17,10 @@ const FORWARDED_VARIABLES: [&str; 3] = ["LSPSTEER_HOME", "VIRTUAL_ENV", "CONDA_P
 pub(super) fn edit_server(text: &str, direction: Direction) -> Result<String, Flaw> {
     let mut document = parse(text, "mcp_servers", "a table", Item::is_table_like)?;
     let is_there = document.get("mcp_servers").is_some_and(|servers| servers.get("lspsteer").is_some());
-    if is_there == (direction == Direction::Add) {
-        return Ok(text.to_owned());
-    }
-    let added = (direction == Direction::Add).then(|| {
-        let mut server = last_table(&mut document, "mcp_servers", text);
-        server["command"] = value("lspsteer");
-        server["args"] = value(Array::from_iter(["mcp"]));
-        server["env_vars"] = value(Array::from_iter(FORWARDED_VARIABLES));
-        Item::Table(server)
-    });
-    let mut implicit = Table::new();
-    implicit.set_implicit(true);
-    let servers = document.entry("mcp_servers").or_insert(Item::Table(implicit));
-    let servers = servers.as_table_like_mut().expect("`parse` saw that it is a table");
-    match added {
-        Some(server) => drop(servers.insert("lspsteer", server)),
-        None => {
-            let removed = servers.remove("lspsteer");
-            keep_comments(&mut document, removed.as_ref().and_then(Item::as_table));
-        }
+    match (direction, is_there) {
+        (Direction::Add, false) => add_server(&mut document, text),
+        (Direction::Remove, true) => remove_server(&mut document),
+        _ => return Ok(text.to_owned()),
     }
     Ok(with_line_ends_of(text, &document.to_string()))
 }
@@ -59,6 +44,26 @@ pub(super) fn edit_hooks(
     }
     let edited = document.to_string();
     Ok(if edited == unchanged { text.to_owned() } else { with_line_ends_of(text, &edited) })
+}
+
+fn add_server(document: &mut DocumentMut, text: &str) {
+    let mut server = last_table(document, "mcp_servers", text);
+    server["command"] = value("lspsteer");
+    server["args"] = value(Array::from_iter(["mcp"]));
+    server["env_vars"] = value(Array::from_iter(FORWARDED_VARIABLES));
+    servers(document).insert("lspsteer", Item::Table(server));
+}
+
+fn remove_server(document: &mut DocumentMut) {
+    let removed = servers(document).remove("lspsteer");
+    keep_comments(document, removed.as_ref().and_then(Item::as_table));
+}
+
+fn servers(document: &mut DocumentMut) -> &mut dyn TableLike {
+    let mut implicit = Table::new();
+    implicit.set_implicit(true);
+    let servers = document.entry("mcp_servers").or_insert(Item::Table(implicit));
+    servers.as_table_like_mut().expect("`parse` saw that it is a table")
 }
 
 fn add_hook(document: &mut DocumentMut, text: &str, event: &str, command: &str, timeout: Duration) {

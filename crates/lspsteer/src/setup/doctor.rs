@@ -1,16 +1,20 @@
 //! `lspsteer doctor`: a line for the config, the daemon, each language and each agent.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use lspsteer_config::Settings;
 use lspsteer_core::{Gap, Problem, quote};
 use lspsteer_ipc::Request;
-use lspsteer_lsp::{CheckerKind, Unit};
+use lspsteer_lsp::{CheckerKind, Launch, Unit};
 
 use super::survey::Survey;
 use super::{install, probe};
-use crate::output::{BOLD, GREEN, LONGEST_LINE, RED, YELLOW, print_styled};
+use crate::output::{BOLD, GREEN, LONGEST_LINE, RED, YELLOW, print_styled, problem_in};
 use crate::project::Project;
+use crate::{ask, init};
+
+const LONGEST_DAEMON_START: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Mark {
@@ -48,27 +52,28 @@ pub(super) fn run(project: &Project) -> anyhow::Result<bool> {
 
 /// Gives the settings that hooks would work with.
 fn examine_config(project: &Project, results: &mut Results) -> anyhow::Result<Settings> {
-    let loaded = lspsteer_config::load(&project.root, &project.folders, &project.environment);
+    let loaded = project.config();
     for problem in loaded.error.iter().chain(&loaded.untrusted) {
         results.tell(Mark::Failed, "config", problem)?;
     }
     Ok(loaded.settings)
 }
 
-/// Leaves a daemon running only if one was.
 fn examine_daemon(project: &Project, results: &mut Results) -> anyhow::Result<()> {
-    let answer = || {
-        if project.ask_running(Request::Status)?.is_none() {
-            let deadline = std::time::Instant::now() + std::time::Duration::from_secs(120);
-            project.client().ask(Request::Status, deadline, |_| {})?;
-            project.ask_running(Request::Stop)?;
-        }
-        anyhow::Ok(())
-    };
-    match answer() {
+    match greet_daemon(project) {
         Ok(()) => results.tell(Mark::Ok, "daemon", &Problem::new("it answers on its socket")),
         Err(error) => results.fail("daemon", &error),
     }
+}
+
+/// Leaves a daemon running only if one was.
+fn greet_daemon(project: &Project) -> anyhow::Result<()> {
+    if project.ask_running(Request::Status)?.is_none() {
+        let deadline = Instant::now() + LONGEST_DAEMON_START;
+        project.client().ask(Request::Status, deadline, |_| {}).map_err(ask::with_cause)?;
+        project.ask_running(Request::Stop)?;
+    }
+    Ok(())
 }
 
 fn examine_languages(survey: &Survey, results: &mut Results) -> anyhow::Result<()> {
@@ -82,11 +87,8 @@ fn examine_languages(survey: &Survey, results: &mut Results) -> anyhow::Result<(
             Ok(launch) => launch,
             Err(gap) => {
                 let can_be_fixed = !survey.catalog.servers_of(&unit.language).is_empty();
-                results.tell(
-                    if can_be_fixed { Mark::Failed } else { Mark::Note },
-                    &unit.language,
-                    &problem(gap),
-                )?;
+                let mark = if can_be_fixed { Mark::Failed } else { Mark::Note };
+                results.tell(mark, &unit.language, &problem(gap))?;
                 continue;
             }
         };
@@ -110,7 +112,7 @@ fn examine_languages(survey: &Survey, results: &mut Results) -> anyhow::Result<(
 fn examine_server(
     survey: &Survey,
     unit: &Unit,
-    launch: &lspsteer_lsp::Launch,
+    launch: &Launch,
     results: &mut Results,
 ) -> anyhow::Result<()> {
     let program = &launch.command.program;
@@ -130,7 +132,7 @@ fn examine_server(
 }
 
 fn examine_agents(project: &Project, results: &mut Results) -> anyhow::Result<()> {
-    let wirings = crate::init::inspect(&project.root, &project.environment);
+    let wirings = init::inspect(&project.root, &project.environment);
     if wirings.is_empty() {
         let unwired = Problem::new("none is wired to lspsteer").with_hint("run `lspsteer init`");
         results.tell(Mark::Note, "agents", &unwired)?;
@@ -159,7 +161,6 @@ impl Results {
     }
 
     fn fail(&mut self, subject: &str, error: &anyhow::Error) -> anyhow::Result<()> {
-        let hint = error.chain().find_map(|cause| cause.downcast_ref::<Problem>()?.hint.clone());
-        self.tell(Mark::Failed, subject, &Problem { message: format!("{error:#}"), hint })
+        self.tell(Mark::Failed, subject, &problem_in(error))
     }
 }

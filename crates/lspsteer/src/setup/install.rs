@@ -3,15 +3,20 @@
 use std::io::{IsTerminal, Write};
 
 use anyhow::{Context, bail};
+use camino::Utf8Path;
 use lspsteer_config::Settings;
 use lspsteer_core::{Problem, quote};
 use lspsteer_lsp::{Catalog, Install};
 
 use super::cache::Cache;
 use super::installers::Installer;
+use super::release::Release;
 use super::survey::Survey;
 use crate::output::{self, print};
 use crate::project::{self, Project};
+
+/// An installer of packages into a folder.
+type Fill = fn(&Installer, &[String], &Utf8Path) -> anyhow::Result<()>;
 
 /// Tells whether every server is now installed.
 pub(super) fn run(servers: &[String]) -> anyhow::Result<bool> {
@@ -90,56 +95,66 @@ fn agrees_to_install(servers: &[String]) -> anyhow::Result<bool> {
 
 /// One failure does not stop the rest. Tells whether there was none.
 fn install_each(project: &Project, catalog: &Catalog, servers: &[String]) -> bool {
-    let failures = servers.iter().filter_map(|server| install(project, catalog, server).err());
-    failures.inspect(output::print_error).count() == 0
+    let mut is_well = true;
+    for server in servers {
+        if let Err(error) = install(project, catalog, server) {
+            output::print_error(&error);
+            is_well = false;
+        }
+    }
+    is_well
 }
 
 fn install(project: &Project, catalog: &Catalog, server: &str) -> anyhow::Result<()> {
-    let attempt = || {
-        let (recipe, program) = (catalog.install_recipe(server).zip(catalog.program_of(server)))
-            .context("lspsteer knows no way to")?;
-        let installer = Installer::new(project);
-        let (pins, fill): (Vec<String>, fn(&_, &_, &_) -> _) = match recipe {
-            Install::Manual { instructions } => {
-                bail!(Problem::new("it has no package that lspsteer can use").with_hint(instructions))
-            }
-            Install::Rustup { components } => {
-                print(format!("Adding {} to the Rust toolchain with rustup", components.join(" and ")))?;
-                return installer.rustup(components);
-            }
-            Install::Npm { before_node_22: Some(packages), .. } if installer.node_major()? < 22 => {
-                (packages.clone(), Installer::npm)
-            }
-            Install::Npm { packages, .. } => (packages.clone(), Installer::npm),
-            Install::Pip { packages } => (packages.clone(), Installer::pip),
-            Install::Go { packages } => (packages.clone(), Installer::go),
-            Install::Gem { packages } => (packages.clone(), Installer::gem),
-            Install::Release { repository, version, asset } => {
-                let release = super::release::Release { repository, version, asset };
-                let pins = [format!("{asset} {version}")];
-                return into_cache(project, server, program, &pins, |folder| {
-                    release.download(&installer, &folder.join("bin").join(program))
-                });
-            }
-        };
-        into_cache(project, server, program, &pins, |folder| fill(&installer, &pins, folder))
+    follow_recipe(project, catalog, server).with_context(|| format!("cannot install {server}"))
+}
+
+fn follow_recipe(project: &Project, catalog: &Catalog, server: &str) -> anyhow::Result<()> {
+    let (Some(recipe), Some(program)) = (catalog.install_recipe(server), catalog.program_of(server)) else {
+        bail!("lspsteer knows no way to");
     };
-    attempt().with_context(|| format!("cannot install {server}"))
+    let installer = Installer::new(project);
+    let with_packages = |packages: &[String], fill: Fill| {
+        into_cache(project, server, program, &packages.join(", "), |folder| {
+            fill(&installer, packages, folder)
+        })
+    };
+    match recipe {
+        Install::Npm { before_node_22: Some(packages), .. } if installer.node_major()? < 22 => {
+            with_packages(packages, Installer::npm)
+        }
+        Install::Npm { packages, .. } => with_packages(packages, Installer::npm),
+        Install::Pip { packages } => with_packages(packages, Installer::pip),
+        Install::Go { packages } => with_packages(packages, Installer::go),
+        Install::Gem { packages } => with_packages(packages, Installer::gem),
+        Install::Release { repository, version, asset } => {
+            into_cache(project, server, program, &format!("{asset} {version}"), |folder| {
+                Release { repository, version, asset }.download(&installer, &folder.join("bin").join(program))
+            })
+        }
+        Install::Rustup { components } => {
+            print(format!("Adding {} to the Rust toolchain with rustup", components.join(" and ")))?;
+            installer.rustup(components)
+        }
+        Install::Manual { instructions } => {
+            bail!(Problem::new("it has no package that lspsteer can use").with_hint(instructions))
+        }
+    }
 }
 
 fn into_cache(
     project: &Project,
     server: &str,
     program: &str,
-    pins: &[String],
-    fill: impl FnOnce(&camino::Utf8Path) -> anyhow::Result<()>,
+    pins: &str,
+    fill: impl FnOnce(&Utf8Path) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let (folder, pins) = (&project.folders.servers, pins.join(", "));
+    let folder = &project.folders.servers;
     let cache = Cache::lock(folder).with_context(|| format!("cannot use {folder}"))?;
-    if cache.has(server, &pins, program) {
+    if cache.has(server, pins, program) {
         return print(format!("{server} is installed already: {pins}"));
     }
     print(format!("Installing {pins} into {}", folder.join(server)))?;
-    cache.add(server, &pins, program, fill)?;
+    cache.add(server, pins, program, fill)?;
     print(format!("Installed {server}"))
 }

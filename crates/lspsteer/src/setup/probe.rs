@@ -54,22 +54,23 @@ pub(super) fn run(
     let is_found = findings.any(|found| Some(&found.path) == path.as_ref() && found.line == probe.error_line);
     let mut gaps = report.coverage.gaps.into_iter().map(|gap| Problem::new(gap.reason).with_hint(gap.hint));
     if !is_found {
-        let hint = format!(
-            "`lspsteer config` shows whether a setting of `servers.{}` turns errors off",
-            launch.name
-        );
-        let missed = gaps.next().unwrap_or_else(|| Problem::new("it missed a known error").with_hint(hint));
-        // After a crash, the engine's hint sends the user here.
-        if missed.hint.as_ref().is_some_and(|hint| hint.contains("lspsteer doctor")) {
-            let Launch { name, command, .. } = launch;
-            bail!(missed.with_hint(format!(
-                "repair or remove {}; `lspsteer install {name}` gets a version that works",
-                command.program
-            )));
-        }
-        bail!(missed);
+        bail!(why_missed(gaps.next(), launch));
     }
     Ok(gaps.collect())
+}
+
+fn why_missed(gap: Option<Problem>, launch: &Launch) -> Problem {
+    let (name, program) = (&launch.name, &launch.command.program);
+    match gap {
+        // After a crash, the engine's hint sends the user here.
+        Some(gap) if gap.hint.as_ref().is_some_and(|hint| hint.contains("lspsteer doctor")) => gap.with_hint(
+            format!("repair or remove {program}; `lspsteer install {name}` gets a version that works"),
+        ),
+        Some(gap) => gap,
+        None => Problem::new("it missed a known error").with_hint(format!(
+            "`lspsteer config` shows whether a setting of `servers.{name}` turns errors off"
+        )),
+    }
 }
 
 /// The project's settings, with the server that was found for the project made an explicit choice.

@@ -1,6 +1,6 @@
 //! The real Claude Code CLI against a scripted model, in a project that `init` wired.
 
-use lspsteer_testkit::project::{Project, run};
+use lspsteer_testkit::project::{Project, assert_has, run};
 use lspsteer_testkit::tools::Tool;
 use serde_json::{Value, json};
 
@@ -44,11 +44,6 @@ fn read(path: &str) -> Value {
 
 fn stop() -> Value {
     json!({"text": "Done."})
-}
-
-#[track_caller]
-fn assert_has(sent: &str, texts: &[&str]) {
-    assert!(texts.iter().all(|text| sent.contains(text)), "expected {texts:?} in {sent}");
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! The command-line twins: how they name a place, their JSON and their exit statuses.
 
-use lspsteer_testkit::project::run;
+use lspsteer_testkit::project::{assert_has, run};
 use lspsteer_testkit::tools::Tool;
 use serde_json::json;
 
-use crate::languages::TYPESCRIPT;
-use crate::{PROGRAM, assert_has};
+use crate::PROGRAM;
+use crate::programs::TYPESCRIPT;
 
 #[test]
 fn each_command_answers_as_text_and_as_json() {
@@ -57,4 +57,17 @@ fn each_command_answers_as_text_and_as_json() {
         "",
     );
     assert_has(&from_below.stdout, &["`clearance` at port.ts:2:17"]);
+}
+
+#[test]
+fn from_a_folder_that_is_no_project_the_file_says_which_one_is_meant() {
+    let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
+    let from_outside = |command: &str| {
+        run(project.command(PROGRAM).args(command.split(' ')).current_dir(&project.scratch), "")
+    };
+    for command in ["hover project/port.ts:2", "hover clearance --file project"] {
+        assert_has(&from_outside(command).succeeded().stdout, &["`clearance` at port.ts:2:17"]);
+    }
+    from_outside("rename project/berth.ts project/quay.ts --apply").succeeded();
+    assert_has(&project.read("port.ts"), &["from \"./quay\""]);
 }

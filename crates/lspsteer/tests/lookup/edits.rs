@@ -1,12 +1,12 @@
 //! Renames are complete across subprojects, and are written whole or not at all.
 
 use lspsteer_testkit::mcp::McpClient;
-use lspsteer_testkit::project::run;
+use lspsteer_testkit::project::{assert_has, run};
 use lspsteer_testkit::tools::Tool;
 use serde_json::json;
 
-use crate::languages::TYPESCRIPT;
-use crate::{TSCONFIG, assert_has, crlf, project};
+use crate::programs::TYPESCRIPT;
+use crate::{TSCONFIG, crlf, project};
 
 const MONOREPO: &[(&str, &str)] = &[
     ("core/tsconfig.json", TSCONFIG.1),

@@ -7,6 +7,7 @@ mod edits;
 mod languages;
 mod naming;
 mod notes;
+mod programs;
 mod protocol;
 mod steering;
 
@@ -32,13 +33,11 @@ fn project(tool: Tool, files: &[(&str, &str)]) -> Option<Project> {
     Some(project)
 }
 
-fn crlf(text: &str) -> String {
-    text.replace('\n', "\r\n")
+/// As [`project`], for TypeScript 7 with one strict config.
+fn typescript_project(files: &[(&str, &str)]) -> Option<Project> {
+    project(Tool::TypeScript7, &[&[TSCONFIG], files].concat())
 }
 
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "`{part}` is missing from:\n{text}");
-    }
+fn crlf(text: &str) -> String {
+    text.replace('\n', "\r\n")
 }

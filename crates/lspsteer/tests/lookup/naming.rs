@@ -1,17 +1,17 @@
 //! Naming a symbol loosely, and reading a long answer.
 
 use lspsteer_testkit::mcp::McpClient;
+use lspsteer_testkit::project::assert_has;
 use lspsteer_testkit::tools::Tool;
 use serde_json::json;
 
-use crate::{TSCONFIG, assert_has, project};
+use crate::{project, typescript_project};
 
 #[test]
 fn a_name_is_narrowed_by_its_container_its_file_or_its_line() {
     let cart = "export class Cart {\n  total(tax: number) { return Math.round(tax); }\n}\nexport function findUser(tax: string) { return tax; }\n";
     let order = "export class Order {\n  total() { return \"none\"; }\n}\n";
-    let Some(project) = project(Tool::TypeScript7, &[TSCONFIG, ("cart.ts", cart), ("order.ts", order)])
-    else {
+    let Some(project) = typescript_project(&[("cart.ts", cart), ("order.ts", order)]) else {
         return;
     };
     let mut client = McpClient::start(&project);
@@ -72,7 +72,7 @@ fn a_required_name_and_overloads_are_one_symbol_each() {
 fn a_long_answer_is_cut_and_the_offset_gives_the_rest() {
     let source =
         format!("export function tick() {{}}\n{}", "tick(); // one of very many calls\n".repeat(299));
-    let Some(project) = project(Tool::TypeScript7, &[TSCONFIG, ("clock.ts", &source)]) else { return };
+    let Some(project) = typescript_project(&[("clock.ts", &source)]) else { return };
     let mut client = McpClient::start(&project);
     let (mut offset, mut lines) = (Some(0), Vec::new());
     while let Some(from) = offset {

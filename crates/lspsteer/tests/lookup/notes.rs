@@ -1,10 +1,10 @@
 //! The types and the quick fix that a note gives at an error.
 
-use lspsteer_testkit::project::Project;
+use lspsteer_testkit::project::{Project, assert_has};
 use lspsteer_testkit::tools::Tool;
 
-use crate::languages::{GO, PYTHON, RUST, TYPESCRIPT};
-use crate::{assert_has, crlf};
+use crate::crlf;
+use crate::programs::{GO, PYTHON, RUST, TYPESCRIPT};
 
 /// Adds a file, and gives the type lines of its errors, one string for each error.
 fn types(project: &Project, path: &str, text: &str) -> Vec<String> {

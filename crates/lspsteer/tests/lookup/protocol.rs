@@ -1,11 +1,11 @@
 //! The MCP server as harnesses meet it: handshakes, the tool list, bad arguments, roots and exits.
 
 use lspsteer_testkit::mcp::McpClient;
-use lspsteer_testkit::project::{Project, run};
+use lspsteer_testkit::project::{Project, assert_has, run};
 use lspsteer_testkit::tools::Tool;
 use serde_json::{Value, json};
 
-use crate::{PROGRAM, TSCONFIG, assert_has, project};
+use crate::{PROGRAM, typescript_project};
 
 const SOURCE: (&str, &str) = ("src/a.ts", "export const depth = 1;\n");
 
@@ -38,7 +38,7 @@ fn a_setting_leaves_only_the_steering_tools() {
 
 #[test]
 fn every_request_that_a_harness_sent_is_answered() {
-    let Some(project) = project(Tool::TypeScript7, &[TSCONFIG, SOURCE]) else { return };
+    let Some(project) = typescript_project(&[SOURCE]) else { return };
     for harness in ["claude", "codex", "gemini", "kimi", "opencode", "pi"] {
         let recording =
             project.read(format!("{}/../../fixtures/mcp/{harness}.json", env!("CARGO_MANIFEST_DIR")));
@@ -61,7 +61,7 @@ fn every_request_that_a_harness_sent_is_answered() {
 
 #[test]
 fn the_newest_protocol_needs_no_handshake() {
-    let Some(project) = project(Tool::TypeScript7, &[TSCONFIG, SOURCE]) else { return };
+    let Some(project) = typescript_project(&[SOURCE]) else { return };
     let mut client = McpClient::spawn(project.command(PROGRAM).arg("mcp"));
     let meta = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
@@ -75,8 +75,7 @@ fn the_newest_protocol_needs_no_handshake() {
 
 #[test]
 fn the_official_client_lists_and_calls_tools() {
-    let (Some(project), Some(sdk)) = (project(Tool::TypeScript7, &[TSCONFIG, SOURCE]), Tool::McpSdk.find())
-    else {
+    let (Some(project), Some(sdk)) = (typescript_project(&[SOURCE]), Tool::McpSdk.find()) else {
         return;
     };
     let script = r#"
@@ -102,7 +101,7 @@ fn the_official_client_lists_and_calls_tools() {
 
 #[test]
 fn a_bad_argument_is_told_what_to_send() {
-    let Some(project) = project(Tool::TypeScript7, &[TSCONFIG, SOURCE, ("notes.md", "x")]) else { return };
+    let Some(project) = typescript_project(&[SOURCE, ("notes.md", "x")]) else { return };
     let mut client = McpClient::start(&project);
     for (tool, arguments, expected) in [
         ("lsp_hover", json!({}), r#"send, for example, {"symbol""#),
@@ -133,7 +132,7 @@ fn a_bad_argument_is_told_what_to_send() {
 
 #[test]
 fn a_worktree_is_served_and_another_repository_is_not() {
-    let Some(project) = project(Tool::TypeScript7, &[TSCONFIG, SOURCE]) else { return };
+    let Some(project) = typescript_project(&[SOURCE]) else { return };
     project.shell("git worktree add -q .claude/worktrees/w && git clone -q . ../other");
     let (worktree, other) = (project.root.join(".claude/worktrees/w"), project.scratch.join("other"));
     let mut client = McpClient::start(&project);
@@ -152,7 +151,7 @@ fn a_worktree_is_served_and_another_repository_is_not() {
 
 #[test]
 fn the_project_is_found_from_a_subfolder_or_an_unexpanded_root() {
-    let Some(project) = project(Tool::TypeScript7, &[TSCONFIG, SOURCE]) else { return };
+    let Some(project) = typescript_project(&[SOURCE]) else { return };
     let mut command = project.command(PROGRAM);
     command.args(["mcp", "--root", "${workspaceFolder}"]).current_dir(project.root.join("src"));
     let mut client = McpClient::spawn(&mut command).initialized();
@@ -166,7 +165,7 @@ fn the_project_is_found_from_a_subfolder_or_an_unexpanded_root() {
 
 #[test]
 fn from_the_home_folder_only_a_project_that_was_wired_is_served() {
-    let Some(project) = project(Tool::TypeScript7, &[TSCONFIG, SOURCE]) else { return };
+    let Some(project) = typescript_project(&[SOURCE]) else { return };
     let mut client =
         McpClient::spawn(project.command(PROGRAM).arg("mcp").current_dir(&project.home)).initialized();
     let arguments = json!({"file": project.root.join("src/a.ts"), "symbol": "depth"});

@@ -1,15 +1,14 @@
 //! The steering tools, with previews of unsaved text.
 
 use lspsteer_testkit::mcp::McpClient;
-use lspsteer_testkit::tools::Tool;
+use lspsteer_testkit::project::assert_has;
 use serde_json::json;
 
-use crate::{TSCONFIG, assert_has, project};
+use crate::typescript_project;
 
 const WAIT_MS: u32 = 120_000;
 const TIDES: &str = "export function tideAt(hour: number): number {\n  return hour;\n}\n";
 const FILES: &[(&str, &str)] = &[
-    TSCONFIG,
     ("tides.ts", TIDES),
     (
         "chart.ts",
@@ -20,7 +19,7 @@ const FILES: &[(&str, &str)] = &[
 
 #[test]
 fn typecheck_scope_tells_what_broke_since_the_server_started() {
-    let Some(project) = project(Tool::TypeScript7, FILES) else { return };
+    let Some(project) = typescript_project(FILES) else { return };
     project.write("earlier.ts", "export const earlier: string = 1;\n");
     let mut client = McpClient::start(&project);
     assert_has(&client.call("typecheck_scope", json!({"wait_ms": WAIT_MS})), &["clean"]);
@@ -43,7 +42,7 @@ fn typecheck_scope_tells_what_broke_since_the_server_started() {
 
 #[test]
 fn a_preview_touches_neither_the_disk_nor_the_next_answer() {
-    let Some(project) = project(Tool::TypeScript7, FILES) else { return };
+    let Some(project) = typescript_project(FILES) else { return };
     let mut client = McpClient::start(&project);
     let draft = json!({"file": "tides.ts", "content": TIDES.replace("hour: number", "hour: string"), "wait_ms": WAIT_MS});
     assert_has(&client.call("typecheck_scope", draft.clone()), &["tides.ts:2:3 ts2322"]);
@@ -55,7 +54,7 @@ fn a_preview_touches_neither_the_disk_nor_the_next_answer() {
 
 #[test]
 fn diagnostics_status_restart_and_the_bug_report() {
-    let Some(project) = project(Tool::TypeScript7, FILES) else { return };
+    let Some(project) = typescript_project(FILES) else { return };
     let mut client = McpClient::start(&project);
     let listed = client.call("get_diagnostics", json!({"files": ["old.ts", "chart.ts"], "wait_ms": WAIT_MS}));
     assert_has(&listed, &["old.ts: 1 error\n  1:14 ts2322", "chart.ts: clean"]);

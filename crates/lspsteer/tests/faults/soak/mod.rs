@@ -110,10 +110,12 @@ fn judge(round: &Round, oracle: &Oracle) -> Vec<Result<String, String>> {
     };
     let judge_stop = |stop: &Reply| {
         let expected = oracle.introduced(&round.at_prompt, &round.trees[0]);
-        let (kind, is_right) = match () {
-            () if stop.blocks => ("blocked", !expected.allowed.is_empty()),
-            () if stop.user.contains("not verified") => ("not verified", !stop.user.contains(" time")),
-            () => ("let go", expected.certain.is_empty()),
+        let (kind, is_right) = if stop.blocks {
+            ("blocked", !expected.allowed.is_empty())
+        } else if stop.user.contains("not verified") {
+            ("not verified", !stop.user.contains(" time"))
+        } else {
+            ("let go", expected.certain.is_empty())
         };
         is_right.then(|| format!("stops: {kind}")).ok_or_else(|| format!("{expected:?}, but {stop:?}"))
     };

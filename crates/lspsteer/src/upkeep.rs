@@ -1,16 +1,20 @@
 //! `lspsteer report`, `logs` and `clean`. They are wanted when things are wrong, so none of them starts
 //! a daemon or needs a valid config.
 
-use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use camino::Utf8PathBuf;
+use indicatif::HumanBytes;
 use lspsteer_config::{Environment, Folders};
 use lspsteer_core::{Problem, counted};
 use lspsteer_daemon::Cleaned;
 use lspsteer_ipc::{ClientError, Request};
 
-use crate::output;
 use crate::project::{self, Project, Root};
+use crate::{ask, output};
+
+/// After this, a bug report is written without the daemon.
+const LONGEST_REPORT: Duration = Duration::from_secs(20);
 
 const CLEAN_NOTES: &str = "\
 Trust records, the baseline that `lspsteer baseline` saved and installed servers are kept.";
@@ -44,28 +48,26 @@ pub(crate) enum Command {
     },
 }
 
-pub(crate) fn run(command: Command) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(command: Command) -> anyhow::Result<()> {
     match command {
-        Command::Report { root, output } => report(&root.find()?, output)?,
-        Command::Logs { root, lines } => logs(&root.find()?, lines.unwrap_or(usize::MAX))?,
-        Command::Clean { root, all: false } => clean(&root.find()?)?,
-        Command::Clean { root, all: true } => clean_all(&root)?,
+        Command::Report { root, output } => report(&root.find()?, output),
+        Command::Logs { root, lines } => logs(&root.find()?, lines.unwrap_or(usize::MAX)),
+        Command::Clean { root, all: false } => clean(&root.find()?),
+        Command::Clean { root, all: true } => clean_all(&root),
     }
-    Ok(ExitCode::SUCCESS)
 }
 
 fn report(project: &Project, folder: Option<Utf8PathBuf>) -> anyhow::Result<()> {
     let request = Request::BugReport { output: folder.as_deref().map(project::absolute).transpose()? };
-    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(20);
-    let reply = match project.client().ask_running(request.clone(), deadline) {
-        Ok(reply) => project::succeeded(reply)?,
+    let reply = match project.client().ask_running(request.clone(), Instant::now() + LONGEST_REPORT) {
+        Ok(reply) => reply.succeeded()?,
         Err(ClientError::NotRunning) => project.answer_in_process(request)?,
         Err(error) => {
             output::warn(&Problem::new(format!("the running servers are left out: {error:#}")));
             project.answer_in_process(request)?
         }
     };
-    output::print(project::text(reply)?)
+    output::print(ask::text(reply)?)
 }
 
 fn logs(project: &Project, most_lines: usize) -> anyhow::Result<()> {
@@ -98,17 +100,14 @@ fn stop(project: &Project) {
 }
 
 fn tell(cleaned: &Cleaned) -> anyhow::Result<()> {
-    let removed = match cleaned.projects {
+    let mut text = match cleaned.projects {
         0 => "Removed nothing.".to_owned(),
-        count => format!(
-            "Removed the state of {}: {}.",
-            counted(count, "project"),
-            indicatif::HumanBytes(cleaned.bytes)
-        ),
+        count => {
+            format!("Removed the state of {}: {}.", counted(count, "project"), HumanBytes(cleaned.bytes))
+        }
     };
-    let left = cleaned
-        .in_use
-        .iter()
-        .map(|folder| format!("\nIn use by a daemon or a check, and left alone: {folder}"));
-    output::print(removed + &left.collect::<String>())
+    for folder in &cleaned.in_use {
+        text += &format!("\nIn use by a daemon or a check, and left alone: {folder}");
+    }
+    output::print(text)
 }

@@ -7,8 +7,9 @@ use lspsteer_ipc::lookup::{LookupReply, LookupRequest, Outcome, Question, Reader
 use lspsteer_ipc::report::Verdict;
 use lspsteer_ipc::{Reply, Request};
 
+use crate::ask::wrong_reply;
 use crate::output;
-use crate::project::{Project, wrong_reply};
+use crate::project::Project;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -107,73 +108,88 @@ pub(crate) struct Output {
 }
 
 pub(crate) fn run(command: Command) -> anyhow::Result<ExitCode> {
-    let project = Project::find(None)?;
-    let (subject, question) = match command {
-        Command::Hover(subject) => (subject, Question::Hover),
-        Command::Definition { subject, of_type: true, .. } => (subject, Question::TypeDefinition),
-        Command::Definition { subject, implementations: true, .. } => (subject, Question::Implementations),
-        Command::Definition { subject, .. } => (subject, Question::Definition),
-        Command::References { subject, callers: true, .. } => (subject, Question::Callers),
-        Command::References { subject, callees: true, .. } => (subject, Question::Callees),
-        Command::References { subject, .. } => (subject, Question::References),
-        Command::Symbols { query, file, output } => {
-            (Subject { target: query, file, line: None, column: None, output }, Question::Symbols)
-        }
-        Command::Signature(subject) => (subject, Question::Signature),
-        Command::Complete(subject) => (subject, Question::Complete),
-        Command::Rename { subject, new, apply } => match subject.target(&project)? {
-            Target { symbol: None, line: None, .. } => {
-                let to = project.locate(Utf8Path::new(&new))?.as_str().to_owned();
-                (subject, Question::MoveFile { to, apply })
-            }
-            _ => (subject, Question::Rename { new_name: new, apply }),
-        },
-        Command::CodeAction { subject, end_line, action, apply } => {
-            (subject, Question::CodeAction { end_line, action, apply })
-        }
-    };
+    let (subject, mut question) = command.into_question();
+    let mut target = subject.target();
+    let project = Project::find_for(target.file.as_deref().map(Utf8Path::new))?;
+    // The user typed these paths from the working directory, and the daemon takes them from the root.
+    if let Some(file) = &target.file {
+        let file = project.locate(Utf8Path::new(file))?;
+        target.file = (!file.is_root()).then(|| file.as_str().to_owned());
+    }
+    if let Question::MoveFile { to, .. } = &mut question {
+        *to = project.locate(Utf8Path::new(to))?.as_str().to_owned();
+    }
+
     let Output { offset, json } = subject.output;
     let reader = if json { Reader::Program } else { Reader::Terminal };
-    let (target, wait) = (subject.target(&project)?, project.settings()?.timeouts.check);
-    let Reply::Lookup(reply) =
-        project.ask(Request::Lookup(LookupRequest { question, target, offset, reader, wait }))?
-    else {
-        return Err(wrong_reply());
-    };
-    if json { output::print_json(&reply) } else { output::print(&reply.text) }?;
+    let wait = project.settings()?.timeouts.check;
+    let request = LookupRequest { question, target, offset, reader, wait };
+    let Reply::Lookup(reply) = project.ask(Request::Lookup(request))? else { return Err(wrong_reply()) };
+    if json {
+        output::print_json(&reply)?;
+    } else {
+        output::print(&reply.text)?;
+    }
     Ok(status(&reply).into())
 }
 
+impl Command {
+    fn into_question(self) -> (Subject, Question) {
+        match self {
+            Self::Hover(subject) => (subject, Question::Hover),
+            Self::Definition { subject, of_type: true, .. } => (subject, Question::TypeDefinition),
+            Self::Definition { subject, implementations: true, .. } => (subject, Question::Implementations),
+            Self::Definition { subject, .. } => (subject, Question::Definition),
+            Self::References { subject, callers: true, .. } => (subject, Question::Callers),
+            Self::References { subject, callees: true, .. } => (subject, Question::Callees),
+            Self::References { subject, .. } => (subject, Question::References),
+            Self::Symbols { query, file, output } => {
+                (Subject { target: query, file, line: None, column: None, output }, Question::Symbols)
+            }
+            Self::Signature(subject) => (subject, Question::Signature),
+            Self::Complete(subject) => (subject, Question::Complete),
+            Self::Rename { subject, new, apply } => match subject.target() {
+                Target { symbol: None, line: None, .. } => (subject, Question::MoveFile { to: new, apply }),
+                _ => (subject, Question::Rename { new_name: new, apply }),
+            },
+            Self::CodeAction { subject, end_line, action, apply } => {
+                (subject, Question::CodeAction { end_line, action, apply })
+            }
+        }
+    }
+}
+
 impl Subject {
-    fn target(&self, project: &Project) -> anyhow::Result<Target> {
-        let given = self.target.as_deref();
-        let (file, symbol, line, column) = match given.filter(|_| self.file.is_none()).and_then(place) {
-            Some((file, line, column)) => (Some(file), None, line, column),
-            None => (self.file.as_deref(), given, None, None),
+    /// Its file is as the user typed it.
+    fn target(&self) -> Target {
+        let target = match (&self.file, self.target.as_deref().and_then(place)) {
+            (None, Some(place)) => place,
+            (file, _) => Target {
+                file: file.as_ref().map(Utf8PathBuf::to_string),
+                symbol: self.target.clone(),
+                ..Target::default()
+            },
         };
-        let file = file.map(|file| project.locate(file)).transpose()?.filter(|file| !file.is_root());
-        Ok(Target {
-            file: file.map(|file| file.as_str().to_owned()),
-            symbol: symbol.map(str::to_owned),
-            line: line.or(self.line),
-            column: column.or(self.column),
-        })
+        Target { line: target.line.or(self.line), column: target.column.or(self.column), ..target }
     }
 }
 
 /// `FILE`, `FILE:LINE` or `FILE:LINE:COLUMN`. `None` for what can only be a symbol.
-fn place(text: &str) -> Option<(&Utf8Path, Option<u32>, Option<u32>)> {
-    fn without_number(text: &str) -> Option<(&str, u32)> {
-        let (rest, number) = text.rsplit_once(':')?;
-        Some((rest, number.parse().ok()?))
-    }
-    let Some((rest, last)) = without_number(text) else {
-        return (Utf8Path::new(text).is_file() || text.contains('/')).then_some((text.into(), None, None));
+fn place(text: &str) -> Option<Target> {
+    let (file, line, column) = match split_number(text) {
+        Some((rest, last)) => match split_number(rest) {
+            Some((file, line)) => (file, Some(line), Some(last)),
+            None => (rest, Some(last), None),
+        },
+        None if Utf8Path::new(text).is_file() || text.contains('/') => (text, None, None),
+        None => return None,
     };
-    Some(match without_number(rest) {
-        Some((file, line)) => (file.into(), Some(line), Some(last)),
-        None => (rest.into(), Some(last), None),
-    })
+    Some(Target { file: Some(file.to_owned()), symbol: None, line, column })
+}
+
+fn split_number(text: &str) -> Option<(&str, u32)> {
+    let (rest, number) = text.rsplit_once(':')?;
+    Some((rest, number.parse().ok()?))
 }
 
 /// As for `check`: 1 is a definite no, and 3 is an answer that may lack something.
