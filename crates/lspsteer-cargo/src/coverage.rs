@@ -6,8 +6,9 @@ use lspsteer_core::{Diagnostic, Gap, GapKind, Observation, RelPath};
 
 use crate::masking;
 use crate::messages::Messages;
+use crate::paths::Paths;
 use crate::target_folder::Compilation;
-use crate::workspace::{Paths, Target, Workspace};
+use crate::workspace::{Target, Workspace};
 
 pub(crate) struct Coverage {
     /// The files that rustc read. Those of an unfinished target have its gap.
@@ -32,20 +33,7 @@ impl Coverage {
         compilations: &[Compilation],
         paths: &Paths,
     ) -> Self {
-        let mut progress = BTreeMap::<Option<RelPath>, Progress>::new();
-        for artifact in &messages.artifacts {
-            let target = progress.entry(paths.place(&artifact.target.src_path)).or_default();
-            target.compiled_modes.insert(artifact.profile.test);
-        }
-        for report in messages.reports.iter().filter(|report| report.is_error()) {
-            let target = progress.entry(paths.place(&report.target.src_path)).or_default();
-            target.has_errors = true;
-            target.is_cut_short |= report.cuts_checking_short();
-        }
-        for compilation in compilations.iter().filter(|compilation| compilation.has_failed) {
-            progress.entry(compilation.files.first().cloned()).or_default().failures += 1;
-        }
-
+        let mut progress = progress_of_targets(messages, compilations, paths);
         let (mut unfinished, mut packages) = (BTreeMap::new(), BTreeMap::new());
         for package in &workspace.packages {
             let Some(folder) = paths.place(&package.manifest_path).and_then(|path| path.parent()) else {
@@ -53,7 +41,10 @@ impl Coverage {
             };
             let package_gap: &mut Option<Gap> = packages.entry(folder).or_default();
             // After a success, a target that was left out lacks its required features.
-            for target in package.targets.iter().filter(|_| !messages.is_success) {
+            if messages.is_success {
+                continue;
+            }
+            for target in &package.targets {
                 let root = paths.place(&target.src_path);
                 if let Some(gap) = progress.entry(root.clone()).or_default().gap(target, &package.name) {
                     package_gap.get_or_insert_with(|| gap.clone());
@@ -112,4 +103,25 @@ impl Progress {
         };
         Some(Gap::new(GapKind::Masked, reason, masking::HINT))
     }
+}
+
+fn progress_of_targets(
+    messages: &Messages,
+    compilations: &[Compilation],
+    paths: &Paths,
+) -> BTreeMap<Option<RelPath>, Progress> {
+    let mut progress = BTreeMap::<Option<RelPath>, Progress>::new();
+    for artifact in &messages.artifacts {
+        let target = progress.entry(paths.place(&artifact.target.src_path)).or_default();
+        target.compiled_modes.insert(artifact.profile.test);
+    }
+    for report in messages.reports.iter().filter(|report| report.is_error()) {
+        let target = progress.entry(paths.place(&report.target.src_path)).or_default();
+        target.has_errors = true;
+        target.is_cut_short |= report.cuts_checking_short();
+    }
+    for compilation in compilations.iter().filter(|compilation| compilation.has_failed) {
+        progress.entry(compilation.files.first().cloned()).or_default().failures += 1;
+    }
+    progress
 }

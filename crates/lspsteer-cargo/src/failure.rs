@@ -4,7 +4,8 @@ use camino::Utf8Path;
 use lspsteer_core::{Diagnostic, Gap, GapKind, Position, Range, RelPath, Severity, quote};
 use lspsteer_process::Output;
 
-use crate::workspace::{Paths, Workspace};
+use crate::paths::Paths;
+use crate::workspace::Workspace;
 
 /// How cargo begins an error that is the fault of a manifest.
 const ABOUT_MANIFESTS: [&str; 10] = [
@@ -82,8 +83,9 @@ pub(crate) fn gap(output: &Output, paths: &Paths) -> Gap {
 
 /// Each error with the lines that follow it. Cargo indents what it quotes from other programs.
 fn errors(stderr: &str) -> impl Iterator<Item = &str> {
-    let (before, rest) = stderr.strip_prefix("error: ").map_or((1, stderr), |rest| (0, rest));
-    rest.split("\nerror: ").skip(before)
+    let mut parts = stderr.split("\nerror: ");
+    let first = parts.next().and_then(|part| part.strip_prefix("error: "));
+    first.into_iter().chain(parts)
 }
 
 fn needs_download(error: &str) -> bool {

@@ -8,6 +8,7 @@ mod failure;
 mod masking;
 mod messages;
 mod mirror;
+mod paths;
 mod target_folder;
 mod workspace;
 
@@ -23,8 +24,9 @@ use lspsteer_process::{Command, Output};
 use crate::cargo::Cargo;
 use crate::coverage::Coverage;
 use crate::messages::Messages;
+use crate::paths::Paths;
 use crate::target_folder::TargetFolder;
-use crate::workspace::{Paths, Workspace};
+use crate::workspace::Workspace;
 
 /// One run over one Cargo workspace.
 pub struct CargoCheck<'a> {

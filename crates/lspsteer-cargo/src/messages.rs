@@ -5,7 +5,11 @@ use lspsteer_core::{Diagnostic, Position, Range, RelPath, Severity};
 use serde::Deserialize;
 
 use crate::masking;
-use crate::workspace::{Paths, Target};
+use crate::paths::Paths;
+use crate::workspace::Target;
+
+/// Where an error about a whole file goes.
+const START: Range = Range { start: Position::START, end: Position::START };
 
 pub(crate) struct Messages {
     pub(crate) is_success: bool,
@@ -150,9 +154,6 @@ impl Report {
         Some((path, diagnostic))
     }
 }
-
-/// Where an error about a whole file goes.
-pub(crate) const START: Range = Range { start: Position::START, end: Position::START };
 
 impl Span {
     fn range(&self) -> Range {

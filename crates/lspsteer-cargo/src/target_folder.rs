@@ -10,7 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{RelPath, Snapshot};
 
 use crate::messages::Messages;
-use crate::workspace::Paths;
+use crate::paths::Paths;
 
 pub(crate) struct TargetFolder {
     private: Utf8PathBuf,
@@ -52,28 +52,8 @@ impl TargetFolder {
         let seen: HashSet<&[u8; 8]> = recorded.as_chunks().0.iter().collect();
         let written = snapshot.files().keys().zip(&keys).filter(|(_, key)| !seen.contains(key));
         let written: HashSet<&RelPath> = written.map(|(path, _)| path).collect();
-        // What a build script reads is in no dependency file.
-        let last_run = modified(&record).ok();
-        let has_old_data = written
-            .iter()
-            .filter(|path| path.extension() != "rs")
-            .any(|path| last_run.is_none() || modified(&path.to_absolute(paths.root())).ok() <= last_run);
-
         if !written.is_empty() {
-            let outputs = self.outputs()?;
-            let mut stale = HashSet::new();
-            for listing in outputs.iter().filter(|output| output.extension() == Some("d")) {
-                let files = files_read(listing, paths)?;
-                let is_script = listing.file_name().is_some_and(|name| name.starts_with("build_script_"));
-                if files.iter().any(|file| written.contains(file) || (is_script && has_old_data)) {
-                    stale.extend(compilation_id(listing));
-                }
-            }
-            for output in &outputs {
-                if compilation_id(output).is_some_and(|id| stale.contains(id)) {
-                    fs::remove_file(output)?;
-                }
-            }
+            self.remove_compiled_from(&written, modified(&record).ok(), paths)?;
         }
         fs::write(&record, keys.as_flattened())?;
         modified(&record)
@@ -99,6 +79,35 @@ impl TargetFolder {
             }
         }
         Ok(compilations)
+    }
+
+    fn remove_compiled_from(
+        &self,
+        written: &HashSet<&RelPath>,
+        last_run: Option<SystemTime>,
+        paths: &Paths,
+    ) -> io::Result<()> {
+        // What a build script reads is in no dependency file.
+        let has_old_data = written
+            .iter()
+            .filter(|path| path.extension() != "rs")
+            .any(|path| last_run.is_none() || modified(&path.to_absolute(paths.root())).ok() <= last_run);
+
+        let outputs = self.outputs()?;
+        let mut stale = HashSet::new();
+        for listing in outputs.iter().filter(|output| output.extension() == Some("d")) {
+            let files = files_read(listing, paths)?;
+            let is_script = listing.file_name().is_some_and(|name| name.starts_with("build_script_"));
+            if files.iter().any(|file| written.contains(file) || (is_script && has_old_data)) {
+                stale.extend(compilation_id(listing));
+            }
+        }
+        for output in &outputs {
+            if compilation_id(output).is_some_and(|id| stale.contains(id)) {
+                fs::remove_file(output)?;
+            }
+        }
+        Ok(())
     }
 
     /// What rustc wrote, wherever this version of cargo has it put.

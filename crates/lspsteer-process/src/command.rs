@@ -25,11 +25,11 @@ impl Command {
         let cpu = self.cpu_seconds.map(|seconds| format!("ulimit -t {seconds}"));
         let limits: Vec<String> = address_space.into_iter().chain(cpu).collect();
 
-        // Only `unsafe` code can run between fork and exec, so a shell sets the limits and then
-        // becomes the program.
-        let mut prepared =
-            tokio::process::Command::new(if limits.is_empty() { program.as_str() } else { "/bin/sh" });
+        let mut prepared = tokio::process::Command::new(&program);
         if !limits.is_empty() {
+            // Only `unsafe` code can run between fork and exec, so a shell sets the limits and then
+            // becomes the program.
+            prepared = tokio::process::Command::new("/bin/sh");
             prepared.arg("-c").arg(format!(r#"{} && exec "$0" "$@""#, limits.join(" && "))).arg(program);
         }
         prepared.args(&self.arguments).env_clear().envs(&self.environment).current_dir(&self.folder);
