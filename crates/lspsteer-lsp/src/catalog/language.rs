@@ -97,6 +97,11 @@ impl Names {
 }
 
 impl Language {
+    /// The checkers to look for: the user's choice, or else all, best first.
+    pub(crate) fn candidates(&self) -> &[String] {
+        if self.choice.is_some() { self.choice.as_slice() } else { &self.servers }
+    }
+
     pub(crate) fn is_source(&self, path: &RelPath) -> bool {
         self.extensions.contains_key(path.extension())
     }

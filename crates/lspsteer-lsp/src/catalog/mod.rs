@@ -17,6 +17,8 @@ pub(crate) use language::{Family, Language, Packages};
 pub use profile::Install;
 pub(crate) use profile::{ConfigFormat, Load, Profile, Signal, SourceEvent};
 
+use crate::plan::config;
+
 /// The languages and profiles in force: `servers.toml` with the user's settings applied.
 pub struct Catalog {
     /// Without those that the user turned off.
@@ -79,7 +81,7 @@ impl Catalog {
     /// Whether `plan` could differ after this file's text changed. Creations and deletions always may.
     pub fn shapes_plan(&self, path: &RelPath) -> bool {
         // A config can extend a file of any name.
-        crate::plan::config::is_known_format(path) || matches!(path.file_name(), "go.work" | "setup.cfg")
+        config::is_known_format(path) || matches!(path.file_name(), "go.work" | "setup.cfg")
     }
 
     /// The languages that have a server.

@@ -105,21 +105,7 @@ fn attach_to_language(
     name: &String,
     server: &ServerSettings,
 ) -> Result<(), Problem> {
-    let extensions: Vec<_> = server
-        .extensions
-        .iter()
-        .flatten()
-        .map(|extension| extension.trim_start_matches(['*', '.']))
-        .collect();
-    if let Some(bad) =
-        extensions.iter().find(|extension| extension.is_empty() || extension.contains(['.', '/']))
-    {
-        return Err(Problem::new(format!(
-            "`servers.{name}.extensions`: `{}` is not an extension",
-            quote(bad, 80)
-        ))
-        .with_hint("give what follows the last dot of a file name, such as \"zig\""));
-    }
+    let extensions = extensions_of(name, server)?;
     let serving = languages
         .values()
         .find(|language| language.servers.contains(name) || language.question_servers.contains(name));
@@ -159,6 +145,22 @@ fn attach_to_language(
         language.choice = Some(name.clone());
     }
     Ok(())
+}
+
+/// Without a leading `*.` or `.`.
+fn extensions_of<'a>(name: &str, server: &'a ServerSettings) -> Result<Vec<&'a str>, Problem> {
+    let mut extensions = Vec::new();
+    for written in server.extensions.iter().flatten() {
+        let extension = written.trim_start_matches(['*', '.']);
+        if extension.is_empty() || extension.contains(['.', '/']) {
+            let message =
+                format!("`servers.{name}.extensions`: `{}` is not an extension", quote(extension, 80));
+            let hint = "give what follows the last dot of a file name, such as \"zig\"";
+            return Err(Problem::new(message).with_hint(hint));
+        }
+        extensions.push(extension);
+    }
+    Ok(extensions)
 }
 
 fn json(table: &toml::Table) -> Map<String, Value> {

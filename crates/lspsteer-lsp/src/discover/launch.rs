@@ -1,14 +1,15 @@
-//! A checker that was found, and the placeholders that turn its profile into a command.
+//! Turns a checker that was found into a command, with the identity that its answers are cached under.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use lspsteer_core::ContentHash;
+use lspsteer_core::{ContentHash, Gap, GapKind, quote};
 use lspsteer_process::Command;
-use serde_json::{Map, Value, json};
 
-use crate::catalog::Profile;
+use super::programs::stamp;
+use super::shims::is_rustup_proxy;
+use super::{Found, Placeholders, Search, setup_gap};
+use crate::catalog::{Profile, Signal};
 
 /// A checker that was found, and how to run it. Cheap to clone.
 #[derive(Clone)]
@@ -67,64 +68,125 @@ pub(crate) struct Tools {
     pub(crate) source_roots: Vec<String>,
 }
 
-/// The value of each `{name}`. Braces around any other name are plain text.
-pub(crate) struct Placeholders(BTreeMap<String, Value>);
-
-impl Placeholders {
-    pub(crate) fn new(profile: &Profile, tools: &Tools, private: &str) -> Self {
-        let found = [
-            ("private", json!(private)),
-            ("interpreter", json!(tools.interpreter)),
-            ("virtual_environment", json!(tools.virtual_environment)),
-            ("type_checking_mode", json!(tools.type_checking_mode)),
-            ("config_file", json!(tools.config_file)),
-            ("gradle_home", json!(tools.gradle_home)),
-            ("tsserver", json!(tools.tsserver)),
-            ("database_folder", json!(tools.database.as_ref().and_then(|file| file.parent()))),
-            ("source_roots", json!(tools.source_roots)),
-        ];
-        let mut placeholders =
-            Self(found.into_iter().map(|(name, value)| (name.to_owned(), value)).collect());
-        for (name, option) in &profile.options {
-            placeholders.0.insert(name.clone(), placeholders.fill(&option.value).into());
+impl Search<'_> {
+    pub(super) fn launch(&self, found: Found) -> Result<Launch, Gap> {
+        let Found { profile, program, tools, is_advisory, mut remarks } = found;
+        let command = self.command(&profile, program, &tools);
+        refuse_devices(&profile, &command)?;
+        if profile.is_last_resort
+            && let Some(reason) = &profile.unprovable
+        {
+            remarks.push(format!("{reason}."));
         }
-        placeholders
+        let kind = match profile.signal {
+            Signal::CargoCheck => CheckerKind::CargoCheck,
+            _ => CheckerKind::LanguageServer,
+        };
+        Ok(Launch {
+            name: profile.name.clone(),
+            kind,
+            interpreter: tools.interpreter.as_ref().map(Utf8PathBuf::to_string),
+            identity: self.identity(&profile, &command, &tools)?,
+            command,
+            memory_mb: profile.memory_mb,
+            checks_whole_project: profile.whole_project,
+            supports_overlays: profile.overlays,
+            is_advisory,
+            remarks,
+            profile,
+            root: self.root.to_owned(),
+            tools: Arc::new(tools),
+            message_bytes: self.catalog.message_bytes,
+        })
     }
 
-    /// `None` if a placeholder in the text has no value.
-    fn fill(&self, text: &str) -> Option<String> {
-        let mut parts = text.split('{');
-        let mut filled = parts.next().unwrap_or_default().to_owned();
-        for part in parts {
-            match part.split_once('}').and_then(|(name, rest)| Some((self.0.get(name)?, rest))) {
-                Some((value, rest)) => filled.extend([value.as_str()?, rest]),
-                None => filled.extend(["{", part]),
+    fn command(&self, profile: &Profile, program: Utf8PathBuf, tools: &Tools) -> Command {
+        let mut command = Command {
+            program,
+            environment: self.environment.0.clone(),
+            folder: self.unit.workspace().to_absolute(self.root),
+            address_space_mb: profile.address_space_mb,
+            cpu_seconds: profile.cpu_seconds,
+            ..Command::default()
+        };
+        Placeholders::new(profile, tools, "{private}").apply(profile, &mut command);
+        let home = self.folders.servers.join(&profile.name);
+        if let Some(variable) = &profile.cache_variable
+            && command.program.starts_with(&home)
+        {
+            let others = self.environment.get(variable).unwrap_or_default();
+            command.environment.insert(variable.clone(), format!("{home}:{others}"));
+        }
+        command
+    }
+
+    fn identity(&self, profile: &Profile, command: &Command, tools: &Tools) -> Result<ContentHash, Gap> {
+        let files = self.installed_files(profile, command, tools)?;
+        let stamps: Vec<_> = files.iter().map(|file| stamp(file)).collect();
+        let names = profile.identity_variables.iter().chain(profile.environment.keys());
+        let variables: Vec<_> = names.map(|name| (name, command.environment.get(name))).collect();
+        let limits = (command.address_space_mb, command.cpu_seconds, self.catalog.message_bytes);
+        let parts = (
+            &profile.name,
+            profile.signal,
+            &profile.settings,
+            &profile.initialization_options,
+            &profile.error_codes,
+            &command.arguments,
+            limits,
+            tools,
+            stamps,
+            variables,
+        );
+        Ok(ContentHash::of(format!("{parts:?}").as_bytes()))
+    }
+
+    /// The files and folders that the checker's answers depend on, and that no snapshot holds.
+    fn installed_files(
+        &self,
+        profile: &Profile,
+        command: &Command,
+        tools: &Tools,
+    ) -> Result<Vec<Utf8PathBuf>, Gap> {
+        let mut files = vec![command.program.clone()];
+        if profile.path.is_none() {
+            for program in &profile.needs_programs {
+                files.push(self.needed_program(profile, program)?);
             }
         }
-        Some(filled)
-    }
-
-    pub(crate) fn fill_object(&self, object: &Map<String, Value>) -> Value {
-        object.iter().filter_map(|(key, value)| Some((key.clone(), self.fill_value(value)?))).collect()
-    }
-
-    fn fill_value(&self, value: &Value) -> Option<Value> {
-        let list = |text: &str| {
-            self.0.get(text.strip_prefix('{')?.strip_suffix('}')?).filter(|value| value.is_array())
-        };
-        match value {
-            Value::String(text) => list(text).cloned().or_else(|| self.fill(text).map(Value::String)),
-            Value::Array(items) => Some(items.iter().filter_map(|item| self.fill_value(item)).collect()),
-            Value::Object(object) => Some(self.fill_object(object)),
-            other => Some(other.clone()),
+        if profile.rustup_proxy && is_rustup_proxy(&command.program) {
+            files.extend(self.behind_rustup(&command.program));
         }
+        files.extend(tools.interpreter.iter().chain(&tools.site_packages).cloned());
+        if self.unit.subproject.database.is_none() {
+            files.extend(tools.database.clone());
+        }
+        Ok(files)
     }
 
-    /// Gives the command the profile's arguments and variables.
-    pub(crate) fn apply(&self, profile: &Profile, command: &mut Command) {
-        command.arguments = profile.args.iter().filter_map(|argument| self.fill(argument)).collect();
-        let variables =
-            profile.environment.iter().filter_map(|(name, value)| Some((name.clone(), self.fill(value)?)));
-        command.environment.extend(variables);
+    fn needed_program(&self, profile: &Profile, program: &str) -> Result<Utf8PathBuf, Gap> {
+        self.on_path(program).ok_or_else(|| {
+            let reason = format!("{} needs `{program}`, which is not on PATH", profile.name);
+            let hint = format!("install `{program}`, or add its folder to PATH");
+            Gap::new(GapKind::NotInstalled, reason, hint)
+        })
     }
+}
+
+/// A server that unlinks its log would replace a device, if it were given one and had the right to.
+fn refuse_devices(profile: &Profile, command: &Command) -> Result<(), Gap> {
+    if !profile.options.values().any(|option| option.is_replaced) {
+        return Ok(());
+    }
+    let is_device = |argument: &&String| {
+        let path =
+            command.folder.join(argument.split_once('=').map_or(argument.as_str(), |(_, value)| value));
+        path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+    };
+    let Some(argument) = command.arguments.iter().find(is_device) else { return Ok(()) };
+    let name = &profile.name;
+    Err(setup_gap(
+        format!("{name} replaces its log file, so it cannot be given `{}`", quote(argument, 200)),
+        format!("name a plain file in `servers.{name}`, or leave the log in lspsteer's own folder"),
+    ))
 }

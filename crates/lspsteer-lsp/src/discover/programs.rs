@@ -1,21 +1,13 @@
 //! Finds programs: in the project, then on `PATH`, then in our cache.
 
-use std::collections::HashMap;
 use std::fmt::Write;
-use std::io::Read;
 use std::os::unix::fs::MetadataExt;
-use std::process::Stdio;
-use std::sync::{LazyLock, Mutex, PoisonError, mpsc};
-use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Search;
+use super::shims::is_rustup_proxy;
 use crate::catalog::Profile;
-
-const ASK_TIME: Duration = Duration::from_secs(20);
-/// A shim can lead to another version with no file of its own changing.
-const ANSWER_LIFE: Duration = Duration::from_secs(120);
 
 /// A folder that may hold programs.
 pub(super) enum Place {
@@ -51,8 +43,9 @@ impl Search<'_> {
     }
 
     pub(super) fn find_in(&self, place: &Place, profile: &Profile) -> Option<Utf8PathBuf> {
-        let lacks_component =
-            |path: &Utf8Path| profile.rustup_proxy && self.behind_rustup(path) == Some(None);
+        let lacks_component = |path: &Utf8Path| {
+            profile.rustup_proxy && is_rustup_proxy(path) && self.behind_rustup(path).is_none()
+        };
         let is_usable = |path: &Utf8PathBuf| can_run(path) && !lacks_component(path);
         let program = profile.path.as_ref().unwrap_or(&profile.program);
         match place {
@@ -75,62 +68,10 @@ impl Search<'_> {
         can_run(&path).then_some(path)
     }
 
-    /// What a program prints, if anything. For shims, whose files do not tell what they run.
-    pub(super) fn ask(&self, program: &Utf8Path, arguments: &[&str]) -> Option<String> {
-        type Answers = HashMap<String, (Instant, Option<String>)>;
-        static ANSWERS: LazyLock<Mutex<Answers>> = LazyLock::new(Mutex::default);
-        let answers = || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
-        let toolchain = self.environment.get("RUSTUP_TOOLCHAIN");
-        let key = format!("{} {arguments:?} {} {toolchain:?}", stamp(program), self.folder());
-        // A failure is soon asked about again: the user may be installing what was missing.
-        let is_fresh = |(time, answer): &(Instant, Option<String>)| {
-            time.elapsed() < ANSWER_LIFE / if answer.is_some() { 1 } else { 20 }
-        };
-        if let Some((_, answer)) = answers().get(&key).filter(|known| is_fresh(known)) {
-            return answer.clone();
-        }
-        let answer = self.run(program, arguments);
-        let mut answers = answers();
-        answers.retain(|_, known| is_fresh(known));
-        answers.insert(key, (Instant::now(), answer.clone()));
-        answer
-    }
-
-    /// For a rustup proxy, the real program if it is installed. `None` for any other program.
-    pub(super) fn behind_rustup(&self, program: &Utf8Path) -> Option<Option<Utf8PathBuf>> {
-        let rustup = program.with_file_name("rustup");
-        let file = |path: &Utf8Path| path.metadata().map(|metadata| (metadata.dev(), metadata.ino())).ok();
-        (file(&rustup)? == file(program)?).then(|| {
-            self.ask(&rustup, &["which", program.file_name()?]).map(|path| Utf8PathBuf::from(path.trim()))
-        })
-    }
-
     /// Relative entries are left out: the daemon is not in the folder that they meant.
     fn path_folders(&self) -> impl Iterator<Item = Utf8PathBuf> {
         let entries = self.environment.get("PATH").unwrap_or_default().split(':');
         entries.filter(|entry| entry.starts_with('/')).map(Utf8PathBuf::from)
-    }
-
-    fn run(&self, program: &Utf8Path, arguments: &[&str]) -> Option<String> {
-        let folder = self.folder();
-        let mut child = std::process::Command::new(program)
-            .args(arguments)
-            .env_clear()
-            .envs(&self.environment.0)
-            .env("RUSTUP_AUTO_INSTALL", "0")
-            .current_dir(folder.ancestors().find(|above| above.is_dir())?)
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .ok()?;
-        let (sender, receiver) = mpsc::channel();
-        let stdout = child.stdout.take()?;
-        std::thread::spawn(move || sender.send(std::io::read_to_string(stdout.take(4096))));
-        let output = receiver.recv_timeout(ASK_TIME).ok().and_then(Result::ok);
-        let _ = child.kill();
-        let _ = child.wait();
-        output.filter(|output| !output.trim().is_empty())
     }
 }
 

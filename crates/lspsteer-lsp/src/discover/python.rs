@@ -5,61 +5,49 @@ use lspsteer_core::{Gap, quote};
 
 use super::programs::can_run;
 use super::{Found, Lack, Search, Tools, setup_gap};
-use crate::catalog::ConfigFormat;
+use crate::catalog::{ConfigFormat, Profile};
+use crate::plan::python::Setup;
 
 impl Search<'_> {
     pub(super) fn python(&self) -> Result<Found, Lack> {
         let setup = &self.unit.subproject.python;
         let mut found = self.python_server()?;
-        let configured =
-            self.configured_environment().filter(|_| found.profile.reads == Some(ConfigFormat::Pyright));
-        found.tools = self.python_tools(configured.transpose()?.or_else(|| self.nearest_environment()));
+        let environment = self.configured_environment(&found.profile)?.or_else(|| self.nearest_environment());
+        found.tools = self.python_tools(environment);
         let is_own_config = setup.checkers.contains(&found.profile.name.as_str());
         found.tools.type_checking_mode =
             (found.profile.is_stricter_than_pyright && !is_own_config).then_some("standard");
-
-        let name = &found.profile.name;
-        let is_configured =
-            found.profile.configured_by.iter().any(|checker| setup.checkers.contains(&checker.as_str()));
         found.is_advisory = setup.checkers.is_empty() && setup.configures_mypy;
-        let remark = match setup.checkers.first() {
-            _ if is_configured || found.profile.reads.is_none() => None,
-            Some(checker) => {
-                Some(format!("The project configures {checker}, but {name} is used, with its defaults."))
-            }
-            None if found.is_advisory => {
-                Some(format!("The project configures only mypy, so what {name} finds does not block."))
-            }
-            None => Some(format!("The project has no config for {name}, so its defaults are used.")),
-        };
-        found.remarks.extend(remark);
+        found.remarks.extend(remark_on_defaults(&found.profile, setup));
         Ok(found)
     }
 
     /// The user's choice; or else the checker that the project configures, one that reads its config, or any.
     fn python_server(&self) -> Result<Found, Lack> {
         let language = &self.unit.definition;
-        if let Some(choice) = &language.choice {
-            return self.first_of(std::slice::from_ref(choice));
+        if language.choice.is_some() {
+            return self.first_of(language.candidates());
         }
-        let reading = |checker: &str| {
-            let names = language
-                .servers
-                .iter()
-                .filter(|name| self.catalog.profiles[*name].configured_by.iter().any(|by| by == checker));
-            let mut names: Vec<_> = names.cloned().collect();
-            names.sort_by_key(|name| name != checker);
-            names
-        };
-        let checkers = self.unit.subproject.python.checkers.iter();
         let mut first_lack = None;
-        for names in checkers.map(|checker| reading(checker)).filter(|names| !names.is_empty()) {
+        for checker in &self.unit.subproject.python.checkers {
+            let names = self.servers_configured_by(checker);
+            if names.is_empty() {
+                continue;
+            }
             match self.first_of(&names) {
                 Ok(found) => return Ok(found),
                 Err(lack) => first_lack = first_lack.or(Some(lack)),
             }
         }
         self.first_of(&language.servers).map_err(|lack| first_lack.unwrap_or(lack))
+    }
+
+    /// The checker's own server comes first.
+    fn servers_configured_by(&self, checker: &str) -> Vec<String> {
+        let mut names = self.unit.definition.servers.clone();
+        names.retain(|name| self.catalog.profiles[name].configured_by.iter().any(|by| by == checker));
+        names.sort_by_key(|name| name != checker);
+        names
     }
 
     fn python_tools(&self, environment: Option<Utf8PathBuf>) -> Tools {
@@ -84,22 +72,24 @@ impl Search<'_> {
         }
     }
 
-    fn configured_environment(&self) -> Option<Result<Utf8PathBuf, Gap>> {
-        let (from, path) = self.unit.subproject.python.configured_environment()?;
+    /// The environment that the server's own config names. It must exist.
+    fn configured_environment(&self, profile: &Profile) -> Result<Option<Utf8PathBuf>, Gap> {
+        if profile.reads != Some(ConfigFormat::Pyright) {
+            return Ok(None);
+        }
+        let Some((from, path)) = self.unit.subproject.python.configured_environment() else {
+            return Ok(None);
+        };
         let inside = from.join(&path).map(|inside| inside.to_absolute(self.root));
         let folder = inside.unwrap_or_else(|| from.to_absolute(self.root).join(&path));
-        Some(if folder.is_dir() {
-            Ok(folder)
-        } else {
-            let shown = folder.strip_prefix(self.root).unwrap_or(&folder);
-            Err(setup_gap(
-                format!(
-                    "the Python environment `{}`, which the config names, does not exist",
-                    quote(shown.as_str(), 200)
-                ),
-                "create it and install the project's packages, or correct `venvPath` and `venv`",
-            ))
-        })
+        if folder.is_dir() {
+            return Ok(Some(folder));
+        }
+        let shown = quote(folder.strip_prefix(self.root).unwrap_or(&folder).as_str(), 200);
+        Err(setup_gap(
+            format!("the Python environment `{shown}`, which the config names, does not exist"),
+            "create it and install the project's packages, or correct `venvPath` and `venv`",
+        ))
     }
 
     fn nearest_environment(&self) -> Option<Utf8PathBuf> {
@@ -113,6 +103,23 @@ impl Search<'_> {
             .chain(active.map(Utf8PathBuf::from))
             .find(|folder| can_run(&folder.join("bin/python")))
     }
+}
+
+/// For a server that would read a config, and finds none.
+fn remark_on_defaults(profile: &Profile, setup: &Setup) -> Option<String> {
+    let is_configured =
+        profile.configured_by.iter().any(|checker| setup.checkers.contains(&checker.as_str()));
+    if is_configured || profile.reads.is_none() {
+        return None;
+    }
+    let name = &profile.name;
+    Some(match setup.checkers.first() {
+        Some(checker) => format!("The project configures {checker}, but {name} is used, with its defaults."),
+        None if setup.configures_mypy => {
+            format!("The project configures only mypy, so what {name} finds does not block.")
+        }
+        None => format!("The project has no config for {name}, so its defaults are used."),
+    })
 }
 
 fn site_packages(prefix: &Utf8Path) -> Vec<Utf8PathBuf> {

@@ -35,13 +35,9 @@ impl Search<'_> {
                 "There is no tsconfig.json or jsconfig.json, so TypeScript's defaults are used.".to_owned(),
             );
         }
-        let own = self
-            .unit
-            .definition
-            .choice
-            .as_ref()
-            .and_then(|_| self.own_compiler())
-            .map(|compiler| compiler.version);
+        // Only the user's choice of a server can pass over the project's own compiler.
+        let own = if self.unit.definition.choice.is_some() { self.own_compiler() } else { None };
+        let own = own.map(|compiler| compiler.version);
         let wanted = own.as_ref().or(setup.dependency.as_ref().map(|(_, range)| range));
         if let (Some(wanted), Some(version)) = (wanted, &found.tools.typescript_version)
             && major(wanted).is_some_and(|wanted| Some(wanted) != major(version))
@@ -56,26 +52,27 @@ impl Search<'_> {
         let language = &self.unit.definition;
         let choice = language.choice.as_ref().map(|name| &self.catalog.profiles[name]);
         let with_signal = |signal| {
-            language
-                .servers
-                .iter()
-                .map(|name| &self.catalog.profiles[name])
-                .find(|profile| profile.signal == signal)
+            let mut profiles = language.servers.iter().map(|name| &self.catalog.profiles[name]);
+            profiles.find(|profile| profile.signal == signal)
         };
-        let is_discovered = |profile: &Arc<Profile>| {
-            profile.signal == Signal::Tsserver
-                || (profile.signal == Signal::Typescript && profile.path.is_none())
-        };
-        let (Some(native), Some(classic), true) = (
-            with_signal(Signal::Typescript),
-            with_signal(Signal::Tsserver),
-            choice.is_none_or(is_discovered),
-        ) else {
-            let mut found =
-                self.first_of(language.choice.as_ref().map_or(&language.servers, std::slice::from_ref))?;
-            found.tools.compiler = Some(found.program.clone());
-            return Ok(found);
-        };
+        if choice.is_none_or(|profile| follows_compiler(profile))
+            && let Some(native) = with_signal(Signal::Typescript)
+            && let Some(classic) = with_signal(Signal::Tsserver)
+        {
+            return self.server_of_compiler(choice, native, classic);
+        }
+        let mut found = self.first_of(language.candidates())?;
+        found.tools.compiler = Some(found.program.clone());
+        Ok(found)
+    }
+
+    /// Finds a compiler that suits the user's choice, and the backend for its version.
+    fn server_of_compiler(
+        &self,
+        choice: Option<&Arc<Profile>>,
+        native: &Arc<Profile>,
+        classic: &Arc<Profile>,
+    ) -> Result<Found, Lack> {
         let suits = |compiler: &Compiler| {
             choice.is_none_or(|profile| (profile.signal == Signal::Typescript) == compiler.is_native())
         };
@@ -160,6 +157,11 @@ impl Search<'_> {
     }
 }
 
+/// Whether the server runs the compiler that we find. A native one that the user named is its own compiler.
+fn follows_compiler(profile: &Profile) -> bool {
+    profile.signal == Signal::Tsserver || (profile.signal == Signal::Typescript && profile.path.is_none())
+}
+
 /// The TypeScript that was installed together with a server.
 fn compiler_beside(server: &Utf8Path) -> Option<Compiler> {
     let real = server.canonicalize_utf8().ok()?;
@@ -192,11 +194,8 @@ fn package_at(package: &Utf8Path) -> Option<Compiler> {
 
 /// Of a version, or of a range that allows one major version.
 fn major(version: &str) -> Option<u32> {
-    version
-        .trim_start_matches(['^', '~', '='])
-        .split('.')
-        .next()?
-        .parse()
-        .ok()
-        .filter(|_| !version.contains('|'))
+    if version.contains('|') {
+        return None;
+    }
+    version.trim_start_matches(['^', '~', '=']).split('.').next()?.parse().ok()
 }

@@ -6,9 +6,9 @@ use super::{Members, Subprojects, folder_of};
 
 /// A database is often in a build folder, so it speaks for the nearest folder that has real sources.
 pub(super) fn subprojects(snapshot: &Snapshot, members: &Members<'_>, others: &[&RelPath]) -> Subprojects {
-    let is_written = |source: &RelPath| snapshot.files().get(source).is_some_and(|entry| !entry.is_generated);
-    let has_sources =
-        |folder: &RelPath| members.sources.iter().any(|source| source.is_in(folder) && is_written(source));
+    let has_sources = |folder: &RelPath| {
+        members.sources.iter().any(|source| source.is_in(folder) && !snapshot.is_generated(source))
+    };
     let mut databases: Vec<_> = others
         .iter()
         .filter(|path| matches!(path.file_name(), "compile_commands.json" | "compile_flags.txt"))

@@ -8,53 +8,18 @@ mod go;
 mod java;
 pub(crate) mod python;
 pub(crate) mod typescript;
+mod unit;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use lspsteer_core::{Content, Dialect, RelPath, Snapshot};
 
+use unit::Subproject;
+pub use unit::Unit;
+
 use crate::Catalog;
-use crate::catalog::{Family, Language, Packages};
-
-/// One language in one subproject: the work of one checker. Cheap to clone.
-#[derive(Clone)]
-pub struct Unit {
-    pub language: String,
-    pub folder: RelPath,
-    /// What the checker answers for, in path order: sources, and the configs that can have errors.
-    pub files: Arc<[RelPath]>,
-    /// Set if early cutoff applies.
-    pub dialect: Option<Dialect>,
-    pub(crate) definition: Arc<Language>,
-    pub(crate) subproject: Arc<Subproject>,
-}
-
-/// What a subproject's configs say. A change to any of them restarts the server, so a running server
-/// may rely on this, but not on `Unit::files`.
-#[derive(Default)]
-pub(crate) struct Subproject {
-    /// The folder that the server runs in, if that is not the unit's.
-    pub(crate) workspace: Option<RelPath>,
-    /// The configs in force, with those that they extend or refer to. Some may not exist.
-    pub(crate) configs: BTreeSet<RelPath>,
-    /// No source can import a data file.
-    pub(crate) ignores_data: bool,
-    /// There is no config, and by default the checker skips hidden folders, where agents keep their scripts.
-    pub(crate) skips_hidden: bool,
-    /// The file that gives the flags of C and C++ sources.
-    pub(crate) database: Option<RelPath>,
-    /// The files and folders that sources take in as data.
-    pub(crate) embedded: BTreeSet<RelPath>,
-    /// The folders that Java packages start from.
-    pub(crate) source_roots: BTreeSet<RelPath>,
-    /// The outermost folder that Gradle builds.
-    pub(crate) gradle_build: Option<RelPath>,
-    /// The folders that hold a `pom.xml`.
-    pub(crate) maven_modules: BTreeSet<RelPath>,
-    pub(crate) typescript: typescript::Setup,
-    pub(crate) python: python::Setup,
-}
+use crate::catalog::{Family, Language};
 
 /// The files of one language.
 #[derive(Default)]
@@ -74,14 +39,16 @@ impl Catalog {
         let mut members: Vec<Members<'_>> = self.languages.iter().map(|_| Members::default()).collect();
         let mut others = Vec::new();
         for (path, entry) in snapshot.files() {
-            match self.extensions.get(path.extension()) {
-                _ if matches!(entry.content, Content::Link(_)) || is_in_node_modules(path) => {}
-                Some(&index) => {
-                    members[index].sources.push(path);
-                    // Some markers are sources, such as `svelte.config.js`.
-                    others.extend(path.as_str().contains(".config.").then_some(path));
-                }
-                None => others.push(path),
+            if matches!(entry.content, Content::Link(_)) || is_in_node_modules(path) {
+                continue;
+            }
+            let language = self.extensions.get(path.extension());
+            if let Some(&index) = language {
+                members[index].sources.push(path);
+            }
+            // Some markers are sources, such as `svelte.config.js`.
+            if language.is_none() || path.as_str().contains(".config.") {
+                others.push(path);
             }
         }
         let mut units = Vec::new();
@@ -108,64 +75,6 @@ impl Catalog {
     }
 }
 
-impl Unit {
-    /// Whether a change to this file, wherever it is, can change what the checker says.
-    pub fn is_input(&self, path: &RelPath) -> bool {
-        (self.is_source(path) && !self.subproject.skips(path))
-            || (!self.subproject.ignores_data && self.definition.inputs.matches(path))
-            || self.is_setup(path)
-            || self.is_embedded(path)
-    }
-
-    /// Whether the path is a source file of the unit's language, and not a config or data file.
-    pub fn is_source(&self, path: &RelPath) -> bool {
-        self.definition.is_source(path)
-    }
-
-    /// Whether the file pins the installed packages.
-    pub fn is_lockfile(&self, path: &RelPath) -> bool {
-        self.definition.lockfiles.folder_of(path).is_some_and(|folder| self.is_related(folder))
-    }
-
-    /// Whether the checker reads this key of `Snapshot::packages`.
-    pub fn uses_packages(&self, folder: &RelPath) -> bool {
-        let is_node = folder.file_name() == "node_modules";
-        match self.definition.packages {
-            Some(Packages::Node) => is_node,
-            Some(Packages::Python) => self.subproject.python.environments.contains(folder),
-            None => false,
-        }
-    }
-
-    /// Whether the file is a config, settings file or lockfile that the checker may read.
-    pub(crate) fn is_setup(&self, path: &RelPath) -> bool {
-        self.subproject.configs.contains(path)
-            || self.definition.folder_set_up_by(path).is_some_and(|folder| self.is_related(folder))
-    }
-
-    pub(crate) fn is_embedded(&self, path: &RelPath) -> bool {
-        let embedded = &self.subproject.embedded;
-        !embedded.is_empty()
-            && folders_above(path).chain([path.as_str(), ""]).any(|name| embedded.contains(name))
-    }
-
-    /// The folder that the server runs in.
-    pub(crate) fn workspace(&self) -> &RelPath {
-        self.subproject.workspace.as_ref().unwrap_or(&self.folder)
-    }
-
-    /// Whether the folder is the unit's, or lies above or below it.
-    fn is_related(&self, folder: &str) -> bool {
-        RelPath::new(folder).is_some_and(|folder| folder.is_in(&self.folder) || self.folder.is_in(&folder))
-    }
-}
-
-impl Subproject {
-    fn skips(&self, source: &RelPath) -> bool {
-        self.skips_hidden && source.as_str().split('/').any(|name| name.starts_with('.'))
-    }
-}
-
 fn is_in_node_modules(path: &RelPath) -> bool {
     path.as_str().starts_with("node_modules/") || path.as_str().contains("/node_modules/")
 }
@@ -189,7 +98,7 @@ fn units_of(
 ) -> Vec<Unit> {
     let mut files: BTreeMap<RelPath, Vec<RelPath>> = BTreeMap::new();
     for &source in &members.sources {
-        files.entry(enclosing(&subprojects, source).clone()).or_default().push(source.clone());
+        files.entry(enclosing(&subprojects, source)).or_default().push(source.clone());
     }
     let mut claimed = BTreeSet::new();
     let mut units = Vec::new();
@@ -220,10 +129,10 @@ fn units_of(
     units
 }
 
-/// The nearest folder above `path` that is a key of `folders`, or else the root.
-fn enclosing<'a, T>(folders: &'a BTreeMap<RelPath, T>, path: &RelPath) -> &'a RelPath {
-    static ROOT: std::sync::LazyLock<RelPath> = std::sync::LazyLock::new(RelPath::root);
-    folders_above(path).find_map(|folder| folders.get_key_value(folder)).map_or(&ROOT, |(folder, _)| folder)
+/// The folder of the nearest subproject above `path`, or else the root.
+fn enclosing(subprojects: &Subprojects, path: &RelPath) -> RelPath {
+    let nearest = folders_above(path).find_map(|folder| subprojects.get_key_value(folder));
+    nearest.map_or_else(RelPath::root, |(folder, _)| folder.clone())
 }
 
 /// Nearest first, and without the root. Unlike `RelPath::ancestors`, it allocates nothing.

@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lspsteer_core::{RelPath, Snapshot};
-
 use serde_json::Value;
 
 use super::{Members, Subproject, Subprojects, config, enclosing, folder_of};
 use crate::catalog::Language;
 
 /// Each `package.json`, by its folder.
-type Packages = BTreeMap<RelPath, Value>;
+type Manifests = BTreeMap<RelPath, Value>;
 
 #[derive(Default)]
 pub(crate) struct Setup {
@@ -34,16 +33,16 @@ pub(super) fn subprojects(
     members: &Members<'_>,
     others: &[&RelPath],
 ) -> Subprojects {
-    let manifests = others.iter().filter(|path| path.file_name() == "package.json");
-    let packages: Packages = manifests.map(|&path| (folder_of(path), config::read(snapshot, path))).collect();
-    let mut subprojects = installations(snapshot, language, &packages);
+    let paths = others.iter().filter(|path| path.file_name() == "package.json");
+    let manifests: Manifests = paths.map(|&path| (folder_of(path), config::read(snapshot, path))).collect();
+    let mut subprojects = installations(snapshot, language, &manifests);
     // Build tools write configs into ignored folders, for others to extend.
     let roots: Vec<_> =
         members.landmarks.iter().copied().filter(|path| !snapshot.is_generated(path)).collect();
     for &root in &roots {
-        let folder = enclosing(&subprojects, root).clone();
+        let folder = enclosing(&subprojects, root);
         let subproject = subprojects.entry(folder).or_default();
-        add_project(snapshot, &packages, root.clone(), subproject);
+        add_project(snapshot, &manifests, root.clone(), subproject);
     }
     let has_types = members
         .sources
@@ -58,9 +57,9 @@ pub(super) fn subprojects(
 }
 
 /// Packages of one workspace that ask for the same version share a server, though each may have a link to it.
-fn installations(snapshot: &Snapshot, language: &Language, packages: &Packages) -> Subprojects {
-    let mut subprojects = Subprojects::from([(RelPath::root(), Default::default())]);
-    for (folder, manifest) in packages {
+fn installations(snapshot: &Snapshot, language: &Language, manifests: &Manifests) -> Subprojects {
+    let mut subprojects = Subprojects::from([(RelPath::root(), Subproject::default())]);
+    for (folder, manifest) in manifests {
         let is_installed =
             folder.join("node_modules").is_some_and(|modules| snapshot.packages().contains_key(&modules));
         if !is_installed && !folder.is_root() {
@@ -76,7 +75,7 @@ fn installations(snapshot: &Snapshot, language: &Language, packages: &Packages) 
             .iter()
             .filter_map(|name| folder.join(name))
             .any(|path| snapshot.contains(&path));
-        let above = enclosing(&subprojects, folder).clone();
+        let above = enclosing(&subprojects, folder);
         let home = match &subprojects[&above].typescript.dependency {
             _ if has_lockfile => folder.clone(),
             Some((_, shared)) if shared == wanted => continue,
@@ -90,7 +89,7 @@ fn installations(snapshot: &Snapshot, language: &Language, packages: &Packages) 
 }
 
 /// Adds a project, the configs that it extends, and the projects that it refers to.
-fn add_project(snapshot: &Snapshot, packages: &Packages, root: RelPath, subproject: &mut Subproject) {
+fn add_project(snapshot: &Snapshot, manifests: &Manifests, root: RelPath, subproject: &mut Subproject) {
     let (roots, configs) = (&mut subproject.typescript.roots, &mut subproject.configs);
     let mut pending = vec![(root, true)];
     while let Some((path, is_project)) = pending.pop() {
@@ -101,7 +100,7 @@ fn add_project(snapshot: &Snapshot, packages: &Packages, root: RelPath, subproje
         let (folder, value) = (folder_of(&path), config::read(snapshot, &path));
         pending.extend(
             config::strings(&value["extends"])
-                .flat_map(|base| extended(snapshot, packages, &folder, base))
+                .flat_map(|base| extended(snapshot, manifests, &folder, base))
                 .map(|base| (base, false)),
         );
         let references = value["references"].as_array().into_iter().flatten().filter(|_| is_project);
@@ -114,7 +113,7 @@ fn add_project(snapshot: &Snapshot, packages: &Packages, root: RelPath, subproje
 }
 
 /// The files of the project that an `extends` entry can mean.
-fn extended(snapshot: &Snapshot, packages: &Packages, folder: &RelPath, base: &str) -> Vec<RelPath> {
+fn extended(snapshot: &Snapshot, manifests: &Manifests, folder: &RelPath, base: &str) -> Vec<RelPath> {
     let with_extension = |path: RelPath| match path.extension() {
         "json" => Some(path),
         _ if snapshot.contains(&path) => Some(path),
@@ -129,5 +128,5 @@ fn extended(snapshot: &Snapshot, packages: &Packages, folder: &RelPath, base: &s
             "" => package.join("tsconfig.json"),
             rest => with_extension(package.join(rest.strip_prefix('/')?)?),
         };
-    packages.iter().filter_map(inside).collect()
+    manifests.iter().filter_map(inside).collect()
 }
