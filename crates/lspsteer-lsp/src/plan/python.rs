@@ -6,6 +6,7 @@ use lspsteer_core::{RelPath, Snapshot};
 use serde_json::Value;
 
 use super::{Members, Subproject, Subprojects, config, folder_of};
+use crate::catalog::ConfigFormat;
 
 #[derive(Clone, Default)]
 pub(crate) struct Setup {
@@ -20,6 +21,15 @@ pub(crate) struct Setup {
 }
 
 impl Setup {
+    /// The config that a checker of this format reads, then each that it extends.
+    pub(crate) fn configs_in(&self, format: ConfigFormat) -> Vec<RelPath> {
+        let chain = match format {
+            ConfigFormat::Pyright => self.pyright.as_slice(),
+            ConfigFormat::Ty => self.ty.as_slice(),
+        };
+        chain.iter().map(|(path, _)| path.clone()).collect()
+    }
+
     /// A pyright setting, with the folder of the config that gives it.
     pub(crate) fn pyright_setting(&self, key: &str) -> Option<(RelPath, &Value)> {
         self.pyright.iter().find_map(|(path, values)| Some((folder_of(path), values.get(key)?)))

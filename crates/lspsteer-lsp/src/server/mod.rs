@@ -2,6 +2,7 @@
 
 mod capabilities;
 mod documents;
+mod load;
 mod maven;
 mod questions;
 mod report;
@@ -9,6 +10,7 @@ mod shadow;
 mod standard_mode;
 
 use std::collections::HashMap;
+use std::io;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -18,7 +20,7 @@ use lspsteer_process::Command;
 use serde_json::Value;
 
 use self::documents::Documents;
-use crate::catalog::{Load, Profile, Signal, SourceEvent};
+use crate::catalog::{Profile, Signal, SourceEvent};
 use crate::discover::{Placeholders, Tools};
 use crate::signal::Memory;
 use crate::transport::{Connection, Greeting, Process};
@@ -57,63 +59,10 @@ impl Server {
         snapshot: &Arc<Snapshot>,
         private: &Utf8Path,
     ) -> Result<Self, Gap> {
-        let profile = launch.profile.clone();
-        let cannot_start = |error: std::io::Error| {
-            let reason = format!("{} could not be started: {error}", profile.name);
-            Gap::new(
-                GapKind::Failed,
-                reason,
-                format!("check that `{}` can run", quote(launch.command.program.as_str(), 200)),
-            )
-        };
-        // Most servers never write there, so a full disk should not stop them.
-        if let Err(error) = Folders::create_private(private) {
-            tracing::warn!("cannot create {private}: {error}");
-        }
-        for name in &profile.scratch_folders {
-            let _ = std::fs::remove_dir_all(private.join(name));
-        }
-        let mut tools = Tools::clone(&launch.tools);
-        let mut command = Command { folder: unit.workspace().to_absolute(root), ..launch.command.clone() };
-        if root != launch.root {
-            let redirect = shadow::Redirect { live: &launch.root, shadow: root };
-            redirect.apply(&mut tools, &mut command, private).map_err(cannot_start)?;
-        }
-        if let Some(mode) = tools.type_checking_mode {
-            tools.config_file =
-                standard_mode::write_config(unit, mode, root, private).map_err(cannot_start)?;
-        }
-        let placeholders = Placeholders::new(&profile, &tools, private.as_str());
-        placeholders.apply(&profile, &mut command);
-        let options = placeholders.fill_object(&profile.initialization_options);
-        let greeting = Greeting {
-            initialize: capabilities::initialize_params(&command.folder, options),
-            settings: placeholders.fill_object(&profile.settings),
-            push_settings: profile.push_settings && !profile.settings.is_empty(),
-        };
-        let new_folders = maven::NewFolders::before_import(root, &unit.subproject.maven_modules);
-        let (process, connection) =
-            Process::start(&profile.name, &command, greeting, launch.message_bytes).map_err(cannot_start)?;
-        let view = View::of(snapshot.clone());
-        Ok(Self {
-            memory: Memory::new(&profile, unit),
-            documents: Documents::new(
-                connection.clone(),
-                profile.clone(),
-                unit.clone(),
-                root.to_owned(),
-                view,
-            ),
-            profile,
-            unit: unit.clone(),
-            root: root.to_owned(),
-            command,
-            tools,
-            connection,
-
-            raw_diagnostics: HashMap::new(),
-            process,
-            new_folders,
+        Self::spawn(launch, unit, root, snapshot, private).map_err(|error| {
+            let reason = format!("{} could not be started: {error}", launch.name);
+            let hint = format!("check that `{}` can run", quote(launch.command.program.as_str(), 200));
+            Gap::new(GapKind::Failed, reason, hint)
         })
     }
 
@@ -122,21 +71,8 @@ impl Server {
         let seen = &self.documents.view.disk;
         let mut changes = disk.changes_since(seen);
         changes.retain(|change| self.unit.is_input(&change.path));
-        let is_unwatched = self.is_unwatched_tsserver();
-        let cannot_follow = |change: &Change| match change.kind {
-            ChangeKind::Created | ChangeKind::Deleted
-                if is_unwatched
-                    || self.is_unwatched_module(&change.path)
-                    || (self.unit.is_embedded(&change.path) && !self.unit.is_source(&change.path)) =>
-            {
-                true
-            }
-            ChangeKind::Created => self.profile.restarts_on.contains(&SourceEvent::Created),
-            ChangeKind::Deleted => self.profile.restarts_on.contains(&SourceEvent::Deleted),
-            ChangeKind::Modified => is_unwatched && change.path.file_name() == "package.json",
-        };
         disk.package_changes_since(seen).any(|folder| self.unit.uses_packages(folder))
-            || changes.iter().any(|change| self.unit.is_setup(&change.path) || cannot_follow(change))
+            || changes.iter().any(|change| self.unit.is_setup(&change.path) || !self.can_follow(change))
             || (self.profile.opens_changed_files
                 && changes.len() + self.documents.open.len() > MOST_KEPT_OPEN)
     }
@@ -162,8 +98,7 @@ impl Server {
 
     /// Ends when the server has exited by itself, with the reason.
     pub async fn exited(&mut self) -> Gap {
-        let Err(gap) = self.connection.wait_for(|_| None::<std::convert::Infallible>).await;
-        gap
+        self.connection.closed().await
     }
 
     pub fn pid(&self) -> u32 {
@@ -179,37 +114,66 @@ impl Server {
         self.process.stop().await;
     }
 
-    /// Waits until a server that answers early has loaded the project.
-    pub(crate) async fn await_load(&self) -> Result<(), Gap> {
-        let Some(load) = self.profile.load else { return Ok(()) };
-        let outcome = self.connection.wait_for(|state| {
-            let status = |name: &str| state.statuses.get(name);
-            let message = |status: &Value| status["message"].as_str().unwrap_or_default().to_owned();
-            match load {
-                Load::ServerStatus => {
-                    let status =
-                        status("experimental/serverStatus").filter(|status| status["quiescent"] == true)?;
-                    Some((status["health"] == "error").then(|| message(status)))
-                }
-                Load::ServiceReady => {
-                    let failure = status("language/status/Error").map(message);
-                    (failure.is_some() || status("language/status/ServiceReady").is_some()).then_some(failure)
-                }
-            }
-        });
-        let failure = outcome.await?;
-        self.new_folders.remove();
-        failure.map_or(Ok(()), |message| Err(self.load_gap(&message)))
+    fn spawn(
+        launch: &Launch,
+        unit: &Unit,
+        root: &Utf8Path,
+        snapshot: &Arc<Snapshot>,
+        private: &Utf8Path,
+    ) -> io::Result<Self> {
+        let profile = launch.profile.clone();
+        prepare_private_folder(private, &profile);
+        let mut tools = Tools::clone(&launch.tools);
+        let mut command = Command { folder: unit.workspace().to_absolute(root), ..launch.command.clone() };
+        if root != launch.root {
+            let redirect = shadow::Redirect { live: &launch.root, shadow: root };
+            redirect.apply(&mut tools, &mut command, private)?;
+        }
+        if let Some(mode) = tools.type_checking_mode {
+            tools.config_file = standard_mode::write_config(unit, mode, root, private)?;
+        }
+        let placeholders = Placeholders::new(&profile, &tools, private.as_str());
+        placeholders.apply(&profile, &mut command);
+        let options = placeholders.fill_object(&profile.initialization_options);
+        let greeting = Greeting {
+            initialize: capabilities::initialize_params(&command.folder, options),
+            settings: placeholders.fill_object(&profile.settings),
+            push_settings: profile.push_settings && !profile.settings.is_empty(),
+        };
+        let new_folders = maven::NewFolders::before_import(root, &unit.subproject.maven_modules);
+        let (process, connection) = Process::start(&profile.name, &command, greeting, launch.message_bytes)?;
+        let view = View::of(snapshot.clone());
+        let documents =
+            Documents::new(connection.clone(), profile.clone(), unit.clone(), root.to_owned(), view);
+        Ok(Self {
+            memory: Memory::new(&profile, unit),
+            documents,
+            profile,
+            unit: unit.clone(),
+            root: root.to_owned(),
+            command,
+            tools,
+            connection,
+            raw_diagnostics: HashMap::new(),
+            process,
+            new_folders,
+        })
     }
 
-    pub(crate) fn load_gap(&self, message: &str) -> Gap {
-        let message = quote(&crate::diagnostic::without_root(message, &self.root), 300);
-        let reason = format!("{} could not load the project: {message}", self.profile.name);
-        Gap::new(
-            GapKind::Setup,
-            reason,
-            "make sure that the project builds and that its dependencies are installed",
-        )
+    /// Whether the running server can take in this change to a source or data file.
+    fn can_follow(&self, Change { path, kind }: &Change) -> bool {
+        let event = match kind {
+            ChangeKind::Created => SourceEvent::Created,
+            ChangeKind::Deleted => SourceEvent::Deleted,
+            ChangeKind::Modified => {
+                return path.file_name() != "package.json" || !self.is_unwatched_tsserver();
+            }
+        };
+        let is_embedded_data = self.unit.is_embedded(path) && !self.unit.is_source(path);
+        !self.profile.restarts_on.contains(&event)
+            && !self.is_unwatched_tsserver()
+            && !self.is_unwatched_module(path)
+            && !is_embedded_data
     }
 
     async fn sync(&mut self, view: &View) -> Result<(), Gap> {
@@ -223,5 +187,15 @@ impl Server {
         }
         self.memory.note(&changes);
         self.catch_up().await
+    }
+}
+
+fn prepare_private_folder(private: &Utf8Path, profile: &Profile) {
+    // Most servers never write there, so a full disk should not stop them.
+    if let Err(error) = Folders::create_private(private) {
+        tracing::warn!("cannot create {private}: {error}");
+    }
+    for name in &profile.scratch_folders {
+        let _ = std::fs::remove_dir_all(private.join(name));
     }
 }

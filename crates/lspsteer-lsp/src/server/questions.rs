@@ -1,4 +1,4 @@
-//! What `ask` builds on: a prepared server, requests, capabilities, and the conversion of places.
+//! What questions and signals build on: a prepared server, requests, capabilities, and the conversion of places.
 
 use lspsteer_core::{Gap, Lines, Position, Range, RelPath, View};
 use serde_json::Value;

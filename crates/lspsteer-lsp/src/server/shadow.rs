@@ -2,6 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_process::Command;
+use serde_json::Value;
 
 use crate::discover::Tools;
 
@@ -49,8 +50,7 @@ impl Redirect<'_> {
         if source.extension() != Some("json") {
             return Ok(source);
         }
-        let in_json =
-            |path: &Utf8Path| serde_json::Value::from(path.as_str()).to_string().trim_matches('"').to_owned();
+        let in_json = |path: &Utf8Path| Value::from(path.as_str()).to_string().trim_matches('"').to_owned();
         let (live, shadow) = (in_json(self.live), in_json(self.shadow));
         let text = std::fs::read_to_string(&source)?;
         let mut parts = text.split(&live);

@@ -31,11 +31,10 @@ pub(super) fn write_config(
     private: &Utf8Path,
 ) -> std::io::Result<Option<Utf8PathBuf>> {
     let setup = &unit.subproject.python;
-    let Some((first, _)) =
-        setup.pyright.first().filter(|_| setup.pyright_setting("typeCheckingMode").is_none())
-    else {
+    let Some((first, _)) = setup.pyright.first() else { return Ok(None) };
+    if setup.pyright_setting("typeCheckingMode").is_some() {
         return Ok(None);
-    };
+    }
     // Lists of files take only relative paths.
     let up = "../".repeat(private.canonicalize_utf8()?.components().count() - 1);
     let workspace = unit.workspace().to_absolute(root);

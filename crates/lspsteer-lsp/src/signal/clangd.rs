@@ -3,43 +3,65 @@
 
 use std::collections::BTreeSet;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Gap, GapKind, RelPath, without_bom};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Answer, Answers, BATCH, all_missing};
+use super::{Answer, Answers, BATCH, all_missing, all_outside};
 use crate::{Server, uri};
 
-impl Server {
-    pub(super) async fn answer_clangd(&mut self, sources: &[RelPath]) -> Result<Answers, Gap> {
-        if let Err(gap) = self.read_database() {
-            return Ok(all_missing(sources, &gap));
-        }
-        let is_built = |file: &&RelPath| {
-            file.extension().starts_with('h')
-                || self.memory.compiled.as_ref().is_none_or(|compiled| compiled.contains(*file))
-        };
-        let built: Vec<_> = sources.iter().filter(is_built).cloned().collect();
-        let mut answers = self.rebuild(&built).await?;
+/// The line of a header that an error comes from.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Origin {
+    header: RelPath,
+    line: Option<u64>,
+}
 
-        // Each includer repeats the first error of a header. The compiler gives that error one place.
+impl Server {
+    pub(super) async fn answer_clangd(
+        &mut self,
+        sources: &[RelPath],
+        configs: &[RelPath],
+    ) -> Result<Answers, Gap> {
+        let mut answers = all_outside(configs);
+        if let Err(gap) = self.read_database() {
+            answers.extend(all_missing(sources, &gap));
+            return Ok(answers);
+        }
+        let (built, unbuilt): (Vec<_>, Vec<_>) =
+            sources.iter().cloned().partition(|file| self.is_built(file));
+        answers.extend(all_outside(&unbuilt));
+        answers.extend(self.rebuild(&built).await?);
+        self.drop_repeated_errors(&mut answers).await?;
+        Ok(answers)
+    }
+
+    /// No database names a header, so every header counts.
+    fn is_built(&self, source: &RelPath) -> bool {
+        source.extension().starts_with('h')
+            || self.memory.compiled.as_ref().is_none_or(|compiled| compiled.contains(source))
+    }
+
+    /// Each includer repeats the first error of a header. The compiler gives that error one place.
+    async fn drop_repeated_errors(&mut self, answers: &mut Answers) -> Result<(), Gap> {
         let headers: BTreeSet<_> =
-            answers.values().flat_map(items).filter_map(|item| Some(self.origin(item)?.0)).collect();
+            answers.values().flat_map(items).filter_map(|item| Some(self.origin(item)?.header)).collect();
         let unasked: Vec<_> =
             headers.iter().filter(|header| !answers.contains_key(*header)).cloned().collect();
         answers.extend(self.rebuild(&unasked).await?);
-        let own_errors = headers.iter().flat_map(|header| {
-            let errors = items(&answers[header]).iter().filter(|item| item["severity"] == 1);
-            errors.map(|item| (header.clone(), item["range"]["start"]["line"].as_u64()))
-        });
-        let own_errors: BTreeSet<_> = own_errors.collect();
+        let mut own_errors = BTreeSet::new();
+        for header in &headers {
+            for error in items(&answers[header]).iter().filter(|item| item["severity"] == 1) {
+                own_errors.insert(Origin { header: header.clone(), line: first_line(error) });
+            }
+        }
         for answer in answers.values_mut() {
             if let Answer::Sent(Value::Array(items)) = answer {
                 items.retain(|item| self.origin(item).is_none_or(|origin| !own_errors.contains(&origin)));
             }
         }
-        Ok(answers)
+        Ok(())
     }
 
     async fn rebuild(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
@@ -52,51 +74,56 @@ impl Server {
         Ok(answers)
     }
 
-    /// The project's header, and the line in it, that a diagnostic on an `#include` comes from.
-    fn origin(&self, item: &Value) -> Option<(RelPath, Option<u64>)> {
+    /// Where a diagnostic on an `#include` comes from.
+    fn origin(&self, item: &Value) -> Option<Origin> {
         let message = item["message"].as_str()?;
         let location = &item["relatedInformation"][0]["location"];
         let header = RelPath::below(&self.root, &uri::to_path(location["uri"].as_str()?)?)?;
-        let is_readable = self.unit.is_source(&header) && self.documents.view.text(&header).is_some();
-        (message.starts_with("In included file") && is_readable)
-            .then(|| (header, location["range"]["start"]["line"].as_u64()))
+        let is_answered = self.unit.is_source(&header) && self.documents.view.text(&header).is_some();
+        (message.starts_with("In included file") && is_answered)
+            .then(|| Origin { header, line: first_line(location) })
     }
 
     fn read_database(&mut self) -> Result<(), Gap> {
-        #[derive(Deserialize)]
-        struct Entry {
-            directory: Utf8PathBuf,
-            file: Utf8PathBuf,
+        if self.memory.compiled.is_none()
+            && let Some(database) = &self.tools.database
+            && database.extension() == Some("json")
+        {
+            self.memory.compiled = Some(compiled_sources(database, &self.root)?);
         }
-        let unread = self
-            .tools
-            .database
-            .as_ref()
-            .filter(|path| path.extension() == Some("json") && self.memory.compiled.is_none());
-        let Some(path) = unread else { return Ok(()) };
-        let unusable = |cause: String| {
-            Gap::new(
-                GapKind::Setup,
-                format!("compile_commands.json {cause}"),
-                "have the build system write it again",
-            )
-        };
-        let text =
-            std::fs::read_to_string(path).map_err(|error| unusable(format!("cannot be read: {error}")))?;
-        let entries: Vec<Entry> = serde_json::from_str(without_bom(&text))
-            .map_err(|error| unusable(format!("is not valid at line {}", error.line())))?;
-        let in_project = |entry: &Entry| {
-            let file = path.parent()?.join(&entry.directory).join(&entry.file);
-            RelPath::below(&self.root, &file)
-                .or_else(|| RelPath::below(&self.root, &file.canonicalize_utf8().ok()?))
-        };
-        let compiled: BTreeSet<_> = entries.iter().filter_map(in_project).collect();
-        if compiled.is_empty() {
-            return Err(unusable("names no file of this project".to_owned()));
-        }
-        self.memory.compiled = Some(compiled);
         Ok(())
     }
+}
+
+/// The project's files that a `compile_commands.json` names.
+fn compiled_sources(database: &Utf8Path, root: &Utf8Path) -> Result<BTreeSet<RelPath>, Gap> {
+    #[derive(Deserialize)]
+    struct Entry {
+        directory: Utf8PathBuf,
+        file: Utf8PathBuf,
+    }
+    let unusable = |cause: String| {
+        let reason = format!("compile_commands.json {cause}");
+        Gap::new(GapKind::Setup, reason, "have the build system write it again")
+    };
+    let text =
+        std::fs::read_to_string(database).map_err(|error| unusable(format!("cannot be read: {error}")))?;
+    let entries: Vec<Entry> = serde_json::from_str(without_bom(&text))
+        .map_err(|error| unusable(format!("is not valid at line {}", error.line())))?;
+    let in_project = |entry: &Entry| {
+        let file = database.parent()?.join(&entry.directory).join(&entry.file);
+        RelPath::below(root, &file).or_else(|| RelPath::below(root, &file.canonicalize_utf8().ok()?))
+    };
+    let compiled: BTreeSet<_> = entries.iter().filter_map(in_project).collect();
+    if compiled.is_empty() {
+        return Err(unusable("names no file of this project".to_owned()));
+    }
+    Ok(compiled)
+}
+
+/// Of a diagnostic or a location.
+fn first_line(item: &Value) -> Option<u64> {
+    item["range"]["start"]["line"].as_u64()
 }
 
 fn items(answer: &Answer) -> &[Value] {

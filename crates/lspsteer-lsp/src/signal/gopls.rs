@@ -3,7 +3,7 @@
 use lspsteer_core::{Gap, GapKind, RelPath};
 use serde_json::{Value, json};
 
-use super::{Answer, Answers, all_missing, pipelined, pull};
+use super::{Answer, Answers, all_missing, all_outside, pipelined, pull};
 use crate::Server;
 use crate::transport::RequestError;
 
@@ -15,37 +15,41 @@ impl Server {
         sources: &[RelPath],
         configs: &[RelPath],
     ) -> Result<Answers, Gap> {
-        let disk = &self.documents.view.disk;
-        let in_modules = self
-            .unit
-            .files
-            .iter()
-            .chain(sources)
-            .filter(|file| self.unit.is_source(file) && disk.contains(file));
-        // The file only chooses the workspace. With a `go.mod` instead, gopls 0.20 diagnoses nothing.
-        let files: Vec<_> = in_modules
-            .filter(|file| self.is_in_go_packages(file))
-            .take(1)
-            .map(|file| self.uri(file))
-            .collect();
-        let command = json!({"command": "gopls.diagnose_files", "arguments": [{"Files": files}]});
-        match self.request("workspace/executeCommand", command).await {
+        match self.diagnose_workspace(sources).await {
             Err(RequestError::Closed(gap)) => return Err(gap),
             Err(error) => return Ok(all_missing(sources.iter().chain(configs), &self.gap(error))),
-            Ok(_) => {}
+            Ok(()) => {}
         }
-        let mut answers: Answers =
-            configs.iter().map(|config| (config.clone(), self.last_push(config))).collect();
-        let sources = sources.iter().filter(|file| self.is_in_go_packages(file));
-        let failure =
-            self.connection.state().progress.values().find(|(title, _)| title == LOAD_FAILURE).cloned();
-        match failure {
-            // It gives empty lists all the same.
-            Some((_, message)) => answers.extend(all_missing(sources, &self.load_gap(&message))),
-            None => answers
-                .extend(pipelined(sources.map(|source| self.answer_go_source(source)).collect()).await?),
+        let (covered, uncovered): (Vec<_>, Vec<_>) =
+            sources.iter().partition(|file| self.is_in_go_packages(file));
+        let mut answers = all_outside(uncovered);
+        answers.extend(configs.iter().map(|config| (config.clone(), self.last_push(config))));
+        if let Some(gap) = self.failed_go_load() {
+            answers.extend(all_missing(covered, &gap));
+        } else {
+            let pulls = covered.into_iter().map(|source| self.answer_go_source(source)).collect();
+            answers.extend(pipelined(pulls).await?);
         }
         Ok(answers)
+    }
+
+    /// The file that is named only chooses the workspace. With a `go.mod` instead, gopls 0.20 diagnoses nothing.
+    async fn diagnose_workspace(&self, sources: &[RelPath]) -> Result<(), RequestError> {
+        let file = self.unit.files.iter().chain(sources).find(|file| {
+            self.unit.is_source(file)
+                && self.documents.view.disk.contains(file)
+                && self.is_in_go_packages(file)
+        });
+        let files = Vec::from_iter(file.map(|file| self.uri(file)));
+        let command = json!({"command": "gopls.diagnose_files", "arguments": [{"Files": files}]});
+        self.request("workspace/executeCommand", command).await.map(drop)
+    }
+
+    /// After a failed load, gopls gives empty lists all the same.
+    fn failed_go_load(&self) -> Option<Gap> {
+        let state = self.connection.state();
+        let failure = state.progress.values().find(|progress| progress.title == LOAD_FAILURE)?;
+        Some(self.load_gap(&failure.message))
     }
 
     /// Whether `./...` covers the file.

@@ -7,9 +7,11 @@ mod guests;
 mod pull;
 mod push;
 mod python;
+mod python_scope;
 mod tsc;
 mod tsserver;
 mod typescript;
+mod typescript_api;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -37,7 +39,7 @@ pub(crate) struct Memory {
     spotless: BTreeSet<RelPath>,
     typescript: typescript::Projects,
     programs: guests::Programs,
-    python_scope: Option<python::Scope>,
+    python_scope: Option<python_scope::Scope>,
     /// The sources that the compilation database names.
     compiled: Option<BTreeSet<RelPath>>,
 }
@@ -50,15 +52,17 @@ enum Answer {
     Unconfirmed(Value, Gap),
     /// What we found ourselves, for a config.
     Found(Vec<Diagnostic>),
+    /// The batch checker does not report on the file.
     Outside,
     Missing(Gap),
 }
 
+/// A signal answers for every file that it is asked about. One that it leaves out gets a gap.
 type Answers = BTreeMap<RelPath, Answer>;
 
 impl Memory {
     pub(crate) fn new(profile: &Profile, unit: &Unit) -> Self {
-        let scope = |format| python::Scope::new(format, &unit.subproject.python, unit.workspace());
+        let scope = |format| python_scope::Scope::new(format, &unit.subproject.python, unit.workspace());
         Self { python_scope: profile.reads.map(scope), ..Self::default() }
     }
 
@@ -100,16 +104,18 @@ impl Server {
         let mut answers = match (self.profile.signal, self.profile.reads) {
             (Signal::Typescript | Signal::Tsserver, _) => self.answer_typescript(&sources, &configs).await?,
             (Signal::Gopls, _) => self.answer_gopls(&sources, &configs).await?,
-            (Signal::Clangd, _) => self.answer_clangd(&sources).await?,
+            (Signal::Clangd, _) => self.answer_clangd(&sources, &configs).await?,
             (_, Some(format)) => self.answer_python(format, &sources, &configs).await?,
             (_, None) => self.answer_with_silent_configs(&sources, &configs).await?,
         };
-        let observe = |file: &RelPath| {
-            // A signal gives no answer for a file that the batch checker does not read.
-            let answer = answers.remove(file).unwrap_or(Answer::Outside);
-            (file.clone(), self.observation(file, answer))
-        };
-        Ok(files.iter().collect::<BTreeSet<_>>().into_iter().map(observe).collect())
+        let mut observations = Vec::new();
+        for file in files.iter().collect::<BTreeSet<_>>() {
+            let answer = answers
+                .remove(file)
+                .unwrap_or_else(|| Answer::Missing(self.connection.failure("skipped the file")));
+            observations.push((file.clone(), self.observation(file, answer)));
+        }
+        Ok(observations)
     }
 
     /// For the signals that need to know nothing about the project.
@@ -139,7 +145,7 @@ impl Server {
             Answer::Outside => return Observation::Outside,
             Answer::Missing(gap) => return Observation::Missing(gap),
         };
-        let undecodable = || Observation::Missing(self.connection.gap(RequestError::Undecodable));
+        let undecodable = || Observation::Missing(self.gap(RequestError::Undecodable));
         let (Value::Array(items), Some(text)) = (sent, self.documents.view.text(file)) else {
             return undecodable();
         };
@@ -177,4 +183,8 @@ async fn pipelined<T, E>(requests: Vec<impl Future<Output = Result<T, E>>>) -> R
 
 fn all_missing<'a>(files: impl IntoIterator<Item = &'a RelPath>, gap: &Gap) -> Answers {
     files.into_iter().map(|file| (file.clone(), Answer::Missing(gap.clone()))).collect()
+}
+
+fn all_outside<'a>(files: impl IntoIterator<Item = &'a RelPath>) -> Answers {
+    files.into_iter().map(|file| (file.clone(), Answer::Outside)).collect()
 }

@@ -1,102 +1,13 @@
 //! Python servers check any file that is opened, and only log what is wrong with their config. So we work
 //! out which files the batch checker reports on, and what it says of the config.
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use lspsteer_core::{Gap, Lines, Position, RelPath};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Answer, Answers};
+use super::{Answer, Answers, all_outside};
 use crate::Server;
 use crate::catalog::ConfigFormat;
 use crate::diagnostic::config_error;
-use crate::plan::python::Setup;
-use crate::plan::{config, folder_of};
-
-const PYRIGHT_EXCLUDES: [&str; 4] = ["**/node_modules", "**/__pycache__", "**/.*", "**/__editable__.*"];
-const TY_EXCLUDES: [&str; 10] = [
-    "**/.direnv",
-    "**/.eggs",
-    "**/.nox",
-    "**/.tox",
-    "**/.venv",
-    "**/__pypackages__",
-    "**/_build",
-    "**/dist",
-    "**/node_modules",
-    "**/venv",
-];
-
-/// The files that the batch checker reports on.
-pub(super) struct Scope {
-    include: GlobSet,
-    exclude: GlobSet,
-    /// Files that are read, but whose diagnostics are dropped.
-    ignore: GlobSet,
-}
-
-impl Scope {
-    pub(super) fn new(format: ConfigFormat, setup: &Setup, workspace: &RelPath) -> Self {
-        let patterns = |(folder, list): (RelPath, &Value)| -> Vec<_> {
-            config::strings(list).map(|text| (folder.clone(), text.to_owned())).collect()
-        };
-        let setting = |key| match format {
-            ConfigFormat::Pyright => setup.pyright_setting(key).map(patterns),
-            ConfigFormat::Ty => setup
-                .ty
-                .as_ref()
-                .and_then(|(path, values)| Some(patterns((folder_of(path), values["src"].get(key)?)))),
-        };
-        let defaults: &[&str] =
-            if format == ConfigFormat::Pyright { &PYRIGHT_EXCLUDES } else { &TY_EXCLUDES };
-        let includes = setting("include").filter(|patterns| !patterns.is_empty());
-        let mut excludes = setting("exclude").unwrap_or_default();
-        let reinstated: Vec<_> = excludes
-            .iter()
-            .filter_map(|(_, text)| Some(text.strip_prefix('!')?.trim_end_matches('/').to_owned()))
-            .collect();
-        let defaults = defaults.iter().filter(|text| !reinstated.iter().any(|back| text.ends_with(back)));
-        excludes.extend(defaults.map(|text| (workspace.clone(), (*text).to_owned())));
-        Self {
-            include: globs(format, &includes.unwrap_or_else(|| vec![(workspace.clone(), String::new())])),
-            exclude: globs(format, &excludes),
-            ignore: globs(format, &setting("ignore").unwrap_or_default()),
-        }
-    }
-
-    fn includes(&self, file: &RelPath) -> bool {
-        self.include.is_match(file.as_str()) && !self.exclude.is_match(file.as_str())
-    }
-
-    pub(super) fn reports(&self, file: &RelPath) -> bool {
-        self.includes(file) && !self.ignore.is_match(file.as_str())
-    }
-}
-
-/// Each pattern counts from a folder, and covers what it names and everything below.
-fn globs(format: ConfigFormat, patterns: &[(RelPath, String)]) -> GlobSet {
-    let mut set = GlobSetBuilder::new();
-    let literal = |text: &str, special: &[char]| -> String {
-        text.chars()
-            .flat_map(|character| special.contains(&character).then_some('\\').into_iter().chain([character]))
-            .collect()
-    };
-    for (folder, text) in patterns {
-        let text = literal(
-            &text.replace('\\', "/"),
-            if format == ConfigFormat::Pyright { &['[', ']', '{', '}'] } else { &['{', '}'] },
-        );
-        let folder = RelPath::new(&literal(folder.as_str(), &['[', ']', '{', '}', '*', '?', '\\']));
-        let Some(pattern) = folder.and_then(|folder| folder.join(&text)) else { continue };
-        let below = if pattern.is_root() { "**".to_owned() } else { format!("{}/**", pattern.as_str()) };
-        for glob in [pattern.as_str(), &below]
-            .into_iter()
-            .flat_map(|text| GlobBuilder::new(text).literal_separator(true).build())
-        {
-            set.add(glob);
-        }
-    }
-    set.build().unwrap_or_default()
-}
 
 impl Server {
     pub(super) async fn answer_python(
@@ -105,51 +16,41 @@ impl Server {
         sources: &[RelPath],
         configs: &[RelPath],
     ) -> Result<Answers, Gap> {
-        let subproject = self.unit.subproject.clone();
-        let read: Vec<_> = match format {
-            ConfigFormat::Pyright => subproject.python.pyright.iter().map(|(path, _)| path).collect(),
-            ConfigFormat::Ty => subproject.python.ty.iter().map(|(path, _)| path).collect(),
-        };
-        let configs: Vec<_> = configs.iter().filter(|config| read.contains(config)).cloned().collect();
-        if let Some(answers) = self.answer_unparsed(read.iter().copied(), sources, &configs) {
+        let chain = self.unit.subproject.python.configs_in(format);
+        let (read, unread): (Vec<_>, Vec<_>) = configs.iter().cloned().partition(|path| chain.contains(path));
+        let mut answers = all_outside(&unread);
+        if let Some(masked) = self.answer_unparsed(chain.iter(), sources, &read) {
+            answers.extend(masked);
             return Ok(answers);
         }
         let scope = self.memory.python_scope.as_ref();
-        let reported: Vec<_> = sources
-            .iter()
-            .filter(|source| scope.is_none_or(|scope| scope.reports(source)))
-            .cloned()
-            .collect();
-        let mut answers = self.answer_sources(&reported).await?;
-        for config in &configs {
+        let (reported, unreported): (Vec<_>, Vec<_>) =
+            sources.iter().cloned().partition(|source| scope.is_none_or(|scope| scope.reports(source)));
+        answers.extend(all_outside(&unreported));
+        answers.extend(self.answer_sources(&reported).await?);
+        for config in &read {
             let answer = match format {
-                ConfigFormat::Pyright if read[0] == config => self.logged_config_errors(config).await?,
+                ConfigFormat::Pyright if chain[0] == *config => self.logged_config_errors(config).await?,
                 // The log does not say which config of a chain is at fault, so the first takes the blame.
                 ConfigFormat::Pyright => Answer::Found(Vec::new()),
                 // ty pushes these as it loads, so before it answers about any source.
                 ConfigFormat::Ty => {
-                    self.answer_sources(&Vec::from_iter(self.first_included())).await?;
+                    self.answer_sources(self.first_included().as_slice()).await?;
                     self.last_push(config)
                 }
             };
             answers.insert(config.clone(), answer);
         }
         // ty goes on with its defaults, whose errors would not be the project's.
-        let has_failed = self
-            .connection
-            .state()
-            .errors
-            .iter()
-            .any(|message| message.starts_with("Failed to load project"));
-        Ok(match read.first().filter(|_| has_failed) {
-            Some(broken) => {
-                let message =
-                    format!("{} cannot load this config; its batch checker says why.", self.profile.name);
-                let error = config_error(&self.profile, &self.root, Position::START, "config", &message);
-                self.masked_by(broken, error, sources, &configs)
-            }
-            None => answers,
-        })
+        if let Some(broken) = chain.first()
+            && !self.logged_errors("Failed to load project").is_empty()
+        {
+            let message =
+                format!("{} cannot load this config; its batch checker says why.", self.profile.name);
+            let error = config_error(&self.profile, &self.root, Position::START, "config", &message);
+            answers.extend(self.masked_by(broken, error, sources, &read));
+        }
+        Ok(answers)
     }
 
     /// Whether the server can import the file, yet ignores events about it. Pyright 1.1.414 takes a change
@@ -174,22 +75,12 @@ impl Server {
             Some(source) => {
                 // Any request about a file waits until the config is loaded.
                 self.documents.open_only(std::slice::from_ref(&source));
-                let symbols = self
-                    .request(
-                        "textDocument/documentSymbol",
-                        json!({"textDocument": {"uri": self.uri(&source)}}),
-                    )
-                    .await;
+                let params = json!({"textDocument": {"uri": self.uri(&source)}});
+                let symbols = self.request("textDocument/documentSymbol", params).await;
                 if let Answer::Missing(gap) = self.answer_of(symbols.map(Answer::Sent))? {
                     return Ok(Answer::Missing(gap));
                 }
-                self.connection
-                    .state()
-                    .errors
-                    .iter()
-                    .filter(|message| message.starts_with("Config "))
-                    .cloned()
-                    .collect()
+                self.logged_errors("Config ")
             }
         };
         let error = |message: &String| {
@@ -198,5 +89,10 @@ impl Server {
             config_error(&self.profile, &self.root, start, "config", message)
         };
         Ok(Answer::Found(messages.iter().map(error).collect()))
+    }
+
+    fn logged_errors(&self, opening: &str) -> Vec<String> {
+        let state = self.connection.state();
+        state.errors.iter().filter(|message| message.starts_with(opening)).cloned().collect()
     }
 }

@@ -6,6 +6,8 @@ mod process;
 mod record;
 mod state;
 
+use std::borrow::Cow;
+use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -116,6 +118,12 @@ impl Connection {
         }
     }
 
+    /// Waits until no more messages can come, and gives the reason.
+    pub(crate) async fn closed(&self) -> Gap {
+        let Err(gap) = self.wait_for(|_| None::<Infallible>).await;
+        gap
+    }
+
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -206,9 +214,9 @@ fn envelope(id: Option<u64>, method: &str, params: Value) -> Value {
 
 /// Servers written in JavaScript cut long type names in the middle of a character. The half that is left
 /// is valid JSON, but not a Rust string.
-fn without_lone_surrogates(json: &str) -> std::borrow::Cow<'_, str> {
+fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let mut mended = std::borrow::Cow::Borrowed(json);
+    let mut mended = Cow::Borrowed(json);
     let mut at = 0;
     while let Some(found) = json.get(at..).and_then(|rest| rest.find('\\')) {
         at += found;

@@ -1,7 +1,6 @@
 //! The tasks that own a server's process and pipes, from the handshake to its end.
 
 use std::process::ExitStatus;
-use std::sync::Arc;
 use std::time::Duration;
 
 use camino::Utf8Path;
@@ -85,7 +84,7 @@ impl Process {
         let shutdown = self.connection.request("shutdown", Value::Null);
         if has_greeted && matches!(timeout(Duration::from_millis(500), shutdown).await, Ok(Ok(_))) {
             self.connection.notify("exit", Value::Null);
-            let _ = timeout(LAST_WORDS, self.connection.wait_for(|_| None::<()>)).await;
+            let _ = timeout(LAST_WORDS, self.connection.closed()).await;
         }
         let _ = self.stop.send(());
         let _ = self.supervisor.await;
@@ -108,7 +107,7 @@ async fn supervise(
             connection.close(connection.failure(&deed));
         }
         // The connection broke while the process lives. Dropping the child ends it.
-        _ = connection.wait_for(|_| None::<()>) => {}
+        _ = connection.closed() => {}
         order = stopped => {
             connection.close(connection.failure("was stopped"));
             if order.is_ok() {
@@ -125,11 +124,14 @@ fn exit_deed(status: Option<ExitStatus>, state: &State) -> String {
         Some((status, None)) => format!("was ended by {}", status.to_string().replace(':', "")),
         None => "exited".to_owned(),
     };
+    if state.capabilities.is_some() {
+        return deed;
+    }
     let stderr = state.record.stderr();
     let mut lines = stderr.lines().filter(|line| !line.trim().is_empty());
     let cause =
         lines.clone().find(|line| line.to_lowercase().contains("error:")).or_else(|| lines.next_back());
-    match cause.filter(|_| state.capabilities.is_none()) {
+    match cause {
         Some(cause) => format!("{deed} as it started: {}", quote(cause, 200)),
         None => deed,
     }
@@ -145,7 +147,7 @@ async fn greet(connection: Connection, greeting: Greeting) {
         connection.notify("workspace/didChangeConfiguration", json!({"settings": greeting.settings}));
     }
     let capabilities = reply.get_mut("capabilities").map(Value::take).unwrap_or_default();
-    connection.state().capabilities = Some(Arc::new(capabilities));
+    connection.state().capabilities = Some(capabilities);
     connection.0.changed.notify_waiters();
 }
 
@@ -160,7 +162,7 @@ async fn read(stdout: impl AsyncRead + Unpin, connection: Connection) {
             Ok(None) => {
                 // An exit usually follows, and its status is the better reason.
                 tokio::spawn(async move {
-                    let _ = timeout(LAST_WORDS * 4, connection.wait_for(|_| None::<()>)).await;
+                    let _ = timeout(LAST_WORDS * 4, connection.closed()).await;
                     connection.close(connection.failure("closed its output"));
                 });
                 return;

@@ -1,11 +1,10 @@
 //! What the server has told us so far. Messages are applied here one by one, in the order they arrived.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use lspsteer_core::Gap;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
@@ -20,17 +19,15 @@ pub(crate) struct State {
     /// Why no more messages will come.
     pub(crate) closed: Option<Gap>,
     /// From the reply to `initialize`; `None` until the handshake is over.
-    pub(crate) capabilities: Option<Arc<Value>>,
-    /// Dynamic registrations by id: the method and its options.
-    pub(crate) registrations: BTreeMap<String, (String, Value)>,
+    pub(crate) capabilities: Option<Value>,
     /// The latest push for each file.
     pub(crate) pushes: HashMap<Utf8PathBuf, Push>,
     /// The number of pushes so far, to tell which came after a request.
     pub(crate) push_count: u64,
     /// A push named no file that we could read, so any file's list may be out of date.
     pub(crate) lost_a_push: bool,
-    /// The work in progress, by token: its title and message.
-    pub(crate) progress: HashMap<String, (String, String)>,
+    /// The work in progress, by token.
+    pub(crate) progress: HashMap<String, Progress>,
     /// The latest status notification of each kind.
     pub(crate) statuses: HashMap<String, Value>,
     /// The first errors that the server logged or showed.
@@ -40,6 +37,8 @@ pub(crate) struct State {
     pub(super) last_heard: Instant,
     pub(super) last_id: u64,
     pub(super) pending: HashMap<u64, oneshot::Sender<Result<Value, RequestError>>>,
+    /// Dynamic registrations by id.
+    registrations: BTreeMap<String, Registration>,
     settings: Value,
     folders: Value,
 }
@@ -52,23 +51,32 @@ pub(crate) struct Push {
     pub(crate) diagnostics: Value,
 }
 
+pub(crate) struct Progress {
+    pub(crate) title: String,
+    pub(crate) message: String,
+}
+
+struct Registration {
+    method: String,
+    options: Value,
+}
+
 impl State {
     pub(super) fn new(settings: Value, folders: Value) -> Self {
         Self {
             closed: None,
             capabilities: None,
-            registrations: BTreeMap::new(),
             pushes: HashMap::new(),
             push_count: 0,
             lost_a_push: false,
             progress: HashMap::new(),
             statuses: HashMap::new(),
             errors: Vec::new(),
-
             record: Record::default(),
             last_heard: Instant::now(),
             last_id: 0,
             pending: HashMap::new(),
+            registrations: BTreeMap::new(),
             settings,
             folders,
         }
@@ -76,11 +84,11 @@ impl State {
 
     /// The options with which the server registered a method.
     pub(crate) fn registration(&self, method: &str) -> Option<&Value> {
-        self.registrations.values().find(|(registered, _)| registered == method).map(|(_, options)| options)
+        Some(&self.registrations.values().find(|registration| registration.method == method)?.options)
     }
 
     /// Applies one message, and gives the reply that it needs.
-    pub(super) fn receive(&mut self, mut message: serde_json::Map<String, Value>) -> Option<Value> {
+    pub(super) fn receive(&mut self, mut message: Map<String, Value>) -> Option<Value> {
         let id = message.remove("id").filter(|id| !id.is_null());
         let params = message.remove("params").unwrap_or_default();
         match (message.remove("method"), id) {
@@ -108,7 +116,7 @@ impl State {
         }
     }
 
-    fn take_reply(&mut self, id: &Value, mut message: serde_json::Map<String, Value>) {
+    fn take_reply(&mut self, id: &Value, mut message: Map<String, Value>) {
         // Some servers give our numbers back as floats or strings.
         let id = id.as_f64().map(|id| id as u64).or_else(|| id.as_str()?.parse().ok());
         let Some(waiter) = id.and_then(|id| self.pending.remove(&id)) else { return };
@@ -139,8 +147,8 @@ impl State {
             "client/registerCapability" => {
                 for item in list("registrations") {
                     let method = item["method"].as_str().unwrap_or_default().to_owned();
-                    self.registrations
-                        .insert(item["id"].to_string(), (method, item["registerOptions"].clone()));
+                    let options = item["registerOptions"].clone();
+                    self.registrations.insert(item["id"].to_string(), Registration { method, options });
                 }
             }
             // The protocol misspells this key, and some servers correct it.
@@ -156,26 +164,10 @@ impl State {
         Some(Value::Null)
     }
 
-    fn note(&mut self, method: String, mut params: Value) {
+    fn note(&mut self, method: String, params: Value) {
         match method.as_str() {
-            "textDocument/publishDiagnostics" => {
-                self.push_count += 1;
-                let Some(uri) = params["uri"].as_str() else { return self.lost_a_push = true };
-                let Some(path) = uri::to_path(uri) else { return };
-                let version = params["version"].as_i64();
-                let diagnostics = params.get_mut("diagnostics").map(Value::take).unwrap_or_default();
-                self.pushes.insert(path, Push { number: self.push_count, version, diagnostics });
-            }
-            "$/progress" => {
-                self.last_heard = Instant::now();
-                let (token, value) = (params["token"].to_string(), &params["value"]);
-                let text = |key: &str| value[key].as_str().unwrap_or_default().to_owned();
-                match value["kind"].as_str() {
-                    Some("begin") => drop(self.progress.insert(token, (text("title"), text("message")))),
-                    Some("end") => drop(self.progress.remove(&token)),
-                    _ => {}
-                }
-            }
+            "textDocument/publishDiagnostics" => self.note_push(params),
+            "$/progress" => self.note_progress(&params),
             "window/logMessage" | "window/showMessage"
                 if params["type"] == 1 && self.errors.len() < MOST_ERRORS =>
             {
@@ -187,6 +179,29 @@ impl State {
                 self.statuses.insert(format!("{method}/{kind}"), params);
             }
             _ => {}
+        }
+    }
+
+    fn note_push(&mut self, mut params: Value) {
+        self.push_count += 1;
+        let Some(uri) = params["uri"].as_str() else {
+            self.lost_a_push = true;
+            return;
+        };
+        let Some(path) = uri::to_path(uri) else { return };
+        let version = params["version"].as_i64();
+        let diagnostics = params.get_mut("diagnostics").map(Value::take).unwrap_or_default();
+        self.pushes.insert(path, Push { number: self.push_count, version, diagnostics });
+    }
+
+    fn note_progress(&mut self, params: &Value) {
+        self.last_heard = Instant::now();
+        let (token, value) = (params["token"].to_string(), &params["value"]);
+        if value["kind"] == "begin" {
+            let text = |key: &str| value[key].as_str().unwrap_or_default().to_owned();
+            self.progress.insert(token, Progress { title: text("title"), message: text("message") });
+        } else if value["kind"] == "end" {
+            self.progress.remove(&token);
         }
     }
 }

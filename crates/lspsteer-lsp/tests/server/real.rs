@@ -166,3 +166,19 @@ async fn gopls_leaves_out_what_the_build_does_and_a_failed_load_is_a_gap() {
     assert_eq!(bench.observe(&mut server).await.unwrap()[..2], ["a.go Masked", "go.mod:3:1 syntax"]);
     server.stop().await;
 }
+
+#[tokio::test]
+async fn a_config_that_only_another_checker_reads_is_outside() {
+    let files = [("a.py", ""), ("pyrightconfig.json", "{}"), ("ty.toml", "")];
+    let Some(mut bench) = bench(Tool::Pyright, "languages.python.server = \"pyright\"", &files) else {
+        return;
+    };
+    let mut server = bench.start();
+    assert_eq!(bench.observe(&mut server).await.unwrap(), ["ty.toml outside"]);
+    bench.write("pyrightconfig.json", "{\n\n]");
+    assert_eq!(
+        bench.observe(&mut server).await.unwrap(),
+        ["a.py Masked", "pyrightconfig.json:3:1 syntax config", "ty.toml outside"]
+    );
+    server.stop().await;
+}
