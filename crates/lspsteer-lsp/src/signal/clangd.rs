@@ -74,12 +74,15 @@ impl Server {
         Ok(answers)
     }
 
-    /// Where a diagnostic on an `#include` comes from.
+    /// Where a diagnostic on an `#include` comes from, if that file has an answer of its own. An included
+    /// source that the database does not name has none, so its errors must stay with the includer.
     fn origin(&self, item: &Value) -> Option<Origin> {
         let message = item["message"].as_str()?;
         let location = &item["relatedInformation"][0]["location"];
         let header = RelPath::below(&self.root, &uri::to_path(location["uri"].as_str()?)?)?;
-        let is_answered = self.unit.is_source(&header) && self.documents.view.text(&header).is_some();
+        let is_answered = self.unit.is_source(&header)
+            && self.is_built(&header)
+            && self.documents.view.text(&header).is_some();
         (message.starts_with("In included file") && is_answered)
             .then(|| Origin { header, line: first_line(location) })
     }

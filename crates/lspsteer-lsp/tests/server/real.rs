@@ -2,6 +2,7 @@
 
 use lspsteer_core::View;
 use lspsteer_testkit::tools::Tool;
+use serde_json::json;
 
 use crate::bench::{Bench, PATIENCE, path};
 
@@ -164,6 +165,21 @@ async fn gopls_leaves_out_what_the_build_does_and_a_failed_load_is_a_gap() {
     assert_eq!(found, ["a.go:3:13 error IncompatibleAssign", "tagged.go outside", "testdata/t.go outside"]);
     bench.write("go.mod", "module m\n\nbogus\n");
     assert_eq!(bench.observe(&mut server).await.unwrap()[..2], ["a.go Masked", "go.mod:3:1 syntax"]);
+    server.stop().await;
+}
+
+#[tokio::test]
+async fn clangd_keeps_the_error_of_an_included_source_that_the_database_does_not_name() {
+    let wrong = "int depth = undefined_name;\n";
+    let files = [("main.c", "#include \"part.c\"\n"), ("part.c", wrong), ("unused.c", wrong)];
+    let Some(mut bench) = bench(Tool::Clangd, "", &files) else { return };
+    let database = json!([{"directory": bench.root, "file": "main.c", "arguments": ["cc", "-c", "main.c"]}]);
+    bench.write("compile_commands.json", &database.to_string());
+    let mut server = bench.start();
+    assert_eq!(
+        bench.observe(&mut server).await.unwrap(),
+        ["main.c:1:10 error undeclared_var_use", "part.c outside", "unused.c outside"]
+    );
     server.stop().await;
 }
 
