@@ -1,8 +1,12 @@
 //! What a checker said about a file, or why it said nothing. "No answer" is never an empty list.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::Range;
+use crate::{Range, RelPath};
+
+/// Some files' observations, all of one snapshot.
+pub type Observations = HashMap<RelPath, Observation>;
 
 /// What one checker said about one file in one snapshot.
 #[derive(Clone, Debug, PartialEq, Eq)]

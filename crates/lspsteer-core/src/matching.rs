@@ -125,7 +125,10 @@ impl<'a> FilePairing<'_, 'a> {
                 let found = place
                     .iter()
                     .position(|&index| !needs_same_message || self.news[index].message == old.message);
-                found.map(|found| self.is_paired[place.remove(found)] = true).is_none()
+                if let Some(found) = found {
+                    self.is_paired[place.remove(found)] = true;
+                }
+                found.is_none()
             });
         }
     }
@@ -137,7 +140,10 @@ impl<'a> FilePairing<'_, 'a> {
             let test = test_for(old);
             let found =
                 free.iter().position(|&index| self.news[index].code == old.code && test(self.news[index]));
-            found.map(|found| self.is_paired[free.remove(found)] = true).is_none()
+            if let Some(found) = found {
+                self.is_paired[free.remove(found)] = true;
+            }
+            found.is_none()
         });
     }
 }
@@ -149,11 +155,14 @@ fn pair_moved_code<'a>(difference: &Difference, new: &Diagnostics<'a>, pairing: 
         pairing.unused.iter().filter(|(path, olds)| !olds.is_empty() && difference.is_changed(path))
     {
         let lines = lines_of(&difference.old, path);
-        olds.iter().for_each(|old| sources.entry(identity(&lines, old)).or_default().push((path, old)));
+        for old in olds {
+            sources.entry(identity(&lines, old)).or_default().push((path, old));
+        }
     }
-    for (path, news) in
-        new.iter().filter(|(path, _)| !sources.is_empty() && difference.is_changed(path)).collect::<Vec<_>>()
-    {
+    if sources.is_empty() {
+        return;
+    }
+    for (path, news) in new.iter().filter(|(path, _)| difference.is_changed(path)) {
         let lines = lines_of(&difference.new, path);
         let flags = pairing.is_paired.get_mut(path).into_iter().flatten();
         for (new, is_paired) in news.iter().zip(flags).filter(|(_, is_paired)| !**is_paired) {

@@ -1,6 +1,6 @@
 //! Finds the comments that a change added to silence a checker.
 
-use crate::{ChangeKind, Difference, RelPath};
+use crate::{ChangeKind, Difference, RelPath, Snapshot};
 
 const MARKS: &[&str] = &[
     "@ts-ignore",
@@ -37,7 +37,7 @@ pub fn added_suppressions(
     is_considered: impl Fn(&RelPath) -> bool,
 ) -> Vec<Suppression> {
     let changes: Vec<_> = difference.changes.iter().filter(|change| is_considered(&change.path)).collect();
-    let count = |snapshot: &crate::Snapshot, mark: &str| -> usize {
+    let count = |snapshot: &Snapshot, mark: &str| -> usize {
         changes
             .iter()
             .filter_map(|change| snapshot.text(&change.path))
@@ -66,7 +66,6 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::Snapshot;
 
     fn added(old: &str, new: &str) -> Vec<u32> {
         let snapshot = |text| Arc::new(Snapshot::of_texts([("a.py", text)]));

@@ -94,7 +94,7 @@ pub(crate) fn has_word(text: &str, word: &str) -> bool {
         })
 }
 
-pub(crate) fn is_word_character(character: char) -> bool {
+pub fn is_word_character(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '$')
 }
 
@@ -121,6 +121,15 @@ pub fn quote(text: &str, limit: usize) -> String {
     quoted
 }
 
+/// Quotes the line or, of one over `limit` bytes, the part that starts `lead` characters before `column`.
+pub(crate) fn excerpt(line: &str, column: u32, lead: usize, limit: usize) -> String {
+    let start = line.char_indices().nth((column as usize).saturating_sub(lead)).map_or(0, |(at, _)| at);
+    if line.trim().len() <= limit || line[..start].trim().is_empty() {
+        return quote(line, limit);
+    }
+    format!("…{}", quote(&line[start..], limit))
+}
+
 fn is_unsafe(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
@@ -144,6 +153,13 @@ mod tests {
     fn quoted_text_is_one_safe_bounded_line() {
         assert_eq!(quote("a\n  \u{a0}b\u{1b}[2J\u{202e}", 99), "a b\u{fffd}[2J\u{fffd}");
         assert_eq!(quote("ééééé", 8), "éé…");
+    }
+
+    #[test]
+    fn a_long_line_is_cut_around_the_column() {
+        let line = format!("{}wrong{}", "a,".repeat(500), ",b".repeat(500));
+        let cut = excerpt(&line, 1001, 50, 160);
+        assert!(cut.contains("a,wrong,b") && cut.len() < 170, "{cut}");
     }
 
     proptest! {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::{Position, Range, Snapshot};
+use crate::{Diagnostic, Doubt, GapKind, Position, Range, Reach, Severity, Snapshot};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Standing {
@@ -91,11 +91,4 @@ fn an_error_is_fixed_only_if_its_file_was_checked_again() {
     assert_eq!(fixed(Observation::Final(errors(&[]))), 1);
     assert_eq!(fixed(Observation::Missing(gap(GapKind::Failed))), 0);
     assert_eq!(fixed(Observation::Partial(errors(&[]), gap(GapKind::Masked))), 0);
-}
-
-#[test]
-fn a_long_line_is_cut_around_the_error() {
-    let line = format!("{}wrong{}", "a,".repeat(500), ",b".repeat(500));
-    let cut = excerpt(&line, 1001);
-    assert!(cut.contains("a,wrong,b") && cut.len() < 170, "{cut}");
 }

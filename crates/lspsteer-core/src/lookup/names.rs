@@ -1,6 +1,6 @@
 //! Names as a model writes them (`findUser`, `Cart.total`, `cart::Cart::total()`), and how alike two are.
 
-use super::words::{is_word_character, words};
+use super::words::{Receiver, is_word_character, receiver, words};
 use crate::{RelPath, quote};
 
 /// The parts of a qualified name. There is always at least one.
@@ -50,6 +50,12 @@ impl Name {
     /// What must stand just before the last part: `Cart` for `Cart.total`.
     pub fn qualifier(&self) -> Option<&str> {
         self.0.iter().rev().nth(1).map(String::as_str)
+    }
+
+    /// Whether the word at `offset` follows this name's qualifier, if it has one.
+    pub fn is_qualified_at(&self, text: &str, offset: usize) -> bool {
+        let Some(qualifier) = self.qualifier() else { return true };
+        matches!(receiver(text, offset), Some(Receiver::Name(word)) if word.text == qualifier)
     }
 
     pub fn into_parts(self) -> Vec<String> {

@@ -3,9 +3,11 @@
 
 use super::signatures::last_line;
 use super::{File, Location};
+use crate::text::excerpt;
 use crate::{Lines, Position, quote};
 
 const LINE_BYTES: usize = 200;
+const LEAD_CHARACTERS: usize = 60;
 const EXCERPT_LINES: u32 = 40;
 
 /// One result.
@@ -54,7 +56,8 @@ impl Row {
             split.take_if(|(file, _)| **file != location.file);
             let (_, lines) = split.get_or_insert_with(|| (&location.file, Lines::new(&location.text)));
             let start = location.range.start;
-            Self::in_file(&location.file, start, &label, &around(lines.line(start.line), start.column))
+            let line = excerpt(lines.line(start.line), start.column, LEAD_CHARACTERS, LINE_BYTES);
+            Self::in_file(&location.file, start, &label, &line)
         });
         rows.collect()
     }
@@ -133,15 +136,6 @@ fn safe(line: &str) -> String {
     pieces.chain((kept.len() < line.len()).then(|| "…".to_owned())).collect()
 }
 
-/// The part of a long line that holds `column`.
-fn around(line: &str, column: u32) -> String {
-    let start = line.char_indices().nth((column as usize).saturating_sub(60)).map_or(0, |(at, _)| at);
-    if line.trim().len() <= LINE_BYTES || line[..start].trim().is_empty() {
-        return quote(line, LINE_BYTES);
-    }
-    format!("…{}", quote(&line[start..], LINE_BYTES))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -177,11 +171,5 @@ mod tests {
     fn source_keeps_its_spacing_but_cannot_drive_a_terminal() {
         let row = Row::definition(&location("a", "f() {\r\n\ta  \u{1b}b\r\n}\r\ng()", 1, 1));
         assert_eq!(row.shown, "a:1:1\n    1 | f() {\n    2 | \ta  \u{fffd}b\n    3 | }");
-    }
-
-    #[test]
-    fn a_long_line_is_shown_around_the_use() {
-        let line = format!("{}wanted{}", "a,".repeat(500), ",b".repeat(500));
-        assert!(around(&line, 1001).contains("wanted"));
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! This only chooses where to ask a language server. It decides nothing that the server does not confirm.
 
+pub use crate::text::is_word_character;
+
 /// How far a search for a bracket goes.
 const REACH: usize = 4_000;
 /// Words that a bracket follows without being called.
@@ -36,10 +38,6 @@ impl Word<'_> {
     pub fn end(&self) -> usize {
         self.offset + self.text.len()
     }
-}
-
-pub fn is_word_character(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '$')
 }
 
 /// The offsets at which `word` stands, other than as part of a longer name.
