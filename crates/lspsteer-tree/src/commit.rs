@@ -61,21 +61,18 @@ impl Commits {
         let is_borrowed = |(path, entry): &(&RelPath, &Entry)| {
             (entry.is_generated || entry.hash == ContentHash::default()) && !known.snapshot.contains(path)
         };
-        let borrowed: Vec<_> = live
-            .files()
-            .iter()
-            .filter(is_borrowed)
-            .map(|(path, entry)| (path.clone(), Some(entry.clone())))
-            .collect();
+        let borrowed: Vec<_> = live.files().iter().filter(is_borrowed).collect();
         let mut fingerprint = live.fingerprint(|_| false, |_| true);
-        borrowed.iter().for_each(|(path, entry)| {
-            fingerprint.toggle(path, entry.as_ref().map(|entry| entry.hash).unwrap_or_default())
-        });
-        let cached = known.baseline.take().filter(|(cached, _)| *cached == fingerprint);
-        let baseline = cached.map_or_else(
-            || Arc::new(known.snapshot.with(borrowed).with_packages(live.packages().clone())),
-            |(_, baseline)| baseline,
-        );
+        for (path, entry) in &borrowed {
+            fingerprint.toggle(path, entry.hash);
+        }
+        let baseline = match known.baseline.take() {
+            Some((cached, baseline)) if cached == fingerprint => baseline,
+            _ => {
+                let entries = borrowed.into_iter().map(|(path, entry)| (path.clone(), Some(entry.clone())));
+                Arc::new(known.snapshot.with(entries).with_packages(live.packages().clone()))
+            }
+        };
         known.baseline = Some((fingerprint, baseline.clone()));
         Ok(baseline)
     }

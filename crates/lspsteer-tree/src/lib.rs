@@ -23,4 +23,4 @@ pub use root::{are_worktrees_of_one_repository, find_root, is_project, locate, s
 pub use rules::PathPatterns;
 pub use scan::Scanner;
 pub use shadow::write_shadow;
-pub use store::{StoredEntry, StoredSnapshot, TextStore};
+pub use store::{StoredSnapshot, TextStore};

@@ -10,8 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Content, ContentHash, Entry, Problem, RelPath, Snapshot};
 
 use crate::git::Git;
-use crate::listing::Depth;
-use crate::listing::{Lister, Place};
+use crate::listing::{Depth, Lister, Listing, Place};
 use crate::packages::Packages;
 use crate::reading::{Interest, entry};
 use crate::root::{common_git_folder, git_folder};
@@ -46,6 +45,13 @@ struct KnownFile {
     /// `None` until it is read.
     seen: Option<Seen>,
     is_generated: bool,
+}
+
+/// Which subfolders of a listed folder are listed too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Relisting {
+    NewFolders,
+    AllFolders,
 }
 
 /// What one scan found to be different.
@@ -83,13 +89,11 @@ impl Scanner {
             self.list_everything(&root, &mut updates)?;
         } else {
             let folders: Vec<_> = self.folders.iter().collect();
-            let is_stale = |(path, folder): &(&RelPath, &Folder)| {
-                !folder.seen.still_holds(Stamp::of(&root, path.as_str()))
-            };
-            let stale = in_parallel(&folders, 1, |folder| {
-                is_stale(folder).then(|| (folder.0.clone(), folder.1.place.clone()))
+            let stale = in_parallel(&folders, 1, |&(path, folder)| {
+                let is_stale = !folder.seen.still_holds(Stamp::of(&root, path.as_str()));
+                is_stale.then(|| (path.clone(), folder.place.clone()))
             });
-            self.list(&root, stale, |_| false, &mut updates)?;
+            self.list(&root, stale, Relisting::NewFolders, &mut updates)?;
         }
         self.read_files(&root, &mut updates);
         let has_new_rules = |(path, entry): (&RelPath, &Option<Entry>)| {
@@ -140,15 +144,15 @@ impl Scanner {
 
     fn list_everything(&mut self, root: &File, updates: &mut Updates) -> anyhow::Result<()> {
         let place = Place { rules: IgnoreRules::above(&self.root), depth: Depth::Project };
-        self.list(root, vec![(RelPath::root(), place)], |_| true, updates)
+        self.list(root, vec![(RelPath::root(), place)], Relisting::AllFolders, updates)
     }
 
-    /// Lists the `waiting` folders, then their subfolders that are new or that `lists_again` accepts.
+    /// Lists the `waiting` folders, then their subfolders.
     fn list(
         &mut self,
         root: &File,
         mut waiting: Vec<(RelPath, Place)>,
-        lists_again: impl Fn(&RelPath) -> bool,
+        relisting: Relisting,
         updates: &mut Updates,
     ) -> anyhow::Result<()> {
         // Parents go first, so that a folder which one of them has lost is not brought back.
@@ -162,25 +166,7 @@ impl Scanner {
             let lister = Lister { root: &self.root, interest: &self.interest, tracked: &self.tracked };
             let known_depth = |path: &RelPath| self.folders.get(path).map(|folder| folder.place.depth);
             let listing = lister.list(&path, &place, known_depth).unwrap_or_default();
-
-            let files: BTreeSet<&RelPath> =
-                listing.files.iter().map(|(path, _)| path).chain(&listing.unnamed).collect();
-            let folders: BTreeSet<&RelPath> = listing.folders.iter().map(|(path, _)| path).collect();
-            let children = files.iter().chain(&folders).copied().chain(&listing.packages).cloned().collect();
-            let before = self.folders.insert(path, Folder { seen, place, children });
-            for child in before.into_iter().flat_map(|folder| folder.children) {
-                let is_kept = if self.folders.contains_key(&child) {
-                    folders.contains(&child)
-                } else if self.packages.contains_key(&child) {
-                    listing.packages.contains(&child)
-                } else {
-                    files.contains(&child)
-                };
-                if !is_kept {
-                    self.forget(&child, updates);
-                }
-            }
-
+            self.replace_folder(path, seen, place, &listing, updates);
             for path in listing.unnamed {
                 updates.insert(path, Some(entry(ContentHash::default(), Content::Unreadable)));
             }
@@ -195,7 +181,7 @@ impl Scanner {
                     .or_insert_with_key(|path| Packages::read(&path.to_absolute(&self.root)));
             }
             for (path, place) in listing.folders {
-                if !self.folders.contains_key(&path) || lists_again(&path) {
+                if !self.folders.contains_key(&path) || relisting == Relisting::AllFolders {
                     new_folders.insert(path.clone());
                     waiting.push((path, place));
                 }
@@ -211,6 +197,34 @@ impl Scanner {
             }
         }
         Ok(())
+    }
+
+    /// Records what a folder holds now, and forgets what it has lost.
+    fn replace_folder(
+        &mut self,
+        path: RelPath,
+        seen: Seen,
+        place: Place,
+        listing: &Listing,
+        updates: &mut Updates,
+    ) {
+        let files: BTreeSet<&RelPath> =
+            listing.files.iter().map(|(path, _)| path).chain(&listing.unnamed).collect();
+        let folders: BTreeSet<&RelPath> = listing.folders.iter().map(|(path, _)| path).collect();
+        let children = files.iter().chain(&folders).copied().chain(&listing.packages).cloned().collect();
+        let before = self.folders.insert(path, Folder { seen, place, children });
+        for child in before.into_iter().flat_map(|folder| folder.children) {
+            let is_kept = if self.folders.contains_key(&child) {
+                folders.contains(&child)
+            } else if self.packages.contains_key(&child) {
+                listing.packages.contains(&child)
+            } else {
+                files.contains(&child)
+            };
+            if !is_kept {
+                self.forget(&child, updates);
+            }
+        }
     }
 
     fn forget(&mut self, path: &RelPath, updates: &mut Updates) {

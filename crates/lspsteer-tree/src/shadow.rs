@@ -29,7 +29,7 @@ pub fn write_shadow(
         fs::remove_dir_all(folder)?;
     }
     let root = link_surroundings(folder, live_root)?;
-    let shadow = Shadow { root, live_root, live };
+    let shadow = Shadow { root, live_root, live, past };
     let own_files = past.files().iter().filter(|(path, _)| past.original(path).is_none());
     let inputs: Vec<_> = own_files
         .filter(|(path, entry)| is_input(path) || matches!(entry.content, Content::Link(_)))
@@ -43,41 +43,18 @@ pub fn write_shadow(
         .keys()
         .filter(|path| !past.contains(path) && is_input(path) && past.original(path).is_none())
         .flat_map(folders_of);
-    let (past_folders, live_folders) = (all_folders(past), all_folders(live));
+    let past_folders = all_folders(past);
     folders.extend(gained.filter(|folder| past_folders.contains(folder)));
+    let new_folders = &all_folders(live) - &past_folders;
 
     for folder in &folders {
         fs::create_dir_all(folder.to_absolute(&shadow.root))?;
     }
     for (path, entry) in inputs {
-        let copy = path.to_absolute(&shadow.root);
-        match &entry.content {
-            Content::Text(text) => fs::write(copy, text.as_bytes())?,
-            Content::Link(target) => symlink(
-                shadow.redirect(Utf8Path::new(&**target)).as_deref().unwrap_or(Utf8Path::new(&**target)),
-                copy,
-            )?,
-            _ => symlink(path.to_absolute(live_root), copy)?,
-        }
+        shadow.write_input(path, &entry.content)?;
     }
     for folder in &folders {
-        for original in folder.to_absolute(live_root).read_dir_utf8().into_iter().flatten().flatten() {
-            let Some(path) = folder.join(original.file_name()).filter(|path| path.file_name() != ".git")
-            else {
-                continue;
-            };
-            let copy = path.to_absolute(&shadow.root);
-            let is_new = (live.contains(&path) && !past.contains(&path))
-                || (live_folders.contains(&path) && !past_folders.contains(&path));
-            if is_new || copy.symlink_metadata().is_ok() {
-                continue;
-            }
-            if live.packages().contains_key(&path) {
-                shadow.mirror_packages(original.path(), &copy)?;
-            } else {
-                symlink(original.path(), copy)?;
-            }
-        }
+        shadow.link_the_rest(folder, &new_folders)?;
     }
     Ok(shadow.root)
 }
@@ -86,6 +63,7 @@ struct Shadow<'a> {
     root: Utf8PathBuf,
     live_root: &'a Utf8Path,
     live: &'a Snapshot,
+    past: &'a Snapshot,
 }
 
 /// What stands in the shadow in place of one entry among the installed packages.
@@ -95,6 +73,40 @@ enum Replacement {
 }
 
 impl Shadow<'_> {
+    fn write_input(&self, path: &RelPath, content: &Content) -> io::Result<()> {
+        let copy = path.to_absolute(&self.root);
+        match content {
+            Content::Text(text) => fs::write(copy, text.as_bytes()),
+            Content::Link(target) => {
+                let target = Utf8Path::new(&**target);
+                symlink(self.redirect(target).as_deref().unwrap_or(target), copy)
+            }
+            _ => symlink(path.to_absolute(self.live_root), copy),
+        }
+    }
+
+    /// Links whatever else the live `folder` holds, unless it has come since.
+    fn link_the_rest(&self, folder: &RelPath, new_folders: &BTreeSet<RelPath>) -> io::Result<()> {
+        for original in folder.to_absolute(self.live_root).read_dir_utf8().into_iter().flatten().flatten() {
+            let Some(path) = folder.join(original.file_name()).filter(|path| path.file_name() != ".git")
+            else {
+                continue;
+            };
+            let copy = path.to_absolute(&self.root);
+            let is_new =
+                (self.live.contains(&path) && !self.past.contains(&path)) || new_folders.contains(&path);
+            if is_new || copy.symlink_metadata().is_ok() {
+                continue;
+            }
+            if self.live.packages().contains_key(&path) {
+                self.mirror_packages(original.path(), &copy)?;
+            } else {
+                symlink(original.path(), copy)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The shadow's counterpart of an absolute path that leads to the project's own files.
     fn redirect(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
         let real =

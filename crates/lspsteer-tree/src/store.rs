@@ -26,12 +26,12 @@ type Write = fn(&Utf8Path, &[u8]) -> std::io::Result<()>;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct StoredSnapshot {
     /// `None` for a file that the other snapshot has and this one lacks.
-    pub files: BTreeMap<String, Option<StoredEntry>>,
-    pub packages: Option<BTreeMap<String, String>>,
+    files: BTreeMap<String, Option<StoredEntry>>,
+    packages: Option<BTreeMap<String, String>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct StoredEntry {
+struct StoredEntry {
     hash: String,
     content: StoredContent,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
