@@ -6,7 +6,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Folders, write_private};
 
 use super::lease::{discard, trash};
-use super::{Slot, StateFolder, entries, remove, size_of};
+use super::{Slot, StateFolder, age, entries, remove, size_of};
+use crate::worker::SHADOW_FOLDER;
 
 /// Measuring build folders takes seconds, so all of a user's daemons and checks share one round.
 const PAUSE: Duration = Duration::from_secs(30 * 60);
@@ -50,7 +51,7 @@ pub(crate) fn expire(folders: &Folders) {
                 let _ = remove(&slot.folder);
             } else {
                 bytes += size;
-                let _ = remove(&slot.folder.join(crate::worker::SHADOW_FOLDER));
+                let _ = remove(&slot.folder.join(SHADOW_FOLDER));
             }
         }
     }
@@ -77,10 +78,6 @@ fn newest_first(folder: &Utf8Path) -> Vec<(Duration, Utf8PathBuf)> {
     let mut aged: Vec<_> = entries(folder).filter_map(|path| Some((age(&path)?, path))).collect();
     aged.sort();
     aged
-}
-
-fn age(path: &Utf8Path) -> Option<Duration> {
-    Some(path.symlink_metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ mod slot;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::OpenOptionsExt;
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -106,6 +107,11 @@ pub(crate) fn load<T: DeserializeOwned>(file: &Utf8Path, format: u32) -> anyhow:
 /// What is in a folder. One that cannot be read counts as empty.
 pub(crate) fn entries(folder: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> + use<> {
     folder.read_dir_utf8().into_iter().flatten().flatten().map(|entry| entry.into_path())
+}
+
+/// The time since the last write.
+pub(crate) fn age(path: &Utf8Path) -> Option<Duration> {
+    Some(path.symlink_metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
 }
 
 /// Links lead into users' projects, and are never followed.

@@ -20,23 +20,12 @@ impl TurnView {
     ) -> HashMap<ContentHash, Vec<Owner>> {
         let all = &mut findings.assessment.findings;
         let mut by_key: HashMap<ContentHash, Vec<usize>> = HashMap::new();
-        for (index, finding) in
-            all.iter().enumerate().filter(|(_, finding)| finding.origin == Origin::Introduced)
-        {
-            by_key.entry(finding.key()).or_default().push(index);
-        }
-        let mut owners: HashMap<usize, Owner> = HashMap::new();
-        for (key, indexes) in &by_key {
-            match self.owners.get(key).filter(|known| known.len() == indexes.len()) {
-                Some(known) => owners.extend(indexes.iter().copied().zip(known.iter().copied())),
-                None => owners.extend(
-                    indexes
-                        .iter()
-                        .filter(|&&index| self.history.conflicted.contains(&all[index].path))
-                        .map(|&index| (index, Owner::Unknown)),
-                ),
+        for (index, finding) in all.iter().enumerate() {
+            if finding.origin == Origin::Introduced {
+                by_key.entry(finding.key()).or_default().push(index);
             }
         }
+        let mut owners = self.known_owners(all, &by_key);
         let untraced =
             by_key.values().flatten().copied().filter(|index| !owners.contains_key(index)).collect();
         let _ = timeout_at(deadline.max(Instant::now()), self.trace(check, all, untraced, &mut owners)).await;
@@ -56,6 +45,27 @@ impl TurnView {
                 Some((key, indexes.iter().map(|index| owners.get(index).copied()).collect::<Option<_>>()?))
             })
             .collect()
+    }
+
+    /// By index, the owners that need no tracing: those found before, and `Unknown` where commits conflicted.
+    fn known_owners(
+        &self,
+        findings: &[Finding],
+        by_key: &HashMap<ContentHash, Vec<usize>>,
+    ) -> HashMap<usize, Owner> {
+        let mut owners = HashMap::new();
+        for (key, indexes) in by_key {
+            if let Some(known) = self.owners.get(key).filter(|known| known.len() == indexes.len()) {
+                owners.extend(indexes.iter().copied().zip(known.iter().copied()));
+                continue;
+            }
+            for &index in indexes {
+                if self.history.conflicted.contains(&findings[index].path) {
+                    owners.insert(index, Owner::Unknown);
+                }
+            }
+        }
+        owners
     }
 
     /// Walks back through the steps, asking of each error whether it was there before the step.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
-use lspsteer_config::Settings;
+use lspsteer_config::{Settings, short_hash};
 use lspsteer_core::{
     ContentHash, Finding, Gate, History, Incoming, Owner, RelPath, Snapshot, Window, owner_of,
 };
@@ -91,8 +91,8 @@ pub(super) struct Moment {
 impl Moment {
     /// Blocks. If git fails, turns do without it.
     pub(super) fn now(context: &Context) -> anyhow::Result<Self> {
-        let head = || context.with_commits(|commits| commits.head()).ok().flatten();
-        Ok(Self { snapshot: context.scan_here()?, head: head() })
+        let snapshot = context.scan_here()?;
+        Ok(Self { snapshot, head: context.with_commits(|commits| commits.head()).ok().flatten() })
     }
 }
 
@@ -132,7 +132,7 @@ impl Session {
     }
 
     /// Those of `sentences` that this session has not heard. They count as said from now on.
-    pub(super) fn not_yet_said(&mut self, sentences: Vec<String>) -> Vec<String> {
+    pub(super) fn not_yet_said(&mut self, sentences: impl IntoIterator<Item = String>) -> Vec<String> {
         sentences.into_iter().filter(|sentence| self.says_first_time(sentence)).collect()
     }
 
@@ -140,7 +140,7 @@ impl Session {
         if self.record.said.len() > MOST_REMEMBERED {
             self.record.said.clear();
         }
-        self.record.said.insert(lspsteer_config::short_hash(subject))
+        self.record.said.insert(short_hash(subject))
     }
 }
 
@@ -170,6 +170,12 @@ impl Turn {
         }
     }
 
+    /// The request's context, with the settings that the turn began with.
+    pub(super) fn context(&self, request: &Context) -> Context {
+        Context::new(&request.engine, &self.settings, request.environment.clone())
+            .unwrap_or_else(|_| request.clone())
+    }
+
     /// Blocks. Records what has changed since the last event, and whose change it is. Tells whether anything had.
     pub(super) fn advance(
         &mut self,
@@ -182,28 +188,15 @@ impl Turn {
             self.history.latest = now.snapshot.clone();
             return false;
         }
-        let git = Git::at(context.root());
-        let conflicts = self.history.conflicted.len();
-        let is_understood = match (&git, std::mem::replace(&mut self.head, now.head.clone())) {
-            (Some(git), Some(old)) if Some(&old) != now.head.as_ref() => {
-                self.follow_head(context, git, &old, &now.snapshot).is_some()
-            }
-            _ => true,
-        };
-        let is_mixed = !is_understood
-            || self.history.conflicted.len() > conflicts
-            || git.is_some_and(|git| git.is_merging());
-        let owner_of_original = |path: Option<&RelPath>| match owner_of(path, session, windows) {
-            Owner::Session
-                if is_mixed
-                    && !windows.iter().any(|window| path.is_some_and(|path| window.files.contains(path))) =>
-            {
-                Owner::Unknown
-            }
-            owner => owner,
-        };
+        let is_mixed = self.follow_git(context, now);
         let owner = |path: Option<&RelPath>| {
-            owner_of_original(path.and_then(|path| now.snapshot.original(path)).as_ref().or(path))
+            let original = path.and_then(|path| now.snapshot.original(path));
+            let path = original.as_ref().or(path);
+            let is_named = windows.iter().any(|window| path.is_some_and(|path| window.files.contains(path)));
+            match owner_of(path, session, windows) {
+                Owner::Session if is_mixed && !is_named => Owner::Unknown,
+                owner => owner,
+            }
         };
         let reads =
             |path: &RelPath| context.setup.catalog.reads(path) || context.setup.catalog.reads_ignored(path);
@@ -215,6 +208,20 @@ impl Turn {
     /// Notes the session's own errors, as of a check that looked at every file that had one.
     pub(super) fn set_left<'a>(&mut self, own: impl Iterator<Item = &'a Finding>) {
         self.left = own.take(MOST_REMEMBERED).map(|finding| (finding.key(), finding.path.clone())).collect();
+    }
+
+    /// Tells whether git may have mixed changes into the files that cannot be told from the session's.
+    fn follow_git(&mut self, context: &Context, now: &Moment) -> bool {
+        let old_head = std::mem::replace(&mut self.head, now.head.clone());
+        let Some(git) = Git::at(context.root()) else { return false };
+        let conflicts = self.history.conflicted.len();
+        let is_understood = match old_head {
+            Some(old) if Some(&old) != now.head.as_ref() => {
+                self.follow_head(context, &git, &old, &now.snapshot).is_some()
+            }
+            _ => true,
+        };
+        !is_understood || self.history.conflicted.len() > conflicts || git.is_merging()
     }
 
     /// Takes the commits that came in into the baseline. `None` if git cannot tell what happened.
@@ -230,12 +237,9 @@ impl Turn {
                     .into_iter()
                     .map(|change| (change.path.clone(), incoming.to.hash(&change.path)));
                 self.committed.extend(versions.filter(|(path, hash)| baseline.hash(path) != *hash));
-            } else if self
-                .history
-                .take_in(now, &incoming, |path, hash| self.committed.contains(&(path.clone(), hash)))
-                > 0
-            {
-                self.took_in_commits = true;
+            } else {
+                let is_own = |path: &RelPath, hash| self.committed.contains(&(path.clone(), hash));
+                self.took_in_commits |= self.history.take_in(now, &incoming, is_own) > 0;
             }
         }
         Some(())

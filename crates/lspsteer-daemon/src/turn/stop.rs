@@ -1,22 +1,40 @@
 //! The stop gate. It blocks only for the session's own confirmed errors, and only a bounded number of
 //! times. Whatever it cannot confirm, it lets go and tells the user.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use lspsteer_config::StopMode;
-use lspsteer_core::note::{AFTER_EDIT_BYTES, FULL_BYTES, Note, describe_gap, shown_path};
-use lspsteer_core::{Origin, Verdict, added_suppressions, counted};
+use lspsteer_core::note::{AFTER_EDIT_BYTES, FULL_BYTES, Note, describe_gap, name_places, shown_path};
+use lspsteer_core::{Assessment, Finding, Origin, RelPath, Verdict, added_suppressions, counted};
 use lspsteer_ipc::hook::{HookEvent, HookReply};
 use tokio::time::{Instant, timeout_at};
 
 use super::session::{Session, Start};
-use super::{TurnView, record};
+use super::{TurnView, joined, record, signed};
 use crate::check::{Check, Findings, Stage, Waited};
 
 const TYPES_TIME: Duration = Duration::from_secs(2);
 const MOST_SUPPRESSIONS: usize = 5;
 const MOST_GAPS: usize = 4;
+const UNATTRIBUTED_PLACES_BYTES: usize = 300;
 const REQUEST: &str = "Fix these errors before you finish, or explain why they should stay.";
+
+struct Judgement {
+    findings: Findings,
+    ruling: Ruling,
+    /// The sentences about gaps, and about others' errors, that the user has not heard yet.
+    gaps: Vec<String>,
+    others: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ruling {
+    LetGo,
+    Block,
+    /// A block that was not counted on disk could be repeated without end, so it is not made.
+    BlockNotStored,
+}
 
 pub(super) async fn answer(
     turn: &TurnView,
@@ -24,9 +42,6 @@ pub(super) async fn answer(
     arrived: Instant,
 ) -> anyhow::Result<HookReply> {
     let settings = turn.context.settings();
-    if turn.is_too_early {
-        return Ok(HookReply::default());
-    }
     if settings.stop == StopMode::Off || (!turn.history.may_have_changed() && turn.carried.is_empty()) {
         turn.update(|session| session.turn.is_open = false).await?;
         return Ok(HookReply::default());
@@ -37,125 +52,146 @@ pub(super) async fn answer(
         let turn = later.as_ref().unwrap_or(turn);
         let Ok(check) = timeout_at(deadline, Check::start(&turn.context, turn.question())).await else {
             turn.update(|session| session.turn.is_open = false).await?;
-            return Ok(HookReply {
-                model: None,
-                user: Some("lspsteer: this turn's work was not verified: the time ran out.".into()),
-            });
+            let unverified = signed("this turn's work was not verified: the time ran out.".into());
+            return Ok(HookReply { model: None, user: Some(unverified) });
         };
         let mut check = check?;
         let waited = check.wait_for(Stage::Proved, deadline).await;
-        if waited != Waited::TreeMoved || Instant::now() >= deadline {
-            return judge(turn, &check, waited, event.reaches_model, deadline).await;
+        if waited == Waited::TreeMoved && Instant::now() < deadline {
+            later = Some(record(&turn.context, true, event.clone()).await?);
+            continue;
         }
-        later = Some(record(&turn.context, true, event.clone()).await?);
+        return Ok(match judge(turn, &check, waited, event, deadline).await? {
+            None => HookReply::default(),
+            Some(judgement) if judgement.findings.assessment.verdict() == Verdict::Errors => {
+                word_errors(turn, &check, judgement).await
+            }
+            Some(judgement) => HookReply { model: None, user: word_without_errors(turn, &check, judgement) },
+        });
     }
 }
 
+/// Decides, and records that in the session. `None` if a later turn has begun meanwhile.
 async fn judge(
     turn: &TurnView,
     check: &Check,
     waited: Waited,
-    can_block: bool,
+    event: &HookEvent,
     deadline: Instant,
-) -> anyhow::Result<HookReply> {
+) -> anyhow::Result<Option<Judgement>> {
     let mut findings = check.assess(waited);
     let owners = turn.attribute(check, &mut findings, deadline).await;
-    let asides: Vec<_> = suppressions(turn, check).into_iter().chain(findings.files_dropped()).collect();
     let is_binding = |path| check.proof_of(path).is_some_and(|proof| !proof.is_advisory());
-    let may_block = can_block
+    let wants_block = event.reaches_model
         && turn.context.settings().stop == StopMode::Block
         && findings.assessment.introduced().any(|finding| is_binding(&finding.path));
 
-    let carried = turn.carried_forward(&findings);
-    let decided = turn.update_and_store(move |session| {
+    let updated = turn.update(move |session| {
         session.turn.owners = owners;
-        remember(session, &findings);
-        let is_entitled = may_block && session.turn.start != Start::Head && session.turn.is_config_usable;
-        let blocked = session.turn.gate.block().filter(|_| is_entitled);
-        session.turn.gate = blocked.unwrap_or(session.turn.gate);
-        session.turn.is_open = blocked.is_some();
-        let gaps = findings.assessment.coverage.gaps.iter().filter(|(gap, _)| {
-            !gap.kind.is_standing() || session.says_first_time(&format!("at stop: {}", gap.reason))
-        });
-        let gaps: Vec<_> = gaps.map(|(gap, paths)| describe_gap(gap, paths)).take(MOST_GAPS).collect();
-        let others = findings.others().into_iter().collect();
-        let others = session.not_yet_said(others);
-        (findings, blocked.is_some(), gaps, others)
+        remember(session, &findings.assessment);
+        let ruling = if wants_block { use_block(session) } else { Ruling::LetGo };
+        session.turn.is_open = ruling == Ruling::Block;
+        let gaps = unsaid_gaps(session, &findings.assessment);
+        let others = session.not_yet_said(findings.others());
+        Judgement { findings, ruling, gaps, others }
     });
-    let Some(((mut findings, is_blocked, gaps, others), is_stored)) = decided.await? else {
-        return Ok(HookReply::default());
-    };
-
-    if findings.assessment.verdict() != Verdict::Errors {
-        let unattributed = findings.select(|finding| finding.origin.is_unattributed());
-        let places: Vec<_> = unattributed.iter().map(|&index| &findings.assessment.findings[index]).collect();
-        let unknown = (!places.is_empty()).then(|| {
-            format!(
-                "{} of unknown origin: {}.",
-                counted(places.len(), "error"),
-                lspsteer_core::note::name_places(&places, 300)
-            )
-        });
-        let reasons: Vec<_> = gaps.into_iter().chain(unknown).collect();
-        let unverified = (!reasons.is_empty())
-            .then(|| format!("this turn's work was not verified.\n{}", reasons.join("\n")));
-        let lines: Vec<_> = unverified
-            .into_iter()
-            .chain(asides)
-            .chain(others)
-            .chain(carried)
-            .map(|line| format!("lspsteer: {line}"))
-            .collect();
-        return Ok(HookReply { model: None, user: (!lines.is_empty()).then(|| lines.join("\n")) });
+    let Some(updated) = updated.await? else { return Ok(None) };
+    let mut judgement = updated.result;
+    if judgement.ruling == Ruling::Block && !updated.is_stored {
+        judgement.ruling = Ruling::BlockNotStored;
     }
+    Ok(Some(judgement))
+}
 
-    let shown =
-        findings.select(|finding| finding.origin == Origin::Introduced || finding.origin.is_unattributed());
-    let remarks: Vec<_> =
-        asides.into_iter().chain(findings.others()).chain(turn.remarks(&findings)).collect();
-    findings.assessment.remarks.splice(0..0, remarks);
-    // A block that was not counted on disk could be repeated without end.
-    if is_blocked && is_stored {
-        check.attach_types(&mut findings, &shown, Instant::now() + TYPES_TIME).await;
-        return Ok(HookReply {
-            model: Some(Note { closing: Some(REQUEST), ..findings.note(&shown, FULL_BYTES) }.render()),
-            user: None,
-        });
+/// Counts a block against the turn, if it has one left.
+fn use_block(session: &mut Session) -> Ruling {
+    let turn = &mut session.turn;
+    match turn.gate.block() {
+        Some(gate) if turn.start != Start::Head && turn.is_config_usable => {
+            turn.gate = gate;
+            Ruling::Block
+        }
+        _ => Ruling::LetGo,
     }
-    let closing = if is_blocked {
-        "The agent was not asked to fix them, since lspsteer cannot write its state folder."
-    } else {
-        "The turn ended with these errors."
-    };
-    Ok(HookReply {
-        model: None,
-        user: Some(
-            Note { since: turn.since(), closing: Some(closing), ..findings.note(&shown, AFTER_EDIT_BYTES) }
-                .render(),
-        ),
-    })
 }
 
 /// Keeps the session's errors for the next note and the next turn, and forgets those that are gone.
-fn remember(session: &mut Session, findings: &Findings) {
-    let assessment = &findings.assessment;
+fn remember(session: &mut Session, assessment: &Assessment) {
     session.turn.set_left(assessment.introduced());
     session.turn.told.clear();
-    assessment.introduced().for_each(|finding| *session.turn.told.entry(finding.key()).or_default() += 1);
+    for finding in assessment.introduced() {
+        *session.turn.told.entry(finding.key()).or_default() += 1;
+    }
     if assessment.coverage.gaps.is_empty() && !session.carried.is_empty() {
-        let paths: std::collections::HashSet<_> = session.carried.values().cloned().collect();
-        let present: std::collections::HashSet<_> = assessment
-            .findings
-            .iter()
-            .filter(|finding| paths.contains(&finding.path))
-            .map(|finding| finding.key())
-            .collect();
+        let paths: HashSet<_> = session.carried.values().collect();
+        let in_those_files = assessment.findings.iter().filter(|finding| paths.contains(&finding.path));
+        let present: HashSet<_> = in_those_files.map(Finding::key).collect();
         session.carried.retain(|key, _| present.contains(key));
     }
 }
 
+fn unsaid_gaps(session: &mut Session, assessment: &Assessment) -> Vec<String> {
+    let unsaid = assessment.coverage.gaps.iter().filter(|(gap, _)| {
+        !gap.kind.is_standing() || session.says_first_time(&format!("at stop: {}", gap.reason))
+    });
+    unsaid.take(MOST_GAPS).map(|(gap, paths)| describe_gap(gap, paths)).collect()
+}
+
+async fn word_errors(turn: &TurnView, check: &Check, judgement: Judgement) -> HookReply {
+    let Judgement { mut findings, ruling, .. } = judgement;
+    let shown =
+        findings.select(|finding| finding.origin == Origin::Introduced || finding.origin.is_unattributed());
+    let mut remarks = asides(turn, check, &findings);
+    remarks.extend(findings.others());
+    remarks.extend(turn.remarks(&findings));
+    findings.assessment.remarks.splice(0..0, remarks);
+    let closing = match ruling {
+        Ruling::Block => {
+            check.attach_types(&mut findings, &shown, Instant::now() + TYPES_TIME).await;
+            let note = Note { closing: Some(REQUEST), ..findings.note(&shown, FULL_BYTES) };
+            return HookReply { model: Some(note.render()), user: None };
+        }
+        Ruling::BlockNotStored => {
+            "The agent was not asked to fix them, since lspsteer cannot write its state folder."
+        }
+        Ruling::LetGo => "The turn ended with these errors.",
+    };
+    let note =
+        Note { since: turn.since(), closing: Some(closing), ..findings.note(&shown, AFTER_EDIT_BYTES) };
+    HookReply { model: None, user: Some(note.render()) }
+}
+
+fn word_without_errors(turn: &TurnView, check: &Check, judgement: Judgement) -> Option<String> {
+    let Judgement { mut findings, gaps, others, .. } = judgement;
+    let unverified = joined(gaps.into_iter().chain(unattributed(&mut findings)))
+        .map(|reasons| format!("this turn's work was not verified.\n{reasons}"));
+    let sentences = unverified
+        .into_iter()
+        .chain(asides(turn, check, &findings))
+        .chain(others)
+        .chain(turn.carried_forward(&findings));
+    joined(sentences.map(signed))
+}
+
+fn unattributed(findings: &mut Findings) -> Option<String> {
+    let indexes = findings.select(|finding| finding.origin.is_unattributed());
+    let places: Vec<_> = indexes.iter().map(|&index| &findings.assessment.findings[index]).collect();
+    (!places.is_empty()).then(|| {
+        format!(
+            "{} of unknown origin: {}.",
+            counted(places.len(), "error"),
+            name_places(&places, UNATTRIBUTED_PLACES_BYTES)
+        )
+    })
+}
+
+/// Sentences about the ways in which the turn may have hidden errors from the checker.
+fn asides(turn: &TurnView, check: &Check, findings: &Findings) -> Vec<String> {
+    suppressions(turn, check).into_iter().chain(findings.files_dropped()).collect()
+}
+
 fn suppressions(turn: &TurnView, check: &Check) -> Option<String> {
-    let is_own_source = |path: &lspsteer_core::RelPath| {
+    let is_own_source = |path: &RelPath| {
         turn.history.is_changed_by_session(path)
             && check.proofs.iter().any(|proof| proof.unit.is_source(path))
     };

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use lspsteer_config::{Settings, short_hash, write_private};
@@ -162,20 +163,16 @@ impl SessionStore {
         Ok(Some(Session { turn, record: stored.session, carried: places(stored.carried) }))
     }
 
-    /// The sessions whose turn was open, and that were active after this time.
-    pub(super) fn open_since(&self, seconds: u64) -> Vec<String> {
+    /// The sessions whose turn was open, and that were active no longer ago than this.
+    pub(super) fn open_within(&self, time: Duration) -> Vec<String> {
         #[derive(Deserialize)]
         struct Glance {
             session: SessionRecord,
             is_open: bool,
         }
-        let is_recent = |time: std::time::SystemTime| {
-            time.duration_since(std::time::UNIX_EPOCH).is_ok_and(|since| since.as_secs() > seconds)
-        };
-        let files = self.folder.read_dir_utf8().into_iter().flatten().flatten();
         let recent =
-            files.filter(|file| file.metadata().and_then(|about| about.modified()).is_ok_and(is_recent));
-        let glances = recent.filter_map(|file| state::load::<Glance>(file.path(), FORMAT).ok().flatten());
+            state::entries(&self.folder).filter(|file| state::age(file).is_some_and(|age| age < time));
+        let glances = recent.filter_map(|file| state::load::<Glance>(&file, FORMAT).ok().flatten());
         glances.filter(|glance| glance.is_open).map(|glance| glance.session.id).collect()
     }
 
