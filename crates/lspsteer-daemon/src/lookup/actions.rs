@@ -107,12 +107,12 @@ fn choose<'a>(actions: &'a [Action], wanted: &str) -> Vec<&'a Action> {
         return actions.get(number.wrapping_sub(1)).into_iter().collect();
     }
     let wanted = quote(wanted, 200).to_lowercase();
-    let titled = |fits: &dyn Fn(&str) -> bool| -> Vec<_> {
-        actions.iter().filter(|action| fits(&action.title.to_lowercase())).collect()
-    };
-    Some(titled(&|title| title == wanted))
-        .filter(|exact| !exact.is_empty())
-        .unwrap_or_else(|| titled(&|title| title.contains(&wanted)))
+    let title = |action: &Action| action.title.to_lowercase();
+    let exact: Vec<_> = actions.iter().filter(|action| title(action) == wanted).collect();
+    if !exact.is_empty() {
+        return exact;
+    }
+    actions.iter().filter(|action| title(action).contains(&wanted)).collect()
 }
 
 fn list(inquiry: &Inquiry<'_>, actions: &[Action], was_choice: bool) -> Answer {
@@ -127,12 +127,10 @@ fn list(inquiry: &Inquiry<'_>, actions: &[Action], was_choice: bool) -> Answer {
         Row::plain(format!("{number}. {}{kind}", action.title)).named(&action.title, &action.kind)
     });
     let how = spell(inquiry.request.reader, "action", "TITLE");
-    match was_choice {
-        true => Answer::new(format!("Nothing was changed. Name one of these with {how}:"), rows.collect())
-            .with_outcome(Outcome::Ambiguous),
-        false => Answer::new(
-            format!("{}. For one's diff, ask again with {how}:", counted(actions.len(), "action")),
-            rows.collect(),
-        ),
+    if was_choice {
+        let title = format!("Nothing was changed. Name one of these with {how}:");
+        return Answer::new(title, rows.collect()).with_outcome(Outcome::Ambiguous);
     }
+    let title = format!("{}. For one's diff, ask again with {how}:", counted(actions.len(), "action"));
+    Answer::new(title, rows.collect())
 }

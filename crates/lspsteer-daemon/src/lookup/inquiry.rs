@@ -2,21 +2,24 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use futures_util::future::BoxFuture;
-use lspsteer_core::lookup::words;
+use futures_util::future::{BoxFuture, join_all};
+use lspsteer_core::lookup::{Location, words};
 use lspsteer_core::{Lines, Position, Problem, Range, RelPath, Snapshot, View, counted, quote};
 use lspsteer_ipc::lookup::LookupRequest;
-use lspsteer_lsp::{AskError, Asked, Asker, Unit};
+use lspsteer_lsp::{AskError, Asked, Asker, Relation, Unit};
 use tokio::time::Instant;
 
 use super::answer::{Halt, Remarks};
+use super::built;
 use crate::context::Context;
+use crate::lock;
+use crate::request::project_path;
 
 /// How many files a server is asked about, and holds open, at once.
 pub(super) const BATCH: usize = 40;
 const REMARKS: usize = 5;
 
-pub(super) type Pending<'a, T> = BoxFuture<'a, Asked<T>>;
+type Pending<'a, T> = BoxFuture<'a, Asked<T>>;
 
 pub(super) struct Inquiry<'a> {
     pub(super) context: &'a Context,
@@ -52,8 +55,7 @@ impl<'a> Inquiry<'a> {
     /// The file or folder that the question names; the root if it names none.
     pub(super) fn scope(&self) -> Result<RelPath, Halt> {
         let given = self.request.target.file.as_deref().unwrap_or_default();
-        let path = RelPath::new(given)
-            .ok_or_else(|| Problem::new(format!("{} is outside the project", quote(given, 300))))?;
+        let path = project_path(given)?;
         let mut paths = self.snapshot.files().keys();
         if path.is_root() || paths.clone().any(|known| known.is_in(&path)) {
             return Ok(path);
@@ -85,7 +87,7 @@ impl<'a> Inquiry<'a> {
         self.units.iter().find(|unit| unit.files.binary_search(path).is_ok() && unit.is_source(path))
     }
 
-    pub(super) fn sources<'b>(&'b self, unit: &'b Unit) -> impl Iterator<Item = &'b RelPath> {
+    fn sources<'b>(&'b self, unit: &'b Unit) -> impl Iterator<Item = &'b RelPath> {
         unit.files.iter().filter(|path| unit.is_source(path))
     }
 
@@ -148,8 +150,46 @@ impl<'a> Inquiry<'a> {
         asked.await.map_err(AskError::Gap)?
     }
 
+    /// The places that have this relation to the thing at `place`.
+    pub(super) async fn places(
+        &self,
+        open: &[RelPath],
+        relation: Relation,
+        place: &Place,
+    ) -> Asked<Vec<Location>> {
+        let asked = self.ask(open, (relation, place.clone()), |asker, (relation, place)| {
+            Box::pin(async move { asker.places(relation, &place.path, place.position).await })
+        });
+        asked.await
+    }
+
+    /// Where the thing at each of `places` is defined. They are all in the files of `batch`.
+    pub(super) async fn definitions(&self, batch: &[RelPath], places: &[Place]) -> Asked<Vec<Vec<Location>>> {
+        let asked = self.ask(batch, places.to_vec(), |asker, places| {
+            Box::pin(async move {
+                let mut found = Vec::new();
+                for places in places.chunks(BATCH) {
+                    let asked = places
+                        .iter()
+                        .map(|place| asker.places(Relation::Definition, &place.path, place.position));
+                    found.extend(join_all(asked).await);
+                }
+                // gopls refuses a place that has no symbol, such as a comment.
+                let lenient = |found: Asked<Vec<Location>>| match found {
+                    Err(AskError::Refused(_)) => Ok(Vec::new()),
+                    found => found,
+                };
+                found.into_iter().map(lenient).collect::<Asked<Vec<_>>>()
+            })
+        });
+        let to_source = |found: Vec<Location>| {
+            found.into_iter().map(|location| built::to_source(self, location)).collect()
+        };
+        Ok(asked.await?.into_iter().map(to_source).collect())
+    }
+
     pub(super) fn remark(&self, sentence: String) {
-        let mut remarks = self.remarks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut remarks = lock(&self.remarks);
         if remarks.sentences.len() < REMARKS && !remarks.sentences.contains(&sentence) {
             remarks.sentences.push(sentence);
         }
@@ -172,11 +212,11 @@ impl<'a> Inquiry<'a> {
     }
 
     pub(super) fn mark_partial(&self) {
-        self.remarks.lock().unwrap_or_else(PoisonError::into_inner).is_partial = true;
+        lock(&self.remarks).is_partial = true;
     }
 
     pub(super) fn is_partial(&self) -> bool {
-        self.remarks.lock().unwrap_or_else(PoisonError::into_inner).is_partial
+        lock(&self.remarks).is_partial
     }
 
     pub(super) fn into_remarks(self) -> Remarks {

@@ -6,10 +6,15 @@
 mod actions;
 mod answer;
 mod built;
+mod by_name;
 mod change;
+mod complete;
 mod declarations;
 mod inquiry;
+mod move_file;
 mod read;
+mod rename;
+mod signature;
 mod subject;
 mod uses;
 
@@ -39,13 +44,13 @@ async fn dispatch(inquiry: &Inquiry<'_>, question: &Question) -> Result<Answer, 
         Question::Callers => uses::callers(inquiry).await,
         Question::Callees => read::callees(inquiry).await,
         Question::Symbols => declarations::symbols(inquiry).await,
-        Question::Signature => read::signature(inquiry).await,
-        Question::Complete => read::complete(inquiry).await,
+        Question::Signature => signature::signature(inquiry).await,
+        Question::Complete => complete::complete(inquiry).await,
         Question::Rename { new_name, apply } => {
-            change::finish(inquiry, change::rename(inquiry, new_name.trim()).await?, *apply).await
+            change::finish(inquiry, rename::rename(inquiry, new_name.trim()).await?, *apply).await
         }
         Question::MoveFile { to, apply } => {
-            change::finish(inquiry, change::move_file(inquiry, to).await?, *apply).await
+            change::finish(inquiry, move_file::move_file(inquiry, to).await?, *apply).await
         }
         Question::CodeAction { end_line, action, apply } => {
             actions::code_action(inquiry, *end_line, action.as_deref(), *apply).await

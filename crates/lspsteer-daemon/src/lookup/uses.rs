@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lspsteer_core::lookup::page::Row;
-use lspsteer_core::lookup::{File, Location, words};
+use lspsteer_core::lookup::{Call, File, Location, words};
 use lspsteer_core::{Position, RelPath, counted};
 use lspsteer_lsp::{AskError, Asked, Relation};
 
@@ -28,11 +28,16 @@ pub(super) struct Search {
     open: Vec<RelPath>,
 }
 
+struct References {
+    found: Vec<Location>,
+    /// The places besides the subject's from which a server had to be asked.
+    other_origins: Vec<Place>,
+}
+
 impl Search {
     pub(super) async fn new(inquiry: &Inquiry<'_>) -> Result<Self, Halt> {
         let subject = subject::resolve(inquiry).await?;
-        let definitions =
-            subject::definitions(inquiry, subject.file(), std::slice::from_ref(&subject.place)).await;
+        let definitions = inquiry.definitions(subject.file(), std::slice::from_ref(&subject.place)).await;
         let definitions = match definitions {
             Err(AskError::Unsupported(_)) => Vec::new(),
             found => found?.concat(),
@@ -72,7 +77,7 @@ impl Search {
         let mut confirmed = Vec::new();
         for batch in inquiry.batches(&files) {
             let asked: Vec<_> = places.iter().filter(|place| batch.contains(&place.path)).cloned().collect();
-            match subject::definitions(inquiry, &batch, &asked).await {
+            match inquiry.definitions(&batch, &asked).await {
                 Ok(found) => {
                     let is_ours = |found: &[Location]| {
                         !found.is_empty() && found.iter().all(|found| also.contains(&found.key()))
@@ -97,10 +102,9 @@ impl Search {
         confirmed
     }
 
-    /// Every reference, and the places from which they were asked for.
-    async fn references(&mut self, inquiry: &Inquiry<'_>) -> Result<(Vec<Location>, Vec<Place>), Halt> {
-        let mut origins = vec![self.subject.place.clone()];
-        let first = self.places(inquiry, Relation::Reference, &origins[0]).await?;
+    async fn references(&mut self, inquiry: &Inquiry<'_>) -> Result<References, Halt> {
+        let mut other_origins = Vec::new();
+        let first = self.places(inquiry, Relation::Reference, &self.subject.place).await?;
         let mut found: BTreeMap<_, _> =
             first.into_iter().map(|location| (location.key(), location)).collect();
         let searched: BTreeSet<_> = found.values().filter_map(Location::path).collect();
@@ -114,31 +118,35 @@ impl Search {
             let more =
                 partial_on_error(inquiry, &place, self.places(inquiry, Relation::Reference, &place).await);
             found.extend(more.into_iter().map(|location| (location.key(), location)));
-            origins.push(place);
+            other_origins.push(place);
         }
         found.retain(|_, location| {
             !location.path().is_some_and(|path| built::is_built(inquiry, path))
                 || location.path() == Some(&self.subject.place.path)
         });
-        Ok((found.into_values().collect(), origins))
+        Ok(References { found: found.into_values().collect(), other_origins })
     }
 
-    async fn places(&self, inquiry: &Inquiry<'_>, relation: Relation, place: &Place) -> Asked<Vec<Location>> {
+    async fn callers(&self, inquiry: &Inquiry<'_>, place: &Place) -> Asked<Vec<Call>> {
         let open = self.open_for(place);
-        let asked = inquiry.ask(&open, (relation, place.clone()), |asker, (relation, place)| {
-            Box::pin(async move { asker.places(relation, &place.path, place.position).await })
+        let asked = inquiry.ask(&open, place.clone(), |asker, place| {
+            Box::pin(async move { asker.callers(&place.path, place.position).await })
         });
         asked.await
     }
+
+    async fn places(&self, inquiry: &Inquiry<'_>, relation: Relation, place: &Place) -> Asked<Vec<Location>> {
+        inquiry.places(&self.open_for(place), relation, place).await
+    }
 }
 
-pub(super) fn key(place: &Place) -> Key {
+fn key(place: &Place) -> Key {
     (File::Project(place.path.clone()), place.position)
 }
 
 pub(super) async fn references(inquiry: &Inquiry<'_>) -> Result<Answer, Halt> {
     let mut search = Search::new(inquiry).await?;
-    let (found, _) = search.references(inquiry).await?;
+    let found = search.references(inquiry).await?.found;
     let is_definition =
         |location: &Location| search.definitions.iter().any(|definition| definition.key() == location.key());
     let label = |location| if is_definition(location) { "definition" } else { "" };
@@ -152,32 +160,27 @@ pub(super) async fn references(inquiry: &Inquiry<'_>) -> Result<Answer, Halt> {
 pub(super) async fn implementations(inquiry: &Inquiry<'_>) -> Result<Answer, Halt> {
     let mut search = Search::new(inquiry).await?;
     let mut found = search.places(inquiry, Relation::Implementation, &search.subject.place).await?;
-    for origin in &search.references(inquiry).await?.1[1..] {
+    for origin in &search.references(inquiry).await?.other_origins {
         found.extend(partial_on_error(
             inquiry,
             origin,
             search.places(inquiry, Relation::Implementation, origin).await,
         ));
     }
-    Ok(read::definitions(&search.subject, "implementation", found))
+    Ok(read::list_definitions(&search.subject, "implementation", found))
 }
 
 pub(super) async fn callers(inquiry: &Inquiry<'_>) -> Result<Answer, Halt> {
     let mut search = Search::new(inquiry).await?;
-    let mut calls = Vec::new();
-    for (index, origin) in search.references(inquiry).await?.1.iter().enumerate() {
-        let open = search.open_for(origin);
-        let asked = inquiry.ask(&open, origin.clone(), |asker, place| {
-            Box::pin(async move { asker.callers(&place.path, place.position).await })
-        });
-        calls.extend(if index == 0 { asked.await? } else { partial_on_error(inquiry, origin, asked.await) });
+    let other_origins = search.references(inquiry).await?.other_origins;
+    let mut calls = search.callers(inquiry, &search.subject.place).await?;
+    for origin in &other_origins {
+        calls.extend(partial_on_error(inquiry, origin, search.callers(inquiry, origin).await));
     }
     calls.sort_by_key(|call| call.site.key());
     calls.dedup_by_key(|call| call.site.key());
     // A call at the top of a file has that file as its caller, under one spelling or another.
-    let is_in_function = |call: &lspsteer_core::lookup::Call| {
-        !call.name.contains(call.site.path().map_or("/", RelPath::file_name))
-    };
+    let is_in_function = |call: &Call| !call.name.contains(call.site.path().map_or("/", RelPath::file_name));
     let names: Vec<_> =
         calls.iter().map(|call| if is_in_function(call) { call.name.as_str() } else { "" }).collect();
     let label = |name: &str| if name.is_empty() { String::new() } else { format!("in {name}") };

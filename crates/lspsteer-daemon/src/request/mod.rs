@@ -11,7 +11,8 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use lspsteer_core::{Problem, RelPath};
+use lspsteer_config::Settings;
+use lspsteer_core::{Problem, RelPath, quote};
 use lspsteer_ipc::{Envelope, Progress, Reply, Request};
 use tokio::sync::mpsc;
 
@@ -48,10 +49,9 @@ async fn dispatch(
     engine.adopt_settings(&loaded.settings);
     let (context, error) = match Context::new(engine, &loaded.settings, environment.clone()) {
         Ok(context) => (context, loaded.error),
-        Err(problem) => (
-            Context::new(engine, &lspsteer_config::Settings::default(), environment)?,
-            loaded.error.or(Some(problem)),
-        ),
+        Err(problem) => {
+            (Context::new(engine, &Settings::default(), environment)?, loaded.error.or(Some(problem)))
+        }
     };
     let config = ConfigProblems { error, untrusted: loaded.untrusted };
     Ok(match envelope.request {
@@ -89,7 +89,6 @@ impl ConfigProblems {
     }
 }
 
-fn project_path(path: &str) -> Result<RelPath, Problem> {
-    RelPath::new(path)
-        .ok_or_else(|| Problem::new(format!("{} is outside the project", lspsteer_core::quote(path, 300))))
+pub(crate) fn project_path(path: &str) -> Result<RelPath, Problem> {
+    RelPath::new(path).ok_or_else(|| Problem::new(format!("{} is outside the project", quote(path, 300))))
 }
