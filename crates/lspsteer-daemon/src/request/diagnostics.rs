@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use lspsteer_core::note::{AFTER_EDIT_BYTES, FileListing, list_files};
+use lspsteer_core::note::{AFTER_EDIT_BYTES, FileListing, Note, list_files};
 use lspsteer_core::{Gap, GapKind, Observation, Observations, Origin, RelPath, Snapshot, View};
 use lspsteer_ipc::DiagnosticsRequest;
 use lspsteer_lsp::Unit;
 use tokio::time::{Instant, timeout_at};
 
 use super::project_path;
-use super::scope::previewed;
+use super::scope::{IF_SAVED, previewed};
 use crate::check::{Breadth, Check, Moved, Question, Stage, Station, unreadable};
 use crate::context::Context;
 use crate::ledger::LedgerKind;
@@ -90,25 +90,27 @@ fn why_missing(context: &Context, snapshot: &Snapshot, path: &RelPath, is_in_uni
     if let Some(gap) = unreadable(context, snapshot, path) {
         return gap;
     }
-    let (kind, reason, hint) = match () {
-        () if is_in_unit => (
+    if is_in_unit {
+        Gap::new(
             GapKind::Deadline,
             "the checker had not answered when the time ran out",
             "ask again, or raise `wait_ms`",
-        ),
-        () if snapshot.contains(path) => (
+        )
+    } else if snapshot.contains(path) {
+        Gap::new(
             GapKind::NotInstalled,
             "no checker is set up for this kind of file",
             "`lspsteer doctor` lists the languages",
-        ),
-        () if path.to_absolute(context.root()).exists() => (
+        )
+    } else if path.to_absolute(context.root()).exists() {
+        Gap::new(
             GapKind::Unreadable,
             "it is a folder, ignored or an installed package",
             "name a source file of the project",
-        ),
-        () => (GapKind::Unreadable, "there is no such file", "paths are relative to the project's root"),
-    };
-    Gap::new(kind, reason, hint)
+        )
+    } else {
+        Gap::new(GapKind::Unreadable, "there is no such file", "paths are relative to the project's root")
+    }
 }
 
 /// The note for a preview's effect on the other files.
@@ -124,9 +126,5 @@ async fn what_else_breaks(context: &Context, view: View, deadline: Instant) -> a
     let mut findings = check.assess(waited);
     let shown = findings
         .select(|finding| finding.origin == Origin::Introduced && !view.overlays.contains_key(&finding.path));
-    Ok(lspsteer_core::note::Note {
-        since: Some("if this content were saved"),
-        ..findings.note(&shown, AFTER_EDIT_BYTES)
-    }
-    .render())
+    Ok(Note { since: Some(IF_SAVED), ..findings.note(&shown, AFTER_EDIT_BYTES) }.render())
 }

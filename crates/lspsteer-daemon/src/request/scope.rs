@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lspsteer_core::note::describe_fact;
+use lspsteer_core::note::{describe_fact, shown_path};
 use lspsteer_core::{Position, Problem, RelPath, Verdict, View};
 use lspsteer_ipc::report::{self, Report};
 use lspsteer_ipc::{LineRange, ScopeRequest, Since};
@@ -19,6 +19,7 @@ use crate::turn::{self, Reference, TurnView};
 const TYPES_TIME: Duration = Duration::from_secs(1);
 const MOST_RANGES: usize = 4;
 const SCOPE_TYPES_BYTES: usize = 1_200;
+pub(super) const IF_SAVED: &str = "if this content were saved";
 
 /// What the tree is compared with, and how the note says so.
 struct Comparison {
@@ -88,7 +89,7 @@ fn compare(
 ) -> anyhow::Result<Comparison> {
     if let Some((path, text)) = preview {
         let (view, baseline) = previewed(context, path, text)?;
-        return Ok(Comparison { view, baseline, since: Some("if this content were saved"), turn: None });
+        return Ok(Comparison { view, baseline, since: Some(IF_SAVED), turn: None });
     }
     let reference = match since {
         Since::Turn { mark } => turn::reference(context, mark)?,
@@ -158,7 +159,7 @@ async fn types_in_scope(
         );
         facts.extend(asked.await.unwrap_or_default());
     }
-    let mut text = format!("Types at the given lines of {}:", lspsteer_core::note::shown_path(file));
+    let mut text = format!("Types at the given lines of {}:", shown_path(file));
     let heading = text.len();
     for line in facts.iter().map(|fact| format!("\n  {}", describe_fact(fact))) {
         if !text.contains(&line) && text.len() + line.len() <= SCOPE_TYPES_BYTES {

@@ -1,9 +1,10 @@
 //! `lspsteer status` and `lspsteer restart`.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use lspsteer_core::{Problem, counted, quote};
+use lspsteer_core::{Problem, Snapshot, counted, quote};
 use lspsteer_ipc::status::{Daemon, Server, ServerState, Status};
 use lspsteer_lsp::{Launch, Unit};
 
@@ -23,37 +24,7 @@ pub(super) async fn status(context: &Context, config: &ConfigProblems) -> Status
         .unwrap_or_else(|_| Err(anyhow::anyhow!("the project is still being scanned")));
     let snapshot = scanned.inspect_err(|error| problems.push(format!("{error:#}"))).unwrap_or_default();
 
-    let mut workers = engine.pool.workers();
-    let mut servers = Vec::new();
-    for unit in context.units(&snapshot).iter().filter(|unit| context.is_wanted(unit, &snapshot)) {
-        servers.push(match context.resolve(unit) {
-            Ok(launch) => {
-                let is_its = |worker: &Worker| {
-                    !worker.is_shadow
-                        && worker.unit.folder == unit.folder
-                        && worker.unit.language == unit.language
-                        && worker.launch.identity == launch.identity
-                };
-                workers
-                    .iter()
-                    .position(is_its)
-                    .map_or_else(|| stopped(unit, &launch), |index| described(&workers.remove(index)))
-            }
-            Err(gap) => Server {
-                detail: Some(format!("{}. Hint: {}", gap.reason, gap.hint)),
-                state: ServerState::Missing,
-                ..unnamed(unit)
-            },
-        });
-    }
-    // Shadows, servers that only give types, and those that other clients' environments chose.
-    workers.sort_by_key(|worker| worker.is_shadow);
-    servers.extend(workers.iter().map(described).filter(|server| server.state != ServerState::Stopped));
-    servers.sort_by_key(|server| server.pid.is_none());
-    let pids: Vec<_> = servers.iter().filter_map(|server| server.pid).collect();
-    for (server, bytes) in servers.iter_mut().zip(lspsteer_process::tree_resident_bytes(&pids)) {
-        server.rss_bytes = bytes;
-    }
+    let servers = servers(context, &snapshot);
     let daemon = engine.is_daemon.then(|| Daemon {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").into(),
@@ -104,11 +75,9 @@ pub(super) async fn restart(context: &Context, language: Option<String>) -> anyh
         workers.iter().map(|worker| worker.stop("it was restarted, and starts again when it is needed")),
     )
     .await;
-    context
-        .units(&context.scan().await?)
-        .iter()
-        .filter(|unit| is_restarted(unit))
-        .for_each(|unit| engine.ledgers.forget(unit));
+    for unit in context.units(&context.scan().await?).iter().filter(|unit| is_restarted(unit)) {
+        engine.ledgers.forget(unit);
+    }
     Ok(match running {
         0 => "no server was running; each starts when it is needed".into(),
         count => format!(
@@ -116,6 +85,41 @@ pub(super) async fn restart(context: &Context, language: Option<String>) -> anyh
             counted(count, "server")
         ),
     })
+}
+
+/// One for each unit, and any other that runs. Those with a process come first.
+fn servers(context: &Context, snapshot: &Arc<Snapshot>) -> Vec<Server> {
+    let mut workers = context.engine.pool.workers();
+    let mut servers = Vec::new();
+    for unit in context.units(snapshot).iter().filter(|unit| context.is_wanted(unit, snapshot)) {
+        let launch = match context.resolve(unit) {
+            Ok(launch) => launch,
+            Err(gap) => {
+                let detail = Some(format!("{}. Hint: {}", gap.reason, gap.hint));
+                servers.push(Server { detail, state: ServerState::Missing, ..unnamed(unit) });
+                continue;
+            }
+        };
+        let is_its = |worker: &Worker| {
+            !worker.is_shadow
+                && worker.unit.folder == unit.folder
+                && worker.unit.language == unit.language
+                && worker.launch.identity == launch.identity
+        };
+        servers.push(match workers.iter().position(is_its) {
+            Some(index) => described(&workers.remove(index)),
+            None => stopped(unit, &launch),
+        });
+    }
+    // Shadows, servers that only give types, and those that other clients' environments chose.
+    workers.sort_by_key(|worker| worker.is_shadow);
+    servers.extend(workers.iter().map(described).filter(|server| server.state != ServerState::Stopped));
+    servers.sort_by_key(|server| server.pid.is_none());
+    let pids: Vec<_> = servers.iter().filter_map(|server| server.pid).collect();
+    for (server, bytes) in servers.iter_mut().zip(lspsteer_process::tree_resident_bytes(&pids)) {
+        server.rss_bytes = bytes;
+    }
+    servers
 }
 
 fn described(worker: &Worker) -> Server {

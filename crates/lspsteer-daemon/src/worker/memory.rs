@@ -73,36 +73,25 @@ pub(crate) fn withdraw_from_memory_budget(folders: &Folders) {
 fn over_budget(mut servers: Vec<Usage>, budget: u64) -> Vec<u32> {
     servers.sort();
     let mut total: u64 = servers.iter().map(|server| server.bytes).sum();
-    let idle = servers.iter().filter(|server| server.is_idle);
-    idle.take_while(|server| {
-        let is_over = total > budget;
+    let mut over = Vec::new();
+    for server in servers.iter().filter(|server| server.is_idle) {
+        if total <= budget {
+            break;
+        }
         total -= server.bytes;
-        is_over
-    })
-    .map(|server| server.pid)
-    .collect()
+        over.push(server.pid);
+    }
+    over
 }
 
 fn others_usage(folders: &Folders) -> Vec<Usage> {
     let own = own_post(folders);
     let mut usage = Vec::new();
-    for post in folders
-        .state
-        .join("memory")
-        .read_dir_utf8()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|post| post.path() != own)
-    {
-        if post
-            .metadata()
-            .and_then(|about| about.modified())
-            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > POST_LIFETIME))
-        {
-            let _ = std::fs::remove_file(post.path());
-        } else if post.path().extension() == Some("json") {
-            usage.extend(state::load::<Vec<Usage>>(post.path(), FORMAT).ok().flatten().unwrap_or_default());
+    for post in state::entries(&folders.state.join("memory")).filter(|post| *post != own) {
+        if state::age(&post).is_some_and(|age| age > POST_LIFETIME) {
+            let _ = std::fs::remove_file(post);
+        } else if post.extension() == Some("json") {
+            usage.extend(state::load::<Vec<Usage>>(&post, FORMAT).ok().flatten().unwrap_or_default());
         }
     }
     usage

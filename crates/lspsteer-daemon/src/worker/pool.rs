@@ -22,11 +22,19 @@ pub(crate) struct Pool {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
-    /// The unit, the profile, the program and the interpreter. Clients that differ here get a server each.
-    place: (String, String, String, Option<String>),
+    role: Role,
     /// The launch's identity and its limits. A server that differs here takes over from the last.
     settings: (ContentHash, [Option<u64>; 3]),
     shadow_of: Option<ContentHash>,
+}
+
+/// Clients that differ here get a server each.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Role {
+    unit: String,
+    profile: String,
+    program: String,
+    interpreter: Option<String>,
 }
 
 impl Pool {
@@ -76,12 +84,12 @@ impl Pool {
         let (shadow_of, shadow_beside) = shadow.unzip();
         let command = &launch.command;
         let key = Key {
-            place: (
-                unit_name(unit),
-                launch.name.clone(),
-                command.program.to_string(),
-                launch.interpreter.clone(),
-            ),
+            role: Role {
+                unit: unit_name(unit),
+                profile: launch.name.clone(),
+                program: command.program.to_string(),
+                interpreter: launch.interpreter.clone(),
+            },
             settings: (launch.identity, [launch.memory_mb, command.address_space_mb, command.cpu_seconds]),
             shadow_of,
         };
@@ -92,8 +100,8 @@ impl Pool {
         if known.as_ref().is_none_or(|worker| worker.vitals().pid.is_none()) {
             workers.retain(|other, worker| {
                 let is_rival = match shadow_of {
-                    Some(_) => worker.is_shadow && other.place.0 == key.place.0,
-                    None => !worker.is_shadow && other.place == key.place,
+                    Some(_) => worker.is_shadow && other.role.unit == key.role.unit,
+                    None => !worker.is_shadow && other.role == key.role,
                 };
                 if !is_rival || *other == key || worker.is_claimed() {
                     return true;

@@ -1,13 +1,14 @@
 //! The task that owns one checker: it starts it on demand, restarts it with backoff, lets it rest after
 //! repeated deaths, and stops it when idle.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, UNIX_EPOCH};
 
-use lspsteer_config::Folders;
-use lspsteer_core::{Gap, GapKind};
+use camino::Utf8Path;
+use lspsteer_config::{Folders, write_private};
+use lspsteer_core::{Gap, GapKind, counted};
 use lspsteer_ipc::status::ServerState;
-use lspsteer_lsp::{Launch, Unit};
+use lspsteer_lsp::{Launch, Server, Unit};
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -27,7 +28,7 @@ const LONGEST_REST: Duration = Duration::from_secs(600);
 const SHADOW_IDLE: Duration = Duration::from_secs(20);
 
 struct Task {
-    engine: std::sync::Weak<Engine>,
+    engine: Weak<Engine>,
     launch: Arc<Launch>,
     site: Site,
     vitals: Arc<Mutex<Vitals>>,
@@ -115,16 +116,24 @@ impl Task {
                 job = jobs.recv() => {
                     let Some(job) = job else { return };
                     let is_answered = self.run(job).await;
-                    idle_limit = match self.engine.upgrade() {
-                        // It has answered for every file, and its build folder is wanted for the next shadow.
-                        _ if self.is_shadow() && self.launch.checks_whole_project && is_answered => Duration::from_millis(1),
-                        Some(engine) if !self.is_shadow() => engine.latest_settings().timeouts.server_idle,
-                        _ => SHADOW_IDLE,
-                    };
+                    idle_limit = self.idle_limit(is_answered);
                 }
                 () = sleep_until(end_of_rest.unwrap_or_else(Instant::now)), if end_of_rest.is_some() => lock(&self.vitals).state = ServerState::Stopped,
                 () = sleep(idle_limit), if !idle_limit.is_zero() && (is_running || self.premises.is_some()) => self.leave("it was idle").await,
             }
+        }
+    }
+
+    /// How long the checker waits for the next job. Zero is for ever.
+    fn idle_limit(&self, has_answered: bool) -> Duration {
+        if !self.is_shadow() {
+            let engine = self.engine.upgrade();
+            engine.map_or(SHADOW_IDLE, |engine| engine.latest_settings().timeouts.server_idle)
+        } else if self.launch.checks_whole_project && has_answered {
+            // It has answered for every file, and its build folder is wanted for the next shadow.
+            Duration::from_millis(1)
+        } else {
+            SHADOW_IDLE
         }
     }
 
@@ -160,12 +169,7 @@ impl Task {
         if job.reply.is_closed() {
             return Outcome::Withdrawn;
         }
-        if self
-            .running
-            .as_mut()
-            .and_then(|running| running.checker.server())
-            .is_some_and(|server| server.needs_restart(&job.view.disk))
-        {
+        if self.server().is_some_and(|server| server.needs_restart(&job.view.disk)) {
             self.stop("its config or packages changed").await;
         }
         if let Err(gap) = self.start(job).await {
@@ -201,19 +205,7 @@ impl Task {
         self.launch = job.launch.clone();
         let premises = match self.premises.take() {
             Some(premises) => premises,
-            None => {
-                let (site, launch, unit, snapshot) =
-                    (self.site.clone(), self.launch.clone(), job.unit.clone(), job.view.disk.clone());
-                let prepared =
-                    tokio::task::spawn_blocking(move || site.prepare(&launch, &unit, &snapshot)).await;
-                prepared.map_err(|_| {
-                    Gap::new(
-                        GapKind::Failed,
-                        "lspsteer could not prepare a private folder",
-                        "`lspsteer logs` has the details",
-                    )
-                })??
-            }
+            None => prepare(self.site.clone(), job).await?,
         };
         let started = Checker::start(
             &self.launch,
@@ -263,48 +255,48 @@ impl Task {
 
     /// Deals with a checker that died, hung or grew too large.
     async fn bury(&mut self, gap: Gap) {
-        let name = &self.launch.name;
-        // The reason can quote the server's stderr, which belongs in the report and not in the log.
-        let report =
-            self.site.state.reports().join(format!("crash-{}-{}", seconds_since_epoch(), file_name(name)));
         self.deaths += 1;
-        tracing::warn!("{name} failed, {} in a row", lspsteer_core::counted(self.deaths as usize, "time"));
-        let (pause, told) = match self.deaths.checked_sub(DEATHS_BEFORE_REST) {
-            None => (FIRST_BACKOFF * (1 << (self.deaths - 1)), gap.clone()),
-            Some(rests) => {
-                let rest = (FIRST_REST * (1 << rests.min(10))).min(LONGEST_REST);
-                let hint = format!(
-                    "it rests for {} s after repeated failures; `lspsteer restart` starts it sooner; {}",
-                    rest.as_secs(),
-                    gap.hint
-                );
-                (rest, Gap { hint, ..gap.clone() })
-            }
-        };
-        if self.deaths == 1 && self.write_report(&report) {
-            let about = format!(
-                "lspsteer {}\n{}\n\nThis folder holds source code.\n",
-                env!("CARGO_PKG_VERSION"),
-                gap.reason
-            );
-            let _ = lspsteer_config::write_private(&report.join("README.txt"), about.as_bytes());
-            trim_reports(&self.site.state);
-            tracing::warn!("saved a report, which holds source code, in {report}");
+        // The reason can quote the server's stderr, which belongs in the report and not in the log.
+        tracing::warn!("{} failed, {} in a row", self.launch.name, counted(self.deaths as usize, "time"));
+        if self.deaths == 1 {
+            self.save_crash_report(&gap);
         }
         self.stop(&gap.reason).await;
-        self.held_back = Some((Instant::now() + pause, told));
-        if self.deaths >= DEATHS_BEFORE_REST {
-            let mut vitals = lock(&self.vitals);
-            (vitals.state, vitals.detail) = (
-                ServerState::Resting,
-                Some(format!("it failed {} times in a row: {}", self.deaths, gap.reason)),
-            );
+        let Some(rests) = self.deaths.checked_sub(DEATHS_BEFORE_REST) else {
+            self.held_back = Some((Instant::now() + FIRST_BACKOFF * (1 << (self.deaths - 1)), gap));
+            return;
+        };
+        let rest = (FIRST_REST * (1 << rests.min(10))).min(LONGEST_REST);
+        let hint = format!(
+            "it rests for {} s after repeated failures; `lspsteer restart` starts it sooner; {}",
+            rest.as_secs(),
+            gap.hint
+        );
+        let mut vitals = lock(&self.vitals);
+        vitals.state = ServerState::Resting;
+        vitals.detail = Some(format!("it failed {} times in a row: {}", self.deaths, gap.reason));
+        self.held_back = Some((Instant::now() + rest, Gap { hint, ..gap }));
+    }
+
+    fn save_crash_report(&mut self, gap: &Gap) {
+        let name = format!("crash-{}-{}", seconds_since_epoch(), file_name(&self.launch.name));
+        let report = self.site.state.reports().join(name);
+        if !self.write_report(&report) {
+            return;
         }
+        let about = format!(
+            "lspsteer {}\n{}\n\nThis folder holds source code.\n",
+            env!("CARGO_PKG_VERSION"),
+            gap.reason
+        );
+        let _ = write_private(&report.join("README.txt"), about.as_bytes());
+        trim_reports(&self.site.state);
+        tracing::warn!("saved a report, which holds source code, in {report}");
     }
 
     /// Tells whether there was a server to report on.
-    fn write_report(&mut self, folder: &camino::Utf8Path) -> bool {
-        let Some(server) = self.running.as_mut().and_then(|running| running.checker.server()) else {
+    fn write_report(&mut self, folder: &Utf8Path) -> bool {
+        let Some(server) = self.server() else {
             return false;
         };
         let written = Folders::create_private(folder).and_then(|()| server.write_report(folder));
@@ -343,7 +335,23 @@ impl Task {
         vitals.last_used = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
     }
 
+    fn server(&mut self) -> Option<&mut Server> {
+        self.running.as_mut()?.checker.server()
+    }
+
     fn is_shadow(&self) -> bool {
         self.site.shadow_beside.is_some()
     }
+}
+
+async fn prepare(site: Site, job: &Job) -> Result<Premises, Gap> {
+    let (launch, unit, snapshot) = (job.launch.clone(), job.unit.clone(), job.view.disk.clone());
+    let prepared = tokio::task::spawn_blocking(move || site.prepare(&launch, &unit, &snapshot)).await;
+    prepared.map_err(|_| {
+        Gap::new(
+            GapKind::Failed,
+            "lspsteer could not prepare a private folder",
+            "`lspsteer logs` has the details",
+        )
+    })?
 }
