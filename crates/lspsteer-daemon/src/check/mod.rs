@@ -35,7 +35,6 @@ use crate::worker::{Claim, Urgency};
 /// A warm-up starts no more servers than this, for the units with the most files.
 const MOST_WARMED: usize = 6;
 
-#[derive(Clone)]
 pub(crate) struct Question {
     /// Without one, every error is unattributed.
     pub(crate) baseline: Option<Arc<Snapshot>>,
@@ -80,31 +79,35 @@ pub(crate) struct Findings {
 
 impl Check {
     pub(crate) async fn start(context: &Context, question: Question) -> anyhow::Result<Self> {
-        let again = question.clone();
-        let check = context.blocking(|context| Ok(Self::prepare(context, question))).await?;
-        let lacking = check
-            .proofs
-            .iter()
-            .filter(|proof| proof.obstacle().is_some_and(|gap| gap.kind == GapKind::NotInstalled));
-        let lacking: Vec<_> = lacking
-            .filter(|_| context.settings().auto_install)
-            .map(|proof| proof.unit.language.clone())
-            .collect();
-        if lacking.is_empty() {
+        let question = Arc::new(question);
+        let prepare = || {
+            let question = question.clone();
+            context.blocking(move |context| Ok(Self::prepare(context, &question)))
+        };
+        let check = prepare().await?;
+        let lacking: Vec<_> = check.proofs.iter().filter(|proof| proof.lacks_server()).collect();
+        if lacking.is_empty() || !context.settings().auto_install {
             return Ok(check);
         }
-        for language in &lacking {
-            context.engine.installer.install(context, language).await;
+        for proof in lacking {
+            context.engine.installer.install(context, &proof.unit.language).await;
         }
-        context.blocking(|context| Ok(Self::prepare(context, again))).await
+        prepare().await
     }
 
     /// Lets the check run with nobody waiting, if the settings allow that.
     pub(crate) fn start_in_background(context: &Context, question: Question) {
-        if context.works_in_background() {
-            let context = context.clone();
-            tokio::spawn(async move { Self::start(&context, question).await.map(drop) });
+        if !context.works_in_background() {
+            return;
         }
+        let (context, breadth) = (context.clone(), question.breadth);
+        tokio::spawn(async move {
+            if let Ok(check) = Self::start(&context, question).await
+                && breadth == Breadth::WarmUp
+            {
+                check.proofs.iter().for_each(|proof| proof.warm_up());
+            }
+        });
     }
 
     pub(crate) async fn wait_for(&mut self, stage: Stage, deadline: Instant) -> Waited {
@@ -175,7 +178,7 @@ impl Check {
     }
 
     /// Blocks.
-    fn prepare(context: &Context, question: Question) -> Self {
+    fn prepare(context: &Context, question: &Question) -> Self {
         let current = question.view.snapshot();
         let difference =
             Arc::new(Difference::new(question.baseline.clone().unwrap_or_else(|| current.clone()), current));
@@ -202,7 +205,7 @@ impl Check {
             holds: Vec::new(),
         };
         for unit in units.into_iter().filter(is_touched) {
-            let Some(proof) = context.engine.proofs.find_or_prepare(context, unit, &difference, &question)
+            let Some(proof) = context.engine.proofs.find_or_prepare(context, unit, &difference, question)
             else {
                 continue;
             };

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use lspsteer_core::note::name_files;
 use lspsteer_core::{
-    Assessment, Cause, ContentHash, Coverage, Difference, Gap, Observation, RelPath, Snapshot, TypeFact,
-    View, find_causes,
+    Assessment, Cause, ContentHash, Coverage, Difference, Gap, GapKind, Observation, RelPath, Snapshot,
+    TypeFact, View, find_causes,
 };
 use lspsteer_ipc::Progress;
 use lspsteer_ipc::status::ServerState;
@@ -32,9 +32,8 @@ pub(crate) struct Proof {
 }
 
 impl Proof {
-    /// Why the unit cannot be checked at all.
-    pub(super) fn obstacle(&self) -> Option<&Gap> {
-        self.work.as_ref().err()
+    pub(super) fn lacks_server(&self) -> bool {
+        self.work.as_ref().is_err_and(|gap| gap.kind == GapKind::NotInstalled)
     }
 
     /// Whether its findings are reported without ever blocking a stop.
@@ -56,6 +55,17 @@ impl Proof {
     pub(super) fn begin(&self) {
         if let Ok(work) = &self.work {
             self.task.get_or_init(|| tokio::spawn(work.clone().run()).abort_handle());
+        }
+    }
+
+    /// Starts the server if a recorded baseline leaves the proof nothing to start it for.
+    pub(super) fn warm_up(&self) {
+        if let Ok(work) = &self.work
+            && self.scope.files.iter().all(|path| work.current.is_settled(path))
+        {
+            let observed = work.current.observations();
+            let is_in_program = |path: &&RelPath| matches!(observed.get(*path), Some(Observation::Final(_)));
+            work.station.start_early(&self.scope.view, self.scope.files.iter().filter(is_in_program));
         }
     }
 

@@ -41,8 +41,11 @@ impl Proofs {
             return Some(proof);
         }
         let station = station();
-        if let Ok(station) = &station {
-            station.start_early(&question.view, difference);
+        // Working out the reach takes a parse of the whole unit, the first time. The server loads meanwhile.
+        if let Ok(station) = &station
+            && unit.dialect.is_some()
+        {
+            station.start_early(&question.view, difference.changes.iter().map(|change| &change.path));
         }
         let scope = Scope::new(context, unit, difference, question);
         let is_concerned = |path: &RelPath| scope.reach.contains(path) || scope.first.contains(path);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lspsteer_core::{Difference, Gap, GapKind, Observation, RelPath, Snapshot, View};
+use lspsteer_core::{Gap, GapKind, Observation, RelPath, Snapshot, View};
 use lspsteer_ipc::status::ServerState;
 use lspsteer_lsp::{Launch, Unit};
 use tokio::time::Instant;
@@ -54,10 +54,10 @@ impl Station {
         })
     }
 
-    /// Working out the reach takes a parse of the whole unit, the first time. A server that is not running yet
-    /// loads meanwhile, and checks one changed file. It keeps what it works out, so the answer is not needed.
-    pub(super) fn start_early(&self, view: &View, difference: &Difference) {
-        if self.unit.dialect.is_none() || self.worker.vitals().state != ServerState::Stopped {
+    /// Has a server that is not running load the project, by asking it about the first source among `paths`.
+    /// It keeps what it works out, so nobody waits for the answer.
+    pub(super) fn start_early<'a>(&self, view: &View, mut paths: impl Iterator<Item = &'a RelPath>) {
+        if self.launch.checks_whole_project || self.worker.vitals().state != ServerState::Stopped {
             return;
         }
         let is_checked = |path: &&RelPath| {
@@ -66,7 +66,7 @@ impl Station {
                 && view.text(path).is_some()
                 && !self.context.setup.excluded.matches(path)
         };
-        if let Some(path) = difference.changes.iter().map(|change| &change.path).find(is_checked) {
+        if let Some(path) = paths.find(is_checked) {
             let (station, view, chunk) = (self.clone(), view.clone(), Arc::from([path.clone()]));
             let claim = self.worker.claim(Urgency::Foreground);
             tokio::spawn(async move { station.ask(&claim, &view, &chunk).await.map(drop) });

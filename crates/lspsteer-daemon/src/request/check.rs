@@ -41,10 +41,12 @@ pub(super) async fn check(
         }
         // With no change at all, the useful work is to record the baseline and count its errors.
         let is_unchanged = baseline.snapshot.as_ref().is_some_and(|old| old.id() == disk.id());
-        let breadth = match () {
-            () if request.all => Breadth::Project,
-            () if is_unchanged => Breadth::WarmUp,
-            () => Breadth::Change,
+        let breadth = if request.all {
+            Breadth::Project
+        } else if is_unchanged {
+            Breadth::WarmUp
+        } else {
+            Breadth::Change
         };
         let question =
             Question { baseline: baseline.snapshot.clone(), view: View::of(disk), breadth, first: [].into() };
