@@ -203,8 +203,10 @@ fn changed_declarations(
     let mut changed: Vec<(&Declaration, CauseKind)> = Vec::new();
     for (old, new) in pairs {
         let (name, was) = (old.name.clone(), old.signature.clone());
-        let is_renamed_to =
-            |new: &Declaration| was.replacen(old.short_name(), new.short_name(), 1) == new.signature;
+        let is_renamed_to = |new: &Declaration| {
+            new.short_name() != old.short_name()
+                && was.replacen(old.short_name(), new.short_name(), 1) == new.signature
+        };
         let kind = match new {
             Some(new) if new.signature != was => {
                 CauseKind::Signature { name, line: new.position.line, was, now: new.signature.clone() }

@@ -1,12 +1,13 @@
 //! Decides, from one checker's observations before and after a change, where each diagnostic came from.
 
 use std::cell::LazyCell;
+use std::collections::HashMap;
 
 use crate::matching::{Diagnostics, Pairing, lines_of, match_diagnostics};
 use crate::text::excerpt;
 use crate::{
-    Diagnostic, Difference, Doubt, Finding, Gap, GapKind, Observation, Observations, Origin, Reach, RelPath,
-    Severity,
+    Diagnostic, Difference, Doubt, Finding, Gap, GapKind, Lines, Observation, Observations, Origin, Reach,
+    RelPath, Severity, finding,
 };
 
 const SOURCE_LINE_BYTES: usize = 160;
@@ -75,14 +76,17 @@ impl<'a> Evidence<'a> {
         let difference = self.difference;
         let has_fixed_error =
             pairing.unused.values().flatten().any(|fixed| fixed.severity == Severity::Error);
-        let mut findings = Vec::new();
+        let (mut findings, mut old_lines) = (Vec::new(), HashMap::new());
         for (&path, diagnostics) in new.iter().filter(|(_, diagnostics)| !diagnostics.is_empty()) {
             let lines = lines_of(&difference.new, path);
             let unused = difference.origin(path).and_then(|origin| pairing.unused.get(origin));
             let doubt = self.doubt(path, unused.map_or(&[], Vec::as_slice));
             let mapping = LazyCell::new(|| difference.mapping(path));
-            for (&diagnostic, &is_paired) in diagnostics.iter().zip(&pairing.is_paired[path]) {
-                let start = diagnostic.range.start;
+            let is_in_changed_file = difference.is_changed(path);
+            for (&diagnostic, &partner) in diagnostics.iter().zip(&pairing.partners[path]) {
+                let (start, is_paired) = (diagnostic.range.start, partner.is_some());
+                let drifted =
+                    partner.filter(|(_, old)| is_in_changed_file || old.message != diagnostic.message);
                 let may_be_revealed = has_fixed_error && (self.is_found_late)(diagnostic);
                 let origin = if !self.reach.contains(path) || (is_paired && self.is_exact(path)) {
                     Origin::Existing
@@ -99,13 +103,12 @@ impl<'a> Evidence<'a> {
                     path: path.clone(),
                     diagnostic: diagnostic.clone(),
                     origin,
-                    source_line: excerpt(
-                        lines.line(start.line),
-                        start.column,
-                        LEAD_CHARACTERS,
-                        SOURCE_LINE_BYTES,
-                    ),
-                    is_in_changed_file: difference.is_changed(path),
+                    source_line: source_line(&lines, diagnostic),
+                    is_in_changed_file,
+                    former_key: drifted.map(|(path, old)| {
+                        let lines = old_lines.entry(path).or_insert_with(|| lines_of(&difference.old, path));
+                        finding::key(path, old, &source_line(lines, old))
+                    }),
                     cause: None,
                     types: Vec::new(),
                 });
@@ -145,4 +148,9 @@ impl<'a> Evidence<'a> {
             Some(_) => fixed.iter().any(|diagnostic| diagnostic.is_syntax).then_some(Doubt::Masked),
         }
     }
+}
+
+fn source_line(lines: &Lines, diagnostic: &Diagnostic) -> String {
+    let start = diagnostic.range.start;
+    excerpt(lines.line(start.line), start.column, LEAD_CHARACTERS, SOURCE_LINE_BYTES)
 }

@@ -10,6 +10,8 @@ pub struct Finding {
     /// Quoted, and cut to a bounded length around the diagnostic.
     pub source_line: String,
     pub is_in_changed_file: bool,
+    /// For an old error whose file, line or message may read otherwise now: the key that it had in the baseline.
+    pub former_key: Option<ContentHash>,
     /// An index into the causes of the same note.
     pub cause: Option<usize>,
     pub types: Vec<TypeFact>,
@@ -48,7 +50,16 @@ impl Origin {
 impl Finding {
     /// Stays the same while lines move, so that a finding can be recognised in a later check.
     pub fn key(&self) -> ContentHash {
-        let Diagnostic { code, message, .. } = &self.diagnostic;
-        ContentHash::of(format!("{}\0{code}\0{message}\0{}", self.path, self.source_line).as_bytes())
+        key(&self.path, &self.diagnostic, &self.source_line)
     }
+
+    /// Its key now, and in the baseline.
+    pub fn keys(&self) -> impl Iterator<Item = ContentHash> + use<> {
+        std::iter::once(self.key()).chain(self.former_key)
+    }
+}
+
+pub(crate) fn key(path: &RelPath, diagnostic: &Diagnostic, source_line: &str) -> ContentHash {
+    let Diagnostic { code, message, .. } = diagnostic;
+    ContentHash::of(format!("{path}\0{code}\0{message}\0{source_line}").as_bytes())
 }

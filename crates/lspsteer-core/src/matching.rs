@@ -11,20 +11,23 @@ use crate::{Diagnostic, Difference, Lines, Position, RelPath, Snapshot};
 /// The diagnostics of several files.
 pub(crate) type Diagnostics<'a> = BTreeMap<&'a RelPath, Vec<&'a Diagnostic>>;
 
+/// An old diagnostic, with its old path.
+pub(crate) type Partner<'a> = (&'a RelPath, &'a Diagnostic);
+
 pub(crate) struct Pairing<'a> {
-    /// For each new diagnostic, in the order given, whether an old one excuses it.
-    pub(crate) is_paired: BTreeMap<&'a RelPath, Vec<bool>>,
+    /// For each new diagnostic, in the order given, the old one that excuses it.
+    pub(crate) partners: BTreeMap<&'a RelPath, Vec<Option<Partner<'a>>>>,
     /// The old diagnostics that excused nothing, by their old path.
     pub(crate) unused: Diagnostics<'a>,
 }
 
 pub(crate) fn match_diagnostics<'a>(
-    difference: &Difference,
+    difference: &'a Difference,
     old: Diagnostics<'a>,
     new: &Diagnostics<'a>,
 ) -> Pairing<'a> {
-    let is_paired = new.iter().map(|(&path, news)| (path, vec![false; news.len()])).collect();
-    let mut pairing = Pairing { is_paired, unused: old };
+    let partners = new.iter().map(|(&path, news)| (path, vec![None; news.len()])).collect();
+    let mut pairing = Pairing { partners, unused: old };
     let mut edited = Vec::new();
     for (&path, news) in new {
         let Some(origin) = difference.origin(path) else { continue };
@@ -51,21 +54,22 @@ impl<'a> Pairing<'a> {
     /// `None` if one side has nothing left to pair.
     fn file<'p>(
         &'p mut self,
-        origin: &RelPath,
+        origin: &'a RelPath,
         path: &RelPath,
         news: &'p [&'a Diagnostic],
     ) -> Option<FilePairing<'p, 'a>> {
         let olds = self.unused.get_mut(origin).filter(|olds| !olds.is_empty())?;
-        let is_paired = self.is_paired.get_mut(path).filter(|flags| flags.contains(&false))?;
-        Some(FilePairing { olds, news, is_paired })
+        let partners = self.partners.get_mut(path).filter(|partners| partners.contains(&None))?;
+        Some(FilePairing { origin, olds, news, partners })
     }
 }
 
 struct FilePairing<'p, 'a> {
+    origin: &'a RelPath,
     /// Those not used yet.
     olds: &'p mut Vec<&'a Diagnostic>,
     news: &'p [&'a Diagnostic],
-    is_paired: &'p mut [bool],
+    partners: &'p mut [Option<Partner<'a>>],
 }
 
 impl<'a> FilePairing<'_, 'a> {
@@ -74,7 +78,7 @@ impl<'a> FilePairing<'_, 'a> {
             Fate::Kept(position) => Some(position),
             Fate::Replaced { .. } | Fate::Deleted => None,
         });
-        if self.olds.is_empty() || self.is_paired.iter().all(|is_paired| *is_paired) {
+        if self.olds.is_empty() || !self.partners.contains(&None) {
             return;
         }
         let renames = mapping.renames();
@@ -113,7 +117,8 @@ impl<'a> FilePairing<'_, 'a> {
 
     fn pair_by_place(&mut self, map: impl Fn(Position) -> Option<Position>) {
         let mut places: HashMap<(Position, &str), Vec<usize>> = HashMap::new();
-        for (index, new) in self.news.iter().enumerate().filter(|(index, _)| !self.is_paired[*index]) {
+        for (index, new) in self.news.iter().enumerate().filter(|(index, _)| self.partners[*index].is_none())
+        {
             places.entry((new.range.start, &new.code)).or_default().push(index);
         }
         for needs_same_message in [true, false] {
@@ -126,7 +131,7 @@ impl<'a> FilePairing<'_, 'a> {
                     .iter()
                     .position(|&index| !needs_same_message || self.news[index].message == old.message);
                 if let Some(found) = found {
-                    self.is_paired[place.remove(found)] = true;
+                    self.partners[place.remove(found)] = Some((self.origin, old));
                 }
                 found.is_none()
             });
@@ -135,13 +140,14 @@ impl<'a> FilePairing<'_, 'a> {
 
     /// Pairs each old diagnostic with the first free new one of its code that passes its test.
     fn pair_each<T: Fn(&Diagnostic) -> bool>(&mut self, test_for: impl Fn(&'a Diagnostic) -> T) {
-        let mut free: Vec<usize> = (0..self.news.len()).filter(|&index| !self.is_paired[index]).collect();
+        let mut free: Vec<usize> =
+            (0..self.news.len()).filter(|&index| self.partners[index].is_none()).collect();
         self.olds.retain(|old| {
             let test = test_for(old);
             let found =
                 free.iter().position(|&index| self.news[index].code == old.code && test(self.news[index]));
             if let Some(found) = found {
-                self.is_paired[free.remove(found)] = true;
+                self.partners[free.remove(found)] = Some((self.origin, old));
             }
             found.is_none()
         });
@@ -150,7 +156,7 @@ impl<'a> FilePairing<'_, 'a> {
 
 /// Pairs the same code, message and source line across the changed files.
 fn pair_moved_code<'a>(difference: &Difference, new: &Diagnostics<'a>, pairing: &mut Pairing<'a>) {
-    let mut sources: HashMap<_, Vec<(&RelPath, &Diagnostic)>> = HashMap::new();
+    let mut sources: HashMap<_, Vec<Partner>> = HashMap::new();
     for (&path, olds) in
         pairing.unused.iter().filter(|(path, olds)| !olds.is_empty() && difference.is_changed(path))
     {
@@ -164,10 +170,10 @@ fn pair_moved_code<'a>(difference: &Difference, new: &Diagnostics<'a>, pairing: 
     }
     for (path, news) in new.iter().filter(|(path, _)| difference.is_changed(path)) {
         let lines = lines_of(&difference.new, path);
-        let flags = pairing.is_paired.get_mut(path).into_iter().flatten();
-        for (new, is_paired) in news.iter().zip(flags).filter(|(_, is_paired)| !**is_paired) {
+        let partners = pairing.partners.get_mut(path).into_iter().flatten();
+        for (new, partner) in news.iter().zip(partners).filter(|(_, partner)| partner.is_none()) {
             if let Some((from, old)) = sources.get_mut(&identity(&lines, new)).and_then(Vec::pop) {
-                *is_paired = true;
+                *partner = Some((from, old));
                 pairing.unused.entry(from).or_default().retain(|other| !std::ptr::eq(*other, old));
             }
         }

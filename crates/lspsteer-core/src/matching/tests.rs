@@ -44,13 +44,13 @@ fn introduced(old: &[(&str, &str)], new: &[(&str, &str)]) -> Vec<String> {
     };
     let (old, new) = (read(old), read(new));
     let news = diagnostics(&new);
-    let pairing =
-        match_diagnostics(&Difference::new(snapshot(&old), snapshot(&new)), diagnostics(&old), &news);
+    let difference = Difference::new(snapshot(&old), snapshot(&new));
+    let pairing = match_diagnostics(&difference, diagnostics(&old), &news);
     let flagged = news
         .iter()
-        .flat_map(|(path, found)| found.iter().zip(&pairing.is_paired[path]).map(move |pair| (path, pair)));
+        .flat_map(|(path, found)| found.iter().zip(&pairing.partners[path]).map(move |pair| (path, pair)));
     flagged
-        .filter(|(_, (_, is_paired))| !**is_paired)
+        .filter(|(_, (_, partner))| partner.is_none())
         .map(|(path, (new, _))| format!("{path}:{}", new.range.start.line))
         .collect()
 }

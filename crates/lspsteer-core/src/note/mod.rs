@@ -135,9 +135,13 @@ pub fn new_errors<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
     parts.join(" and ")
 }
 
-/// Splits off what a syntax error hides: the rest of its file and, if no other changed file could be
-/// to blame, the new errors of unchanged files. Returns what is left, and a remark on the rest.
-pub fn behind_syntax_errors(findings: Vec<&Finding>) -> (Vec<&Finding>, Option<String>) {
+/// Splits off what a syntax error hides: the rest of its file, errors with a cause in that file and, if no
+/// other changed file could be to blame, the new errors of unchanged files. Returns what is left, and a
+/// remark on the rest.
+pub fn behind_syntax_errors<'a>(
+    findings: Vec<&'a Finding>,
+    causes: &[Cause],
+) -> (Vec<&'a Finding>, Option<String>) {
     let mut firsts: Vec<&Finding> = findings
         .iter()
         .copied()
@@ -152,6 +156,7 @@ pub fn behind_syntax_errors(findings: Vec<&Finding>) -> (Vec<&Finding>, Option<S
         findings.iter().partition(|finding| match is_broken(&finding.path) {
             _ if finding.origin != Origin::Introduced => true,
             Ok(index) => std::ptr::eq(firsts[index], **finding),
+            Err(_) if finding.cause.is_some_and(|cause| is_broken(&causes[cause].path).is_ok()) => false,
             Err(_) => !blames_only_syntax,
         });
     // A later syntax error may be a mistake of its own, so its place is worth a few bytes.

@@ -16,6 +16,7 @@ fn finding(path: &str, line: u32, message: &str) -> Finding {
         origin: Origin::Introduced,
         source_line: "tideAt(12);".into(),
         is_in_changed_file: false,
+        former_key: None,
         cause: None,
         types: Vec::new(),
     }
@@ -111,18 +112,25 @@ fn a_syntax_error_hides_what_follows_from_it() {
     let (same_file, importer) =
         (Finding { is_in_changed_file: true, ..finding("a.ts", 9, "x") }, finding("b.ts", 1, "y"));
     assert_eq!(
-        behind_syntax_errors(vec![&syntax, &same_file, &importer]),
+        behind_syntax_errors(vec![&syntax, &same_file, &importer], &[]),
         (vec![&syntax], remark("2 more errors"))
     );
     let edited = Finding { is_in_changed_file: true, ..finding("c.ts", 1, "z") };
     assert_eq!(
-        behind_syntax_errors(vec![&syntax, &same_file, &edited]),
+        behind_syntax_errors(vec![&syntax, &same_file, &edited], &[]),
+        (vec![&syntax, &edited], remark("1 more error"))
+    );
+    let lost = CauseKind::Removed { name: "tideAt".into(), was: "tideAt()".into() };
+    let causes = [Cause { path: syntax.path.clone(), word: "tideAt".into(), kind: lost }];
+    let caller = Finding { cause: Some(0), ..edited.clone() };
+    assert_eq!(
+        behind_syntax_errors(vec![&syntax, &caller, &edited], &causes),
         (vec![&syntax, &edited], remark("1 more error"))
     );
     let mut later = same_file.clone();
     later.diagnostic.is_syntax = true;
     assert_eq!(
-        behind_syntax_errors(vec![&syntax, &later]).1,
+        behind_syntax_errors(vec![&syntax, &later], &[]).1,
         remark("1 more error (syntax errors at a.ts:9)")
     );
 }

@@ -123,7 +123,7 @@ impl Findings {
     pub(crate) fn select(&mut self, is_shown: impl Fn(&Finding) -> bool) -> Vec<usize> {
         let all = &self.assessment.findings;
         let (visible, hidden) =
-            behind_syntax_errors(all.iter().filter(|finding| is_shown(finding)).collect());
+            behind_syntax_errors(all.iter().filter(|finding| is_shown(finding)).collect(), &self.causes);
         let indexes = visible.into_iter().filter_map(|finding| all.element_offset(finding)).collect();
         self.assessment.remarks.splice(0..0, hidden);
         indexes

@@ -58,8 +58,13 @@ pub(super) async fn resolve(inquiry: &Inquiry<'_>) -> Result<Subject, Halt> {
 /// The file, line and column of the question. Without a column, the line's start.
 pub(super) fn given_place(inquiry: &Inquiry<'_>) -> Result<Place, Halt> {
     let Target { line, column, .. } = inquiry.request.target;
+    let Some(line) = line.filter(|_| inquiry.request.target.file.is_some()) else {
+        return Err(Halt::problem(
+            "this question needs a file and a line",
+            "give both: its answer depends on the place",
+        ));
+    };
     let path = inquiry.file()?;
-    let line = line.ok_or_else(|| Problem::new("this question needs a line"))?;
     let lines = inquiry.lines(&path);
     if line == 0 || line > lines.count() {
         let last = lines.count() - u32::from(lines.line(lines.count()).is_empty());

@@ -1,13 +1,13 @@
 //! The short note after a tool. It states facts, says only what is new, and never blocks.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use lspsteer_core::note::{AFTER_EDIT_BYTES, Note, describe_gap};
-use lspsteer_core::{ContentHash, Doubt, Finding, Gap, GapKind, Origin, Owner, RelPath, counted};
+use lspsteer_core::{ContentHash, Finding, Gap, GapKind, Owner, RelPath, counted};
 use tokio::time::{Instant, timeout_at};
 
 use super::session::Session;
-use super::{TurnView, joined, signed};
+use super::{TurnView, is_for_model, joined, signed};
 use crate::check::{Breadth, Check, Findings, Stage, Waited};
 
 /// The share of the time in which the quick stage is awaited. The rest is for types.
@@ -77,19 +77,10 @@ async fn draft(turn: &TurnView, check: &Check, waited: Waited, deadline: Instant
     let mut findings = check.assess(Waited::Reached);
     let owners = turn.attribute(check, &mut findings, deadline).await;
     let remarks = std::mem::take(&mut findings.assessment.remarks);
-    let visible = findings.select(is_worth_telling);
+    let visible = findings.select(is_for_model);
     let is_settled = waited == Waited::Reached && !has_unjudged_open_file(turn, &findings);
     let unchecked = unchecked_edits(turn, check, &findings);
     Draft { findings, visible, owners, unchecked, remarks, is_settled }
-}
-
-fn is_worth_telling(finding: &Finding) -> bool {
-    match finding.origin {
-        // These are most likely old errors. The stop tells the user about them.
-        Origin::Unattributed(Doubt::Pending | Doubt::PackagesChanged) => false,
-        Origin::Unattributed(_) | Origin::Introduced => true,
-        Origin::Existing | Origin::Foreign => false,
-    }
 }
 
 fn has_unjudged_open_file(turn: &TurnView, findings: &Findings) -> bool {
@@ -132,7 +123,10 @@ fn take_news(session: &mut Session, draft: Draft) -> News {
         && turn.left.keys().any(|key| turn.told.contains_key(key))
         && assessment.introduced().next().is_none();
     if is_settled {
-        turn.told = counts;
+        // What a passing syntax error hides is no news when it shows again.
+        let present: HashSet<_> = assessment.introduced().map(Finding::key).collect();
+        turn.told.retain(|key, _| present.contains(key));
+        turn.told.extend(counts);
         turn.set_left(assessment.introduced());
     } else {
         turn.told.extend(counts);

@@ -14,7 +14,7 @@ mod view;
 
 use std::sync::Arc;
 
-use lspsteer_core::Snapshot;
+use lspsteer_core::{Doubt, Finding, Origin, Snapshot};
 use lspsteer_ipc::hook::{EventKind, HookEvent, HookReply};
 use tokio::time::Instant;
 
@@ -90,4 +90,13 @@ fn signed(sentence: String) -> String {
 fn joined(lines: impl IntoIterator<Item = String>) -> Option<String> {
     let lines: Vec<_> = lines.into_iter().collect();
     (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+fn is_for_model(finding: &Finding) -> bool {
+    match finding.origin {
+        // These are most likely old errors. The stop tells the user about them.
+        Origin::Unattributed(Doubt::Pending | Doubt::PackagesChanged) => false,
+        Origin::Unattributed(_) | Origin::Introduced => true,
+        Origin::Existing | Origin::Foreign => false,
+    }
 }

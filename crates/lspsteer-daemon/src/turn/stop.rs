@@ -11,14 +11,14 @@ use lspsteer_ipc::hook::{HookEvent, HookReply};
 use tokio::time::{Instant, timeout_at};
 
 use super::session::{Session, Start};
-use super::{TurnView, joined, record, signed};
+use super::{TurnView, is_for_model, joined, record, signed};
 use crate::check::{Check, Findings, Stage, Waited};
 
 const TYPES_TIME: Duration = Duration::from_secs(2);
 const MOST_SUPPRESSIONS: usize = 5;
 const MOST_GAPS: usize = 4;
 const UNATTRIBUTED_PLACES_BYTES: usize = 300;
-const REQUEST: &str = "Fix these errors before you finish, or explain why they should stay.";
+const REQUEST: &str = "Fix the new errors before you finish, or explain why they should stay.";
 
 struct Judgement {
     findings: Findings,
@@ -122,12 +122,19 @@ fn remember(session: &mut Session, assessment: &Assessment) {
     for finding in assessment.introduced() {
         *session.turn.told.entry(finding.key()).or_default() += 1;
     }
-    if assessment.coverage.gaps.is_empty() && !session.carried.is_empty() {
-        let paths: HashSet<_> = session.carried.values().collect();
-        let in_those_files = assessment.findings.iter().filter(|finding| paths.contains(&finding.path));
-        let present: HashSet<_> = in_those_files.map(Finding::key).collect();
-        session.carried.retain(|key, _| present.contains(key));
+    let paths: HashSet<_> = session.carried.values().collect();
+    let is_carried = |finding: &&Finding| {
+        (finding.is_in_changed_file || paths.contains(&finding.path))
+            && finding.keys().any(|key| session.carried.contains_key(&key))
+    };
+    // A later stop in this turn knows an error by its former key, and the next turn by its present one.
+    let still_there: Vec<_> = (assessment.findings.iter().filter(is_carried))
+        .flat_map(|finding| finding.keys().map(|key| (key, finding.path.clone())))
+        .collect();
+    if assessment.coverage.gaps.is_empty() {
+        session.carried.clear();
     }
+    session.carried.extend(still_there);
 }
 
 fn unsaid_gaps(session: &mut Session, assessment: &Assessment) -> Vec<String> {
@@ -139,8 +146,10 @@ fn unsaid_gaps(session: &mut Session, assessment: &Assessment) -> Vec<String> {
 
 async fn word_errors(turn: &TurnView, check: &Check, judgement: Judgement) -> HookReply {
     let Judgement { mut findings, ruling, .. } = judgement;
-    let shown =
-        findings.select(|finding| finding.origin == Origin::Introduced || finding.origin.is_unattributed());
+    let shown = findings.select(|finding| match ruling {
+        Ruling::Block => is_for_model(finding),
+        _ => finding.origin == Origin::Introduced || finding.origin.is_unattributed(),
+    });
     let mut remarks = asides(turn, check, &findings);
     remarks.extend(findings.others());
     remarks.extend(turn.remarks(&findings));

@@ -59,8 +59,8 @@ impl TurnView {
     pub(super) fn carried_forward(&self, findings: &Findings) -> Option<String> {
         let is_carried = |finding: &&Finding| {
             finding.origin == Origin::Existing
-                && self.open_files.contains(&finding.path)
-                && self.carried.contains(&finding.key())
+                && (finding.is_in_changed_file || self.open_files.contains(&finding.path))
+                && finding.keys().any(|key| self.carried.contains(&key))
         };
         let carried: Vec<_> = findings.assessment.findings.iter().filter(is_carried).collect();
         (!carried.is_empty()).then(|| {

@@ -34,8 +34,9 @@ impl Asker<'_> {
         detailed: usize,
     ) -> Asked<Vec<Completion>> {
         let mut offers = self.offers(path, position).await?;
-        offers
-            .retain(|offer| kind_name(KINDS, &offer["kind"]) != "keyword" && !name(offer).starts_with("__"));
+        // gopls also offers members of members: `Obj.Name`.
+        let is_own = |name: &str| !name.starts_with("__") && !name.contains('.');
+        offers.retain(|offer| kind_name(KINDS, &offer["kind"]) != "keyword" && is_own(name(offer)));
         names::sort_nearest_first(&mut offers, wanted, name);
         Ok(self.describe(&offers, 0..detailed).await)
     }

@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write};
 use anyhow::{Context, bail};
 use camino::Utf8Path;
 use lspsteer_config::Settings;
-use lspsteer_core::{Problem, quote};
+use lspsteer_core::{Problem, counted, quote};
 use lspsteer_lsp::{Catalog, Install};
 
 use super::cache::Cache;
@@ -33,7 +33,9 @@ pub(super) fn run(servers: &[String]) -> anyhow::Result<bool> {
     if let Some(unknown) = servers.iter().find(|server| catalog.install_recipe(server).is_none()) {
         let known = match catalog.servers_of(unknown) {
             [] => catalog.server_names().collect::<Vec<_>>().join(", "),
-            of_language => of_language.join(", "),
+            of_language => {
+                format!("{}; or name none, to install what this project lacks", of_language.join(", "))
+            }
         };
         let problem = Problem::new(format!("there is no server `{}` to install", quote(unknown, 80)));
         bail!(problem.with_hint(format!("use one of: {known}")));
@@ -56,8 +58,7 @@ pub(crate) fn offer_install(project: &Project) -> anyhow::Result<()> {
         print("Found no source files that lspsteer can check.")?;
     }
     for ((language, server), count) in survey.checked_sources() {
-        let files = if count == 1 { "file" } else { "files" };
-        print(format!("Found {language} ({count} {files}), checked by {server}"))?;
+        print(format!("Found {language} ({}), checked by {server}", counted(count, "file")))?;
     }
     for server in survey.lacking() {
         let hint = match survey.catalog.install_recipe(&server) {

@@ -81,6 +81,26 @@ fn errors_from_an_earlier_turn_are_mentioned_and_do_not_block() {
 }
 
 #[test]
+fn an_error_from_an_earlier_turn_is_followed_through_new_messages_and_moves() {
+    let Some(project) = harbour() else { return };
+    let session = Session::begin(&project, "one");
+    session.edit(TIDES, BAD_TIDES);
+    session.stop().blocks_for(CALLER);
+    session.stop().lets_go();
+    session.prompt();
+    session.edit(TIDES, &BAD_TIDES.replace("port: string", "port: string, day: number"));
+    session.stop().lets_go().tells_user("earlier turn: 1 error (src/chart.ts:2)");
+    session.prompt();
+    session.shell("mv src/chart.ts src/plot.ts");
+    session.stop().lets_go().tells_user("earlier turn: 1 error (src/plot.ts:2)");
+    session.prompt();
+    session.stop().lets_go().tells_user("earlier turn: 1 error (src/plot.ts:2)");
+    session.prompt();
+    session.edit(TIDES, GOOD_TIDES);
+    session.stop().is_silent();
+}
+
+#[test]
 fn compaction_and_a_task_notification_start_no_turn() {
     let Some(project) = harbour() else { return };
     let session = Session::begin(&project, "one");

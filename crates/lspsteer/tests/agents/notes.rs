@@ -1,5 +1,6 @@
 //! What the model is told after a tool.
 
+use lspsteer_testkit::project::wait_until;
 use serde_json::json;
 
 use crate::session::{BAD, BAD_TIDES, CALLER, GOOD, GOOD_TIDES, Session, TIDES, harbour, merged};
@@ -15,6 +16,33 @@ fn the_note_after_an_edit_names_the_broken_caller_once_and_then_the_fix() {
     session.edit(TIDES, GOOD_TIDES).says("lspsteer:").omits(CALLER);
     session.edit("src/depth.ts", &format!("// Metres.\n{GOOD}")).is_silent();
     session.stop().is_silent();
+}
+
+#[test]
+fn a_passing_syntax_error_is_told_alone_and_its_repair_repeats_nothing() {
+    let Some(project) = harbour() else { return };
+    let session = Session::begin(&project, "one");
+    session.edit("src/depth.ts", BAD).says("src/depth.ts:1");
+    session.edit(TIDES, BAD_TIDES).says(CALLER);
+    session
+        .edit(TIDES, &format!("function open() {{\n{BAD_TIDES}"))
+        .says("'}' expected")
+        .omits("was:")
+        .omits(CALLER);
+    session.edit(TIDES, BAD_TIDES).omits("src/depth.ts");
+    session.edit(TIDES, &format!("{BAD_TIDES}const tides = [1 2];\n")).says("',' expected");
+    session.edit(TIDES, BAD_TIDES).is_silent();
+}
+
+#[test]
+fn a_prompt_starts_the_server_although_the_baseline_is_recorded() {
+    let Some(project) = harbour() else { return };
+    assert_eq!(project.check(&[])["verdict"], "clean");
+    project.lspsteer(&["stop"]).succeeded();
+    Session::begin(&project, "one");
+    wait_until("the server has loaded", || {
+        project.lspsteer(&["status", "--json"]).json()["servers"][0]["state"] == "ready"
+    });
 }
 
 #[test]

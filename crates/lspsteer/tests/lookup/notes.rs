@@ -100,6 +100,13 @@ fn gopls() {
 }
 
 #[test]
+fn members_of_members_are_left_out() {
+    let Some(project) = GO.project(Tool::Go) else { return };
+    let source = "package harbor\n\ntype Quay struct{ berth Berth }\n\nvar _ = Quay{}.dept\n";
+    assert_eq!(types(&project, "new.go", source), ["type: members { berth: Berth }"]);
+}
+
+#[test]
 fn rust_analyzer() {
     let Some(project) = RUST.project(Tool::RustAnalyzer) else { return };
     project.lspsteer(&["hover", "locate"]).succeeded();
