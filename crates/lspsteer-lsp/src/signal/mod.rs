@@ -4,6 +4,7 @@ mod clangd;
 mod configs;
 mod gopls;
 mod guests;
+mod jdtls;
 mod pull;
 mod push;
 mod python;
