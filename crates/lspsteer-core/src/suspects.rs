@@ -12,8 +12,6 @@ use crate::{Cause, CauseKind, Difference, RelPath};
 const MOST_MENTIONS: usize = 40;
 /// A name in more files than this is too common to suspect a file for, unless it names the module too.
 const COMMON_NAME: usize = 30;
-/// With no more candidates than this, the quick stage is the whole proof.
-const FEW_FILES: usize = 12;
 const MOST_CAUSES: usize = 24;
 /// If more names than this came or went in a file, any importer is as likely as another to use one.
 const MOST_NAMES: usize = 24;
@@ -33,7 +31,6 @@ pub fn find_suspects(
     first: &BTreeSet<RelPath>,
     candidates: Vec<RelPath>,
 ) -> Suspects {
-    let takes_all = candidates.len() <= FEW_FILES;
     let (mut quick, others): (Vec<_>, Vec<_>) =
         candidates.into_iter().partition(|path| difference.is_changed(path) || first.contains(path));
     quick.sort_by_key(|path| !first.contains(path));
@@ -72,11 +69,7 @@ pub fn find_suspects(
 
     let mut ranked: Vec<_> = ranks.into_iter().zip(others).collect();
     ranked.sort();
-    let likely = if takes_all {
-        ranked.len()
-    } else {
-        ranked.partition_point(|(rank, _)| *rank < Rank::Faint).min(MOST_MENTIONS)
-    };
+    let likely = ranked.partition_point(|(rank, _)| *rank < Rank::Faint).min(MOST_MENTIONS);
     let mut paths = ranked.into_iter().map(|(_, path)| path);
     quick.extend(paths.by_ref().take(likely));
     Suspects { quick, rest: paths.collect() }

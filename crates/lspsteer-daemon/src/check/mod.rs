@@ -3,6 +3,7 @@
 //! Proofs run as tasks of their own. A request only waits for a stage of them, so its deadline never
 //! throws work away, and it can assess them at any moment.
 
+mod agenda;
 mod past;
 mod proof;
 mod proofs;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use lspsteer_core::{
-    Assessment, Cause, Difference, Gap, GapKind, Origin, RelPath, Snapshot, View, link_causes,
+    Assessment, Cause, Difference, Gap, GapKind, Origin, RelPath, Snapshot, Step, View, link_causes,
 };
 use lspsteer_ipc::Progress;
 use lspsteer_lsp::Unit;
@@ -42,6 +43,14 @@ pub(crate) struct Question {
     pub(crate) breadth: Breadth,
     /// Files to observe in the quick stage, whether or not the change reaches them.
     pub(crate) first: BTreeSet<RelPath>,
+    /// The last step of a change that took several. What it concerns is observed before all else.
+    pub(crate) latest_step: Option<Arc<Step>>,
+}
+
+impl Question {
+    pub(crate) fn new(baseline: Option<Arc<Snapshot>>, view: View, breadth: Breadth) -> Self {
+        Self { baseline, view, breadth, first: BTreeSet::new(), latest_step: None }
+    }
 }
 
 /// Which units are consulted.

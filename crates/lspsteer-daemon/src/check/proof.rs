@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use lspsteer_core::note::name_files;
 use lspsteer_core::{
     Assessment, Cause, ContentHash, Coverage, Difference, Gap, GapKind, Observation, RelPath, Snapshot,
-    TypeFact, View, find_causes,
+    TypeFact, View,
 };
 use lspsteer_ipc::Progress;
 use lspsteer_ipc::status::ServerState;
@@ -14,6 +14,7 @@ use lspsteer_lsp::Unit;
 use tokio::task::AbortHandle;
 
 use super::Waited;
+use super::agenda::causes_in;
 use super::past::Past;
 use super::scope::{Scope, reach};
 use super::station::{Moved, Station};
@@ -47,7 +48,7 @@ impl Proof {
 
     pub(super) fn worker_in_quick_stage(&self) -> Option<&Worker> {
         let work = self.work.as_ref().ok()?;
-        (work.progress.borrow().0 < Stage::Quick && !work.stages[0].is_empty())
+        (work.progress.borrow().0 < Stage::Quick && !work.agenda.quick.is_empty())
             .then_some(&work.station.worker)
     }
 
@@ -203,10 +204,7 @@ impl Proof {
 
     pub(super) fn new(unit: &Unit, scope: Scope, station: Result<Station, Gap>) -> Self {
         let scope = Arc::new(scope);
-        let declarations =
-            |snapshot: &Snapshot, path: &RelPath| scope.context.syntax().declarations(snapshot, path);
-        let causes =
-            find_causes(&scope.difference, |path| unit.is_input(path) && unit.is_source(path), &declarations);
+        let causes = causes_in(&scope.context, unit, &scope.difference);
         let work = station.map(|station| Arc::new(Work::new(&scope, station, &causes)));
         Self { unit: unit.clone(), causes, types: Mutex::default(), scope, work, task: OnceLock::new() }
     }

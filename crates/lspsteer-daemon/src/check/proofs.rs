@@ -90,7 +90,7 @@ impl Proof {
         };
         let is_first_covered = |path: &RelPath| {
             self.unit.files.binary_search(path).is_err()
-                || work.stages[0].contains(path)
+                || work.agenda.quick.contains(path)
                 || work.current.is_settled(path)
         };
         Arc::ptr_eq(&scope.context.setup, &context.setup)

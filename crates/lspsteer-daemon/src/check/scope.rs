@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lspsteer_core::{ChangeKind, Content, Difference, Gap, GapKind, Reach, RelPath, Snapshot, View};
+use lspsteer_core::{ChangeKind, Content, Difference, Gap, GapKind, Reach, RelPath, Snapshot, Step, View};
 use lspsteer_lsp::Unit;
 
 use super::Question;
@@ -19,6 +19,7 @@ pub(super) struct Scope {
     pub(super) unreadable: Vec<(RelPath, Gap)>,
     pub(super) reach: Reach,
     pub(super) first: BTreeSet<RelPath>,
+    pub(super) latest_step: Option<Arc<Step>>,
 }
 
 impl Scope {
@@ -46,6 +47,7 @@ impl Scope {
                 Reach::Everything
             },
             first: question.first.clone(),
+            latest_step: question.latest_step.clone(),
         }
     }
 }

@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use lspsteer_core::{
     Assessment, Cause, Difference, Evidence, Gap, Observation, Observations, Reach, RelPath, Severity,
-    Snapshot, find_suspects,
 };
 use lspsteer_lsp::CheckerKind;
 use tokio::sync::watch;
 
+use super::agenda::Agenda;
 use super::past::Past;
 use super::scope::Scope;
 use super::station::{Moved, Station};
 use crate::context::has_moved;
 use crate::ledger::{Ledger, LedgerKind};
-use crate::worker::Urgency;
+use crate::worker::{Claim, Urgency};
 
 /// Whether a change of config took files out of the program is asked for this many of them.
 const MOST_DROPPED_FILES: usize = 100;
@@ -24,8 +24,7 @@ pub(super) struct Work {
     pub(super) station: Station,
     pub(super) current: Arc<Ledger>,
     pub(super) past: Option<Past>,
-    /// The files of the quick stage, and of the rest of the proof.
-    pub(super) stages: [Vec<RelPath>; 2],
+    pub(super) agenda: Agenda,
     /// The stage reached, and whether the tree has moved since.
     pub(super) progress: watch::Sender<(Stage, bool)>,
 }
@@ -55,26 +54,9 @@ impl Work {
         }
         // The next ledger takes over from the one that was opened last.
         station.ledger(&scope.difference.new, kind);
-        let candidates =
-            scope.files.iter().filter(|path| scope.reach.contains(path) || scope.first.contains(*path));
-        let declarations =
-            |snapshot: &Snapshot, path: &RelPath| scope.context.syntax().declarations(snapshot, path);
-        let suspects = find_suspects(
-            &scope.difference,
-            causes,
-            &declarations,
-            &scope.first,
-            candidates.cloned().collect(),
-        );
+        let agenda = Agenda::new(scope, &station.unit, causes);
         let progress = watch::Sender::new((Stage::Started, false));
-        Self {
-            scope: scope.clone(),
-            station,
-            current,
-            past,
-            stages: [suspects.quick, suspects.rest],
-            progress,
-        }
+        Self { scope: scope.clone(), station, current, past, agenda, progress }
     }
 
     pub(super) async fn run(self: Arc<Self>) {
@@ -91,43 +73,43 @@ impl Work {
     }
 
     async fn go_through_stages(&self) -> Result<(), Moved> {
-        let (scope, station) = (&self.scope, &self.station);
-        let [quick, rest] = &self.stages;
-        for (stage, urgency, files) in [
-            (Stage::Quick, Urgency::Foreground, quick),
-            (Stage::Proved, Urgency::Proof, rest),
-            (Stage::Swept, Urgency::Sweep, &scope.files),
-        ] {
-            if stage == Stage::Swept && !scope.view.overlays.is_empty() {
-                break;
-            }
-            if stage == Stage::Swept {
-                self.prepare_for_next_edit();
-            }
-            let claim = (!files.is_empty()).then(|| station.worker.claim(urgency));
-            // What the change cannot reach was the same in the baseline.
-            let record_baseline = |observations: &[(RelPath, Observation)]| {
-                let unreached = observations.iter().filter(|(path, observation)| {
-                    !scope.reach.contains(path) && !matches!(observation, Observation::Missing(_))
-                });
-                self.past
-                    .iter()
-                    .filter(|_| scope.view.overlays.is_empty())
-                    .for_each(|past| past.recorded.record(unreached.clone().cloned()));
-            };
-            if let Some(claim) = &claim {
-                station.observe_and_tell(claim, &scope.view, &self.current, files, record_baseline).await?;
-            }
-            if let Some(past) = self.past.as_ref().filter(|_| stage != Stage::Swept) {
-                past.observe(station, urgency, &scope.view.disk, self.origins_needed(files)).await?;
-            }
-            if stage == Stage::Swept {
-                self.save().await;
-            }
-            self.progress.send_modify(|progress| progress.0 = stage);
+        let Agenda { lead, quick, rest } = &self.agenda;
+        let reach_stage = |stage| self.progress.send_modify(|progress| progress.0 = stage);
+        self.observe_before_and_after(Urgency::Foreground, lead).await?;
+        self.observe_before_and_after(Urgency::Foreground, quick).await?;
+        reach_stage(Stage::Quick);
+        self.observe_before_and_after(Urgency::Proof, rest).await?;
+        reach_stage(Stage::Proved);
+        if self.scope.view.overlays.is_empty() {
+            self.prepare_for_next_edit();
+            self.observe_current(&self.station.worker.claim(Urgency::Sweep), &self.scope.files).await?;
+            self.save().await;
         }
-        self.progress.send_modify(|progress| progress.0 = Stage::Swept);
+        reach_stage(Stage::Swept);
         Ok(())
+    }
+
+    async fn observe_before_and_after(&self, urgency: Urgency, files: &[RelPath]) -> Result<(), Moved> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let claim = self.station.worker.claim(urgency);
+        self.observe_current(&claim, files).await?;
+        let Some(past) = &self.past else { return Ok(()) };
+        past.observe(&self.station, urgency, &self.scope.view.disk, self.origins_needed(files)).await
+    }
+
+    async fn observe_current(&self, claim: &Claim, files: &[RelPath]) -> Result<(), Moved> {
+        let Scope { view, reach, .. } = &*self.scope;
+        // What the change cannot reach was the same in the baseline.
+        let record_baseline = |observations: &[(RelPath, Observation)]| {
+            let Some(past) = self.past.as_ref().filter(|_| view.overlays.is_empty()) else { return };
+            let unreached = observations.iter().filter(|(path, observation)| {
+                !reach.contains(path) && !matches!(observation, Observation::Missing(_))
+            });
+            past.recorded.record(unreached.cloned());
+        };
+        self.station.observe_and_tell(claim, view, &self.current, files, record_baseline).await
     }
 
     /// The old files whose observations it takes to judge the current ones of `files`.

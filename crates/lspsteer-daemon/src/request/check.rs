@@ -48,8 +48,7 @@ pub(super) async fn check(
         } else {
             Breadth::Change
         };
-        let question =
-            Question { baseline: baseline.snapshot.clone(), view: View::of(disk), breadth, first: [].into() };
+        let question = Question::new(baseline.snapshot.clone(), View::of(disk), breadth);
         let mut check = Check::start(context, question).await?;
         let mut waited = wait_and_tell(&mut check, Stage::Proved, deadline, &progress).await;
         if waited == Waited::Reached {
@@ -94,12 +93,7 @@ impl Context {
         deadline: Instant,
     ) -> anyhow::Result<Report> {
         let baseline = Baseline::of(before);
-        let question = Question {
-            baseline: baseline.snapshot,
-            view: View::of(self.scan().await?),
-            breadth: Breadth::Change,
-            first: [].into(),
-        };
+        let question = Question::new(baseline.snapshot, View::of(self.scan().await?), Breadth::Change);
         let mut check = timeout_at(deadline + TYPES_TIME, Check::start(self, question)).await??;
         let waited = check.wait_for(Stage::Proved, deadline).await;
         Ok(check.report(check.assess(waited), Presentation::against(baseline.name), deadline).await)

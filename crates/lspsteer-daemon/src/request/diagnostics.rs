@@ -115,12 +115,7 @@ fn why_missing(context: &Context, snapshot: &Snapshot, path: &RelPath, is_in_uni
 
 /// The note for a preview's effect on the other files.
 async fn what_else_breaks(context: &Context, view: View, deadline: Instant) -> anyhow::Result<String> {
-    let question = Question {
-        baseline: Some(view.disk.clone()),
-        view: view.clone(),
-        breadth: Breadth::Change,
-        first: [].into(),
-    };
+    let question = Question::new(Some(view.disk.clone()), view.clone(), Breadth::Change);
     let mut check = Check::start(context, question).await?;
     let waited = check.wait_for(Stage::Proved, deadline).await;
     let mut findings = check.assess(waited);

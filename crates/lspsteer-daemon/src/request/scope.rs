@@ -48,7 +48,7 @@ pub(super) async fn scope(
             .collect();
         let mut check = Check::start(
             context,
-            Question { baseline: baseline.snapshot.clone(), view, breadth: Breadth::Change, first },
+            Question { first, ..Question::new(baseline.snapshot.clone(), view, Breadth::Change) },
         )
         .await?;
         let mut waited = check.wait_for(Stage::Quick, deadline).await;

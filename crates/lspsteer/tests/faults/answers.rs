@@ -169,3 +169,15 @@ fn an_error_that_was_shown_with_its_types_goes_when_another_file_fixes_it() {
     project.write("py/tide.py", "height = 'high'\n");
     assert_eq!(findings(&project.check(&[]), "introduced"), [""; 0]);
 }
+
+#[test]
+fn a_file_edited_earlier_that_is_slow_to_check_does_not_cost_the_latest_edit_its_note() {
+    let mut bench = Bench::healthy();
+    bench.set("TIMEOUTS_AFTER_EDIT", "5");
+    bench.warm_up();
+    let session = Session::begin(&bench, "one");
+    session.edit("a-slow.toy", "SLOW\n").is_silent();
+    bench.set_fault(Fault::on_pull(Action::Hold).if_text_has("SLOW"));
+    session.edit("latest.toy", "a new ERROR\n").says("latest.toy:1");
+    bench.server.release();
+}
