@@ -9,6 +9,7 @@ use std::os::unix::fs::DirBuilderExt;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::Problem;
+use lspsteer_tree::real_path;
 use sha2::{Digest, Sha256};
 
 use crate::Environment;
@@ -103,15 +104,6 @@ fn project_name(root: &Utf8Path) -> String {
     let is_plain = |character: &char| character.is_ascii_alphanumeric() || matches!(character, '-' | '_');
     let name: String = root.file_name().unwrap_or_default().chars().filter(is_plain).take(32).collect();
     format!("{name}-{}", short_hash(root.as_str()))
-}
-
-/// Resolves the links in as much of `path` as exists, so that every spelling gives the same folders.
-fn real_path(path: &Utf8Path) -> Utf8PathBuf {
-    match (path.canonicalize_utf8(), path.parent().zip(path.file_name())) {
-        (Ok(real), _) => real,
-        (Err(_), Some((parent, name))) => real_path(parent).join(name),
-        (Err(_), None) => path.to_owned(),
-    }
 }
 
 #[cfg(test)]

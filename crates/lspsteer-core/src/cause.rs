@@ -4,8 +4,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use crate::lookup::words::mentions;
 use crate::matching::lines_of;
-use crate::text::has_word;
 use crate::{
     Change, ChangeKind, Declaration, Difference, Finding, Origin, Position, RelPath, Snapshot, quote,
 };
@@ -107,7 +107,7 @@ pub fn link_causes(findings: &mut [Finding], causes: &[Cause], current: &Snapsho
                     || !cause.is_declared_on(range.start.line)
             };
             let mentioned = |text: &&str| {
-                causes.iter().position(|cause| can_explain(cause) && has_word(text, &cause.word))
+                causes.iter().position(|cause| can_explain(cause) && mentions(text, &cause.word))
             };
             let only = (!finding.is_in_changed_file && causes.len() == 1).then_some(0);
             finding.cause =

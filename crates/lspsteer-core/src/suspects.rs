@@ -4,8 +4,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::cause::{Declarations, module_word};
+use crate::lookup::words::mentions;
 use crate::mapping::pieces;
-use crate::text::{has_word, is_word_character};
+use crate::text::is_word_character;
 use crate::{Cause, CauseKind, Difference, RelPath};
 
 /// The quick stage takes at most this many files for their mentions.
@@ -39,17 +40,17 @@ pub fn find_suspects(
     let mut ranks = vec![Rank::Unrelated; others.len()];
     for cause in causes.iter().take(MOST_CAUSES) {
         let module = module_word(&cause.path);
-        let mentions: Vec<usize> =
-            (0..others.len()).filter(|&index| has_word(text(index), &cause.word)).collect();
-        for &index in &mentions {
+        let mentioning: Vec<usize> =
+            (0..others.len()).filter(|&index| mentions(text(index), &cause.word)).collect();
+        for &index in &mentioning {
             let names_module = match cause.kind {
                 CauseKind::FileDeleted | CauseKind::FileMoved { .. } => seems_to_import(text(index), module),
-                _ => has_word(text(index), module),
+                _ => mentions(text(index), module),
             };
             let rank = match cause.kind {
                 _ if names_module => Rank::NameAndModule,
                 CauseKind::FileDeleted | CauseKind::FileMoved { .. } => Rank::Faint,
-                _ if mentions.len() <= COMMON_NAME => Rank::RareName,
+                _ if mentioning.len() <= COMMON_NAME => Rank::RareName,
                 _ => Rank::Faint,
             };
             ranks[index] = ranks[index].min(rank);
@@ -62,7 +63,7 @@ pub fn find_suspects(
             (module_word(&change.path), names_at_stake(difference, &change.path, declarations));
         for index in (0..others.len()).filter(|&index| seems_to_import(text(index), module)) {
             let may_use =
-                names.as_ref().is_none_or(|names| names.iter().any(|name| has_word(text(index), name)));
+                names.as_ref().is_none_or(|names| names.iter().any(|name| mentions(text(index), name)));
             ranks[index] = ranks[index].min(if may_use { Rank::Module } else { Rank::Faint });
         }
     }
@@ -106,12 +107,12 @@ fn names_at_stake(
 
 fn seems_to_import(text: &str, module: &str) -> bool {
     let is_import =
-        |line: &str| ["import", "from", "require", "include"].iter().any(|word| has_word(line, word));
+        |line: &str| ["import", "from", "require", "include"].iter().any(|word| mentions(line, word));
     !module.is_empty()
         && memchr::memmem::find_iter(text.as_bytes(), module).any(|at| {
             let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
             let line = text[start..].lines().next().unwrap_or("");
-            line.len() < 500 && has_word(line, module) && is_import(line)
+            line.len() < 500 && mentions(line, module) && is_import(line)
         })
 }
 

@@ -85,15 +85,6 @@ pub fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
-/// Whether `word` stands in `text` with no letter, digit, `_` or `$` next to it.
-pub(crate) fn has_word(text: &str, word: &str) -> bool {
-    !word.is_empty()
-        && memchr::memmem::find_iter(text.as_bytes(), word).any(|at| {
-            !text[..at].ends_with(is_word_character)
-                && !text[at + word.len()..].starts_with(is_word_character)
-        })
-}
-
 pub fn is_word_character(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '$')
 }

@@ -20,7 +20,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use context::scan_once;
 pub use serve::{Served, answer_in_process, serve};
-pub use state::{Cleaned, clean, clean_all, read_log};
+pub use state::{Cleaned, clean, clean_all, log_file, read_log};
 
 /// A panic fails one request only, so a lock that it poisoned is still used.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

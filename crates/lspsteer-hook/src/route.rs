@@ -5,7 +5,7 @@ use std::iter;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_ipc::hook::{EventKind, HookEvent, ToolCall};
-use lspsteer_tree::{are_worktrees_of_one_repository, find_root, locate, superproject};
+use lspsteer_tree::{are_worktrees_of_one_repository, find_root, is_worktree, locate, superproject};
 
 use crate::event::{Call, Event, Kind, Writes};
 use crate::record::{PendingCall, Record, Turn};
@@ -67,7 +67,7 @@ impl Router<'_> {
             return;
         }
         if id.is_none() || *id != turn.prompt_id {
-            let opening = Some(EventKind::Prompt { id: Some(fresh_id) });
+            let opening = Some(EventKind::Prompt { id: fresh_id });
             self.record.turn = Turn { opening, prompt_id: id.clone(), ..Turn::default() };
         }
         for root in self.here() {
@@ -239,7 +239,6 @@ impl Router<'_> {
             return Some(own);
         }
         // Without git, each package of a project looks like a root.
-        let is_repository = root.join(".git").exists();
-        homes.iter().find(|home| !is_repository && root.starts_with(home)).cloned()
+        homes.iter().find(|home| !is_worktree(&root) && root.starts_with(home)).cloned()
     }
 }

@@ -21,7 +21,7 @@ pub enum EventKind {
     /// A prompt from the user. Send none for prompts that the harness or lspsteer made.
     /// The same `id` twice in a row is one prompt.
     Prompt {
-        id: Option<String>,
+        id: String,
     },
     BeforeTool(ToolCall),
     AfterTool(ToolCall),

@@ -7,6 +7,7 @@ use lspsteer_core::{Problem, quote};
 use lspsteer_ipc::lookup::{LookupRequest, Question, Reader, Target};
 use lspsteer_ipc::status::Status;
 use lspsteer_ipc::{DiagnosticsRequest, Reply, Request, ScopeRequest, Since};
+use lspsteer_tree::has_other_worktrees;
 
 use crate::arguments::Arguments;
 use crate::projects::{Located, Projects};
@@ -164,10 +165,6 @@ fn ask(projects: &Projects, root: &Utf8Path, request: Request, wait: Duration) -
 
 fn wait(arguments: &Arguments) -> Duration {
     Duration::from_millis(arguments.number("wait_ms").unwrap_or(DEFAULT_WAIT_MS).min(LONGEST_WAIT_MS).into())
-}
-
-fn has_other_worktrees(root: &Utf8Path) -> bool {
-    root.join(".git/worktrees").read_dir().is_ok_and(|mut entries| entries.next().is_some())
 }
 
 fn describe_status(status: &Status) -> String {

@@ -19,7 +19,10 @@ pub use apply::apply;
 pub use commit::Commits;
 pub use git::{Git, HeadStep};
 pub use reading::Interest;
-pub use root::{are_worktrees_of_one_repository, find_root, is_project, locate, superproject};
+pub use root::{
+    are_worktrees_of_one_repository, find_root, has_other_worktrees, is_project, is_worktree, locate,
+    real_path, superproject,
+};
 pub use rules::PathPatterns;
 pub use scan::Scanner;
 pub use shadow::write_shadow;

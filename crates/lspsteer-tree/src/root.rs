@@ -77,6 +77,11 @@ pub fn are_worktrees_of_one_repository(first: &Utf8Path, second: &Utf8Path) -> b
     first == second || repository(first).is_some_and(|folder| Some(folder) == repository(second))
 }
 
+/// Whether `root` is a repository's main worktree, and others are linked to it.
+pub fn has_other_worktrees(root: &Utf8Path) -> bool {
+    root.join(".git/worktrees").read_dir().is_ok_and(|mut entries| entries.next().is_some())
+}
+
 /// The repository that owns this worktree. Anyone can write a `.git` file that names another
 /// repository, so a linked worktree counts only if that repository names it in return.
 fn repository(root: &Utf8Path) -> Option<Utf8PathBuf> {
@@ -89,7 +94,7 @@ fn repository(root: &Utf8Path) -> Option<Utf8PathBuf> {
     (common == own || is_named_in_return()).then_some(common)
 }
 
-pub(crate) fn is_worktree(folder: &Utf8Path) -> bool {
+pub fn is_worktree(folder: &Utf8Path) -> bool {
     git_folder(folder).is_some_and(|git| git.join("HEAD").exists())
 }
 
@@ -118,7 +123,7 @@ pub(crate) fn common_git_folder(root: &Utf8Path) -> Option<Utf8PathBuf> {
 }
 
 /// Resolves the links in as much of `path` as exists.
-fn real_path(path: &Utf8Path) -> Utf8PathBuf {
+pub fn real_path(path: &Utf8Path) -> Utf8PathBuf {
     let resolve = |existing: &Utf8Path| {
         let mut real = existing.canonicalize_utf8().ok()?;
         real.extend(path.strip_prefix(existing).ok()?);

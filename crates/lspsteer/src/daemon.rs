@@ -69,7 +69,7 @@ fn restart(project: &Project, language: Option<String>) -> anyhow::Result<()> {
 
 fn serve_in_foreground(project: &Project) -> anyhow::Result<()> {
     let Project { root, folders, environment } = project;
-    let log = folders.project_state(root).join("daemon.log");
+    let log = lspsteer_daemon::log_file(root, folders);
     // The daemon serves whether or not anyone reads this.
     let on_ready = || drop(output::print(format!("Serving {root} until Ctrl-C. The log is {log}")));
     match lspsteer_daemon::serve(root, folders, environment, on_ready)? {

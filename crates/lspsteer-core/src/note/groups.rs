@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::{describe_fact, name_places, shown_path};
+use crate::lookup::words::mentions;
 use crate::{Cause, Diagnostic, Finding, Severity, TypeFact, counted, quote};
 
 const MOST_IN_FULL: usize = 8;
@@ -85,7 +86,8 @@ impl<'a, 'c> Groups<'a, 'c> {
             if index < full {
                 lines.extend((!leader.source_line.is_empty()).then(|| format!("  > {}", leader.source_line)));
                 for fact in &leader.types {
-                    let repeats_cause = matches!(fact, TypeFact::Callee(callee) if now.is_some() && cause.is_some_and(|cause| names(callee, &cause.word)));
+                    let repeats_cause =
+                        now.is_some() && cause.is_some_and(|cause| is_call_of(fact, &cause.word));
                     if !repeats_cause && !told.contains(&fact) {
                         lines.push(format!("  {}", describe_fact(fact)));
                         told.push(fact);
@@ -129,6 +131,7 @@ pub(super) fn describe(diagnostic: &Diagnostic) -> String {
     format!("{severity}{} {}", quote(&label, 60), quote(&message, MESSAGE_BYTES))
 }
 
-fn names(signature: &str, word: &str) -> bool {
-    crate::text::has_word(signature.split('(').next().unwrap_or(""), word)
+fn is_call_of(fact: &TypeFact, name: &str) -> bool {
+    let TypeFact::Callee(signature) = fact else { return false };
+    mentions(signature.split('(').next().unwrap_or(""), name)
 }

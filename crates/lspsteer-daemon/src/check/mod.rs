@@ -4,64 +4,34 @@
 //! throws work away, and it can assess them at any moment.
 
 mod agenda;
+mod findings;
 mod past;
 mod proof;
 mod proofs;
+mod question;
 mod report;
 mod scope;
 mod station;
 mod types;
 mod work;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use futures_util::future::join_all;
-use lspsteer_core::{
-    Assessment, Cause, Difference, Gap, GapKind, Origin, RelPath, Snapshot, Step, View, link_causes,
-};
+use futures_util::future::{join_all, try_join_all};
+use lspsteer_core::{Difference, Gap, GapKind, Origin, RelPath, link_causes};
 use lspsteer_ipc::Progress;
-use lspsteer_lsp::Unit;
 use tokio::time::{Instant, timeout_at};
 
+pub(crate) use self::findings::Findings;
 use self::proof::Proof;
 pub(crate) use self::proofs::Proofs;
+pub(crate) use self::question::{Breadth, Question};
 pub(crate) use self::report::Presentation;
 pub(crate) use self::scope::unreadable;
 pub(crate) use self::station::{Moved, Station};
 pub(crate) use self::work::Stage;
-use crate::context::{Context, have_packages_changed};
+use crate::context::Context;
 use crate::worker::{Claim, Urgency};
-
-/// A warm-up starts no more servers than this, for the units with the most files.
-const MOST_WARMED: usize = 6;
-
-pub(crate) struct Question {
-    /// Without one, every error is unattributed.
-    pub(crate) baseline: Option<Arc<Snapshot>>,
-    pub(crate) view: View,
-    pub(crate) breadth: Breadth,
-    /// Files to observe in the quick stage, whether or not the change reaches them.
-    pub(crate) first: BTreeSet<RelPath>,
-    /// The last step of a change that took several. What it concerns is observed before all else.
-    pub(crate) latest_step: Option<Arc<Step>>,
-}
-
-impl Question {
-    pub(crate) fn new(baseline: Option<Arc<Snapshot>>, view: View, breadth: Breadth) -> Self {
-        Self { baseline, view, breadth, first: BTreeSet::new(), latest_step: None }
-    }
-}
-
-/// Which units are consulted.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Breadth {
-    /// Those with a file that the change can reach.
-    Change,
-    /// The largest few, to have them loaded and their baseline recorded.
-    WarmUp,
-    Project,
-}
 
 pub(crate) struct Check {
     pub(crate) context: Context,
@@ -77,13 +47,6 @@ pub(crate) enum Waited {
     TimeRanOut,
     /// Some checker's inputs changed meanwhile. What is known still describes the check's own snapshot.
     TreeMoved,
-}
-
-/// An assessment, with the causes that its findings point at.
-#[derive(Default)]
-pub(crate) struct Findings {
-    pub(crate) assessment: Assessment,
-    pub(crate) causes: Vec<Cause>,
 }
 
 impl Check {
@@ -123,7 +86,7 @@ impl Check {
         if stage > Stage::Quick {
             self.holds.clear();
         }
-        let all = futures_util::future::try_join_all(self.proofs.iter().map(|proof| proof.wait_for(stage)));
+        let all = try_join_all(self.proofs.iter().map(|proof| proof.wait_for(stage)));
         match timeout_at(deadline, all).await {
             Ok(Ok(_)) => Waited::Reached,
             Ok(Err(Moved)) => Waited::TreeMoved,
@@ -166,11 +129,8 @@ impl Check {
             }
         }
         findings.assessment.merge_linked_files(&self.difference);
-        findings.assessment.findings.sort_by(|first, second| {
-            let place = |finding: &'_ lspsteer_core::Finding| {
-                (!finding.is_in_changed_file, finding.path.clone(), finding.diagnostic.range)
-            };
-            place(first).cmp(&place(second))
+        findings.assessment.findings.sort_by_key(|finding| {
+            (!finding.is_in_changed_file, finding.path.clone(), finding.diagnostic.range)
         });
         findings
     }
@@ -183,7 +143,7 @@ impl Check {
     }
 
     pub(crate) fn proof_of(&self, path: &RelPath) -> Option<&Arc<Proof>> {
-        self.proofs.iter().find(|proof| proof.unit.files.binary_search(path).is_ok())
+        self.proofs.iter().find(|proof| proof.unit.has(path))
     }
 
     /// Blocks.
@@ -192,28 +152,13 @@ impl Check {
         let difference =
             Arc::new(Difference::new(question.baseline.clone().unwrap_or_else(|| current.clone()), current));
 
-        let units = context.units(&difference.new);
-        let mut units: Vec<&Unit> =
-            units.iter().filter(|unit| context.is_wanted(unit, &difference.new)).collect();
-        if question.breadth == Breadth::WarmUp {
-            units.retain(|unit| context.resolve(unit).is_ok() || context.settings().auto_install);
-            units.sort_by_key(|unit| std::cmp::Reverse(unit.files.len()));
-            units.truncate(MOST_WARMED);
-        }
-        let is_touched = |unit: &&Unit| {
-            question.breadth != Breadth::Change
-                || question.baseline.is_none()
-                || difference.changes.iter().any(|change| unit.is_input(&change.path))
-                || have_packages_changed(unit, &difference.old, &difference.new)
-                || question.first.iter().any(|path| unit.files.binary_search(path).is_ok())
-        };
         let mut check = Self {
             context: context.clone(),
             difference: difference.clone(),
             proofs: Vec::new(),
             holds: Vec::new(),
         };
-        for unit in units.into_iter().filter(is_touched) {
+        for unit in &question.units(context, &difference) {
             let Some(proof) = context.engine.proofs.find_or_prepare(context, unit, &difference, question)
             else {
                 continue;

@@ -90,7 +90,7 @@ impl Past {
         // The project may have been split into other units then.
         for unit in context.units(&self.snapshot).iter().filter(|unit| unit.language == station.unit.language)
         {
-            let own: Vec<_> = files.extract_if(.., |path| unit.files.binary_search(path).is_ok()).collect();
+            let own: Vec<_> = files.extract_if(.., |path| unit.has(path)).collect();
             if own.is_empty() {
                 continue;
             }

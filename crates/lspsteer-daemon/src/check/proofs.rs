@@ -89,9 +89,7 @@ impl Proof {
             ledger.observations().values().any(|observation| matches!(observation, Observation::Missing(_)))
         };
         let is_first_covered = |path: &RelPath| {
-            self.unit.files.binary_search(path).is_err()
-                || work.agenda.quick.contains(path)
-                || work.current.is_settled(path)
+            !self.unit.has(path) || work.agenda.quick.contains(path) || work.current.is_settled(path)
         };
         Arc::ptr_eq(&scope.context.setup, &context.setup)
             && Arc::ptr_eq(&scope.view.disk, &question.view.disk)

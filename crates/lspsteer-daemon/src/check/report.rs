@@ -1,6 +1,6 @@
-//! Turns a check's findings into a note, and into the report that `--json` prints.
+//! Turns a check's findings into the report that clients get, and that `--json` prints.
 
-use lspsteer_core::note::{self, Note, behind_syntax_errors, describe_fact, name_files, name_places};
+use lspsteer_core::note::{self, Note, describe_fact};
 use lspsteer_core::{Finding, Origin, RelPath, Verdict, counted};
 use lspsteer_ipc::report as wire;
 use tokio::time::Instant;
@@ -8,7 +8,6 @@ use tokio::time::Instant;
 use super::{Check, Findings};
 
 const MOST_GAP_PATHS: usize = 20;
-const OTHERS_PLACES_BYTES: usize = 160;
 
 /// How a report is to read.
 pub(crate) struct Presentation {
@@ -52,8 +51,8 @@ impl Check {
             .filter(|&index| findings.assessment.findings[index].origin != Origin::Existing)
             .collect();
         self.attach_types(&mut findings, &wants_types, types_deadline).await;
-        findings.remark_on_files();
-        findings.remark_on_others();
+        let asides = findings.others().into_iter().chain(findings.files_left_out());
+        findings.assessment.remarks.splice(0..0, asides);
         let elsewhere =
             findings.assessment.introduced().filter(|finding| !presentation.shows(finding)).count();
         if elsewhere > 0 {
@@ -114,68 +113,6 @@ impl Check {
             summary: note.summary(),
             note: note.render(),
         }
-    }
-}
-
-impl Findings {
-    /// The indexes of the findings that a note lists: those that `is_shown` accepts, without what
-    /// follows from a syntax error. A remark counts the latter.
-    pub(crate) fn select(&mut self, is_shown: impl Fn(&Finding) -> bool) -> Vec<usize> {
-        let all = &self.assessment.findings;
-        let (visible, hidden) =
-            behind_syntax_errors(all.iter().filter(|finding| is_shown(finding)).collect(), &self.causes);
-        let indexes = visible.into_iter().filter_map(|finding| all.element_offset(finding)).collect();
-        self.assessment.remarks.splice(0..0, hidden);
-        indexes
-    }
-
-    pub(crate) fn note(&self, shown: &[usize], budget: usize) -> Note<'_> {
-        let shown = shown.iter().map(|&index| &self.assessment.findings[index]).collect();
-        Note { assessment: &self.assessment, causes: &self.causes, shown, since: None, closing: None, budget }
-    }
-
-    /// Sentences about files that the verdict leaves out, although the change concerns them.
-    pub(crate) fn files_left_out(&self) -> impl Iterator<Item = String> + use<> {
-        let coverage = &self.assessment.coverage;
-        let outside = (!coverage.outside.is_empty()).then(|| {
-            format!(
-                "Changed, but outside the checker's program and so not checked: {}.",
-                name_files(&coverage.outside)
-            )
-        });
-        outside.into_iter().chain(self.files_dropped())
-    }
-
-    pub(crate) fn files_dropped(&self) -> Option<String> {
-        let dropped = &self.assessment.coverage.dropped;
-        (!dropped.is_empty()).then(|| {
-            format!(
-                "This change took files out of the checker's program, so they are no longer checked: {}.",
-                name_files(dropped)
-            )
-        })
-    }
-
-    /// The one line that errors from others' changes get.
-    pub(crate) fn others(&self) -> Option<String> {
-        let foreign: Vec<_> =
-            self.assessment.findings.iter().filter(|finding| finding.origin == Origin::Foreign).collect();
-        let places = || name_places(&foreign, OTHERS_PLACES_BYTES);
-        (!foreign.is_empty()).then(|| {
-            format!(
-                "Not from this session: {} came with changes by the user or another program ({}).",
-                counted(foreign.len(), "error"),
-                places()
-            )
-        })
-    }
-
-    fn remark_on_files(&mut self) {
-        self.assessment.remarks.splice(0..0, self.files_left_out());
-    }
-
-    fn remark_on_others(&mut self) {
-        self.assessment.remarks.splice(0..0, self.others());
     }
 }
 

@@ -61,7 +61,7 @@ impl Station {
             return;
         }
         let is_checked = |path: &&RelPath| {
-            self.unit.files.binary_search(path).is_ok()
+            self.unit.has(path)
                 && self.unit.is_source(path)
                 && view.text(path).is_some()
                 && !self.context.setup.excluded.matches(path)

@@ -84,7 +84,7 @@ impl<'a> Inquiry<'a> {
     }
 
     pub(super) fn unit_of(&self, path: &RelPath) -> Option<&Unit> {
-        self.units.iter().find(|unit| unit.files.binary_search(path).is_ok() && unit.is_source(path))
+        self.units.iter().find(|unit| unit.has(path) && unit.is_source(path))
     }
 
     fn sources<'b>(&'b self, unit: &'b Unit) -> impl Iterator<Item = &'b RelPath> {
@@ -107,8 +107,7 @@ impl<'a> Inquiry<'a> {
     /// Splits `files` into batches that each belong to one unit.
     pub(super) fn batches(&self, files: &[RelPath]) -> Vec<Vec<RelPath>> {
         let of_unit = |unit: &Unit| {
-            let own: Vec<_> =
-                files.iter().filter(|path| unit.files.binary_search(path).is_ok()).cloned().collect();
+            let own: Vec<_> = files.iter().filter(|path| unit.has(path)).cloned().collect();
             own.chunks(BATCH).map(<[_]>::to_vec).collect::<Vec<_>>()
         };
         self.units.iter().flat_map(of_unit).collect()
@@ -134,8 +133,7 @@ impl<'a> Inquiry<'a> {
     ) -> Asked<T> {
         let unit = open.first().and_then(|path| self.unit_of(path));
         let unit = unit.ok_or_else(|| AskError::Refused("no language server reads that file".to_owned()))?;
-        let mut open: Vec<_> =
-            open.iter().filter(|path| unit.files.binary_search(path).is_ok()).cloned().collect();
+        let mut open: Vec<_> = open.iter().filter(|path| unit.has(path)).cloned().collect();
         open.sort();
         open.dedup();
         let asked = self.context.ask(unit, view, deadline, move |server, view| {

@@ -30,7 +30,7 @@ pub(super) async fn list(context: &Context, request: DiagnosticsRequest) -> anyh
         let units = context.units(&current);
         let mut by_unit: BTreeMap<usize, Vec<RelPath>> = BTreeMap::new();
         for path in &files {
-            if let Some(index) = units.iter().position(|unit| unit.files.binary_search(path).is_ok()) {
+            if let Some(index) = units.iter().position(|unit| unit.has(path)) {
                 by_unit.entry(index).or_default().push(path.clone());
             }
         }

@@ -25,9 +25,13 @@ pub(crate) fn start(file: Utf8PathBuf) {
     }));
 }
 
+pub fn log_file(root: &Utf8Path, folders: &Folders) -> Utf8PathBuf {
+    StateFolder::new(folders, root).log()
+}
+
 /// What the project's daemons have logged, oldest first. Empty if none has run.
 pub fn read_log(root: &Utf8Path, folders: &Folders) -> anyhow::Result<String> {
-    let current = StateFolder::new(folders, root).log();
+    let current = log_file(root, folders);
     let read = |file: &Utf8Path| match std::fs::read(file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
         read => read.with_context(|| format!("cannot read {file}")),

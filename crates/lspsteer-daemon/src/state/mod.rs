@@ -23,7 +23,7 @@ use serde::de::DeserializeOwned;
 pub use self::clean::{Cleaned, clean, clean_all};
 pub(crate) use self::expiry::{expire, trim_reports};
 pub(crate) use self::lease::Lease;
-pub use self::log::read_log;
+pub use self::log::{log_file, read_log};
 pub(crate) use self::slot::Slot;
 
 /// One project's part of the private state folder. All of it may expire.

@@ -48,7 +48,7 @@ impl Event<'_> {
         match self.kind {
             EventKind::Prompt { id } if is_new_prompt(session, id) => {
                 session.end_calls(|_| true);
-                session.begin_turn(Turn { prompt: id.clone(), ..next_turn() });
+                session.begin_turn(Turn { prompt: Some(id.clone()), ..next_turn() });
             }
             EventKind::SessionStart | EventKind::Prompt { .. } => {}
             EventKind::BeforeTool(call) => {
@@ -97,6 +97,6 @@ impl Event<'_> {
     }
 }
 
-fn is_new_prompt(session: &Session, id: &Option<String>) -> bool {
-    id.is_none() || *id != session.turn.prompt
+fn is_new_prompt(session: &Session, id: &str) -> bool {
+    session.turn.prompt.as_deref() != Some(id)
 }

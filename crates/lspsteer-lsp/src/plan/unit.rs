@@ -48,6 +48,11 @@ pub(crate) struct Subproject {
 }
 
 impl Unit {
+    /// Whether the checker answers for the file.
+    pub fn has(&self, path: &RelPath) -> bool {
+        self.files.binary_search(path).is_ok()
+    }
+
     /// Whether a change to this file, wherever it is, can change what the checker says.
     pub fn is_input(&self, path: &RelPath) -> bool {
         (self.is_source(path) && !self.subproject.skips(path))

@@ -5,12 +5,17 @@
 use std::collections::BTreeSet;
 
 use camino::Utf8Path;
-use lspsteer_core::{Position, RelPath};
-use lspsteer_process::{Child, Command};
-use tokio::io::AsyncReadExt;
+use futures_util::{StreamExt, stream};
+use lspsteer_core::{Gap, GapKind, Position, RelPath, quote};
+use lspsteer_process::{Command, Output, output};
+
+use super::{Answer, Answers, all_missing};
+use crate::Server;
+use crate::diagnostic::config_error;
 
 /// Errors about output, which a check with `--noEmit`, or against built references, does not have.
 const OUTPUT_CODES: [&str; 4] = ["5055", "5056", "5096", "6305"];
+const COMPILERS_AT_ONCE: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Listing {
@@ -29,8 +34,58 @@ pub(super) struct Error {
     pub(super) message: String,
 }
 
+impl Server {
+    pub(super) async fn answer_tsconfigs(&mut self, configs: &[RelPath]) -> Answers {
+        let subproject = self.unit.subproject.clone();
+        if let Err(gap) = self.list(&subproject.typescript.roots.iter().collect::<Vec<_>>()).await {
+            return all_missing(configs, &gap);
+        }
+        let errors = self
+            .memory
+            .typescript
+            .listings
+            .iter()
+            .flat_map(|(root, listing)| listing.errors.iter().map(move |error| (root, error)));
+        let answer = |config: &RelPath| {
+            let own = errors.clone().filter_map(|(root, error)| {
+                let (file, start) =
+                    error.place.as_ref().map_or((root, Position::START), |(file, start)| (file, *start));
+                (file == config)
+                    .then(|| config_error(&self.profile, &self.root, start, &error.code, &error.message))
+            });
+            (config.clone(), Answer::Found(own.collect()))
+        };
+        configs.iter().map(answer).collect()
+    }
+
+    /// Makes sure that each of these configs has a listing.
+    pub(super) async fn list(&mut self, roots: &[&RelPath]) -> Result<(), Gap> {
+        let program = self.tools.compiler.clone().unwrap_or_default();
+        let compiler = Command { program, folder: self.root.clone(), ..self.command.clone() };
+        let subproject = self.unit.subproject.clone();
+        let projects = &mut self.memory.typescript;
+        let run = |root: RelPath| async { (list(compiler.clone(), &root, &subproject.configs).await, root) };
+        let runs: Vec<_> = roots
+            .iter()
+            .filter(|root| !projects.listings.contains_key(**root))
+            .map(|&root| run(root.clone()))
+            .collect();
+        let mut runs = stream::iter(runs).buffer_unordered(COMPILERS_AT_ONCE);
+        while let Some((listing, root)) = runs.next().await {
+            let listing = listing.map_err(|deed| {
+                let reason = format!("tsc, asked about {}, {deed}", quote(root.as_str(), 200));
+                Gap::new(GapKind::Failed, reason, "run `tsc --listFilesOnly` on that config to see why")
+            })?;
+            self.connection.mark_heard();
+            projects.aged.remove(&root);
+            projects.listings.insert(root, listing);
+        }
+        Ok(())
+    }
+}
+
 /// `compiler` runs in the root. An error says what went wrong with the run.
-pub(super) async fn list(
+async fn list(
     mut compiler: Command,
     config: &RelPath,
     configs: &BTreeSet<RelPath>,
@@ -38,24 +93,13 @@ pub(super) async fn list(
     let config = config.to_absolute(&compiler.folder);
     compiler.arguments =
         ["--project", config.as_str(), "--listFilesOnly", "--pretty", "false"].map(str::to_owned).into();
-    let (mut child, mut pipes) =
-        Child::spawn(&compiler).map_err(|error| format!("could not be started: {error}"))?;
-    drop(pipes.stdin);
-    let (mut output, mut discarded) = (Vec::new(), tokio::io::sink());
-    let (status, _, _) = tokio::join!(
-        child.wait(),
-        pipes.stdout.read_to_end(&mut output),
-        tokio::io::copy(&mut pipes.stderr, &mut discarded)
-    );
-    let output = String::from_utf8_lossy(&output);
-    match status.map_err(|error| error.to_string())? {
-        status
-            if status.success() || (matches!(status.code(), Some(1 | 2)) && output.contains("error TS")) =>
-        {
-            Ok(parse(&output, &compiler.folder, configs))
-        }
-        status => Err(format!("ended with {status}")),
+    let Output { status, stdout, .. } =
+        output(&compiler, drop).await.map_err(|error| format!("could not be run: {error}"))?;
+    let has_only_errors = matches!(status.code(), Some(1 | 2)) && stdout.contains("error TS");
+    if !status.success() && !has_only_errors {
+        return Err(format!("ended with {status}"));
     }
+    Ok(parse(&stdout, &compiler.folder, configs))
 }
 
 fn parse(output: &str, root: &Utf8Path, configs: &BTreeSet<RelPath>) -> Listing {

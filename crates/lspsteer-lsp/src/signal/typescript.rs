@@ -6,23 +6,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures_util::{StreamExt, stream};
-use lspsteer_core::{Change, ChangeKind, Gap, GapKind, Position, RelPath, quote};
-use lspsteer_process::Command;
+use lspsteer_core::{Change, ChangeKind, Gap, GapKind, RelPath, quote};
 use serde_json::json;
 
-use super::tsc::{self, Listing};
+use super::tsc::Listing;
 use super::{Answer, Answers, BATCH, all_missing, pipelined, pull};
 use crate::Server;
 use crate::catalog::Signal;
-use crate::diagnostic::config_error;
 use crate::plan::folder_of;
 use crate::transport::RequestError;
 
 /// Without a config, the open files are the program. Up to this many stay open, so that each sees the
 /// others' globals whatever was asked before.
 const MOST_LOOSE_FILES: usize = 1000;
-const COMPILERS_AT_ONCE: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Projects {
@@ -32,9 +28,9 @@ pub(super) struct Projects {
     held: BTreeSet<RelPath>,
     /// A change has come since the loaded projects were last brought up to date.
     is_dirty: bool,
-    listings: BTreeMap<RelPath, Listing>,
+    pub(super) listings: BTreeMap<RelPath, Listing>,
     /// Listings made before the latest edit, whose imports may have changed since.
-    aged: BTreeSet<RelPath>,
+    pub(super) aged: BTreeSet<RelPath>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -301,55 +297,6 @@ impl Server {
             _ => self.pull(file).await.and_then(pull::items),
         };
         Ok((file.clone(), self.answer_of(sent.map(Answer::Sent))?))
-    }
-
-    async fn answer_tsconfigs(&mut self, configs: &[RelPath]) -> Answers {
-        let subproject = self.unit.subproject.clone();
-        if let Err(gap) = self.list(&subproject.typescript.roots.iter().collect::<Vec<_>>()).await {
-            return all_missing(configs, &gap);
-        }
-        let errors = self
-            .memory
-            .typescript
-            .listings
-            .iter()
-            .flat_map(|(root, listing)| listing.errors.iter().map(move |error| (root, error)));
-        let answer = |config: &RelPath| {
-            let own = errors.clone().filter_map(|(root, error)| {
-                let (file, start) =
-                    error.place.as_ref().map_or((root, Position::START), |(file, start)| (file, *start));
-                (file == config)
-                    .then(|| config_error(&self.profile, &self.root, start, &error.code, &error.message))
-            });
-            (config.clone(), Answer::Found(own.collect()))
-        };
-        configs.iter().map(answer).collect()
-    }
-
-    /// Makes sure that each of these configs has a listing.
-    async fn list(&mut self, roots: &[&RelPath]) -> Result<(), Gap> {
-        let program = self.tools.compiler.clone().unwrap_or_default();
-        let compiler = Command { program, folder: self.root.clone(), ..self.command.clone() };
-        let subproject = self.unit.subproject.clone();
-        let projects = &mut self.memory.typescript;
-        let run =
-            |root: RelPath| async { (tsc::list(compiler.clone(), &root, &subproject.configs).await, root) };
-        let runs: Vec<_> = roots
-            .iter()
-            .filter(|root| !projects.listings.contains_key(**root))
-            .map(|&root| run(root.clone()))
-            .collect();
-        let mut runs = stream::iter(runs).buffer_unordered(COMPILERS_AT_ONCE);
-        while let Some((listing, root)) = runs.next().await {
-            let listing = listing.map_err(|deed| {
-                let reason = format!("tsc, asked about {}, {deed}", quote(root.as_str(), 200));
-                Gap::new(GapKind::Failed, reason, "run `tsc --listFilesOnly` on that config to see why")
-            })?;
-            self.connection.mark_heard();
-            projects.aged.remove(&root);
-            projects.listings.insert(root, listing);
-        }
-        Ok(())
     }
 
     fn nearest_config_folder(&self, file: &RelPath) -> Option<RelPath> {
