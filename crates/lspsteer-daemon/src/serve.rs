@@ -48,11 +48,14 @@ pub fn serve(
             env!("CARGO_PKG_VERSION"),
             std::process::id()
         );
+        let mut connections = JoinSet::new();
         let (reason, asker) = tokio::select! {
-            ending = listen(&engine, &listener) => ending,
+            ending = listen(&engine, &listener, &mut connections) => ending,
             () = interrupted => ("a signal came", None),
         };
         tracing::info!("stopping, since {reason}");
+        // Clients of open requests ask the next daemon. One that ran on could get our shutdown as its answer.
+        connections.shutdown().await;
         engine.shut_down().await;
         drop((lease, listener));
         if let Some(mut asker) = asker {
@@ -123,14 +126,16 @@ fn interruption() -> std::io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// Ends with the reason, and with the connection that asked for a stop. Requests that are still open
-/// are dropped unanswered, and their clients ask the next daemon.
-async fn listen(engine: &Arc<Engine>, listener: &Listener) -> (&'static str, Option<Connection>) {
+/// Ends with the reason, and with the connection that asked for a stop.
+async fn listen(
+    engine: &Arc<Engine>,
+    listener: &Listener,
+    connections: &mut JoinSet<Option<Connection>>,
+) -> (&'static str, Option<Connection>) {
     // A folder that is deleted and made again often gets the same inode.
     let identity =
         || engine.root.metadata().ok().map(|about| (about.dev(), about.ino(), about.created().ok()));
     let root = identity();
-    let mut connections = JoinSet::new();
     let mut last_request = Instant::now();
     let mut upkeep = tokio::time::interval(TICK);
     upkeep.set_missed_tick_behavior(MissedTickBehavior::Delay);
