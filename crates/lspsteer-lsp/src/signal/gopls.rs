@@ -1,8 +1,11 @@
 //! gopls answers pulls for sources. For `go.mod` it only pushes, before it replies to a command.
 
+use std::sync::LazyLock;
+
 use lspsteer_core::{Gap, GapKind, RelPath};
 use serde_json::{Value, json};
 
+use super::go_scope::{imported_sources, is_matched};
 use super::{Answer, Answers, all_missing, all_outside, pipelined, pull};
 use crate::Server;
 use crate::transport::RequestError;
@@ -20,8 +23,9 @@ impl Server {
             Err(error) => return Ok(all_missing(sources.iter().chain(configs), &self.gap(error))),
             Ok(()) => {}
         }
+        let imported = LazyLock::new(|| imported_sources(&self.unit, &self.documents.view));
         let (covered, uncovered): (Vec<_>, Vec<_>) =
-            sources.iter().partition(|file| self.is_in_go_packages(file));
+            sources.iter().partition(|file| is_matched(&self.unit, file) || imported.contains(*file));
         let mut answers = all_outside(uncovered);
         answers.extend(configs.iter().map(|config| (config.clone(), self.last_push(config))));
         if let Some(gap) = self.failed_go_load() {
@@ -38,7 +42,7 @@ impl Server {
         let file = self.unit.files.iter().chain(sources).find(|file| {
             self.unit.is_source(file)
                 && self.documents.view.disk.contains(file)
-                && self.is_in_go_packages(file)
+                && is_matched(&self.unit, file)
         });
         let files = Vec::from_iter(file.map(|file| self.uri(file)));
         let command = json!({"command": "gopls.diagnose_files", "arguments": [{"Files": files}]});
@@ -50,12 +54,6 @@ impl Server {
         let state = self.connection.state();
         let failure = state.progress.values().find(|progress| progress.title == LOAD_FAILURE)?;
         Some(self.load_gap(&failure.message))
-    }
-
-    /// Whether `./...` covers the file.
-    fn is_in_go_packages(&self, file: &RelPath) -> bool {
-        let mut names = file.as_str().strip_prefix(self.unit.folder.as_str()).unwrap_or_default().split('/');
-        !names.any(|name| name.starts_with(['.', '_']) || matches!(name, "testdata" | "vendor"))
     }
 
     async fn answer_go_source(&self, file: &RelPath) -> Result<(RelPath, Answer), Gap> {

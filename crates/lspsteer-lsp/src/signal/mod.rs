@@ -2,6 +2,7 @@
 
 mod clangd;
 mod configs;
+mod go_scope;
 mod gopls;
 mod guests;
 mod jdtls;
