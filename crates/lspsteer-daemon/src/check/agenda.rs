@@ -1,7 +1,6 @@
 //! The order in which a proof observes the files that a change can reach.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use lspsteer_core::{Cause, Difference, RelPath, Snapshot, Suspects, find_causes, find_suspects};
 use lspsteer_lsp::Unit;
@@ -13,8 +12,8 @@ use crate::context::Context;
 const FEW_FILES: usize = 12;
 
 pub(super) struct Agenda {
-    /// The part of the quick stage that a turn's latest edit concerns. It is observed on its own, so that it
-    /// is in the note even if the turn's earlier edits take too long to check again.
+    /// The part of the quick stage that the latest edit concerns. It is observed on its own, so that it
+    /// is in the note even if earlier edits take too long to check again.
     pub(super) lead: Vec<RelPath>,
     pub(super) quick: Vec<RelPath>,
     pub(super) rest: Vec<RelPath>,
@@ -29,9 +28,8 @@ impl Agenda {
             |snapshot: &Snapshot, path: &RelPath| scope.context.syntax().declarations(snapshot, path);
 
         let mut lead = Vec::new();
-        if let Some(step) = &scope.latest_step {
-            let current = &scope.difference.new;
-            let latest = Difference::new(Arc::new(current.with(step.before.clone())), current.clone());
+        if let Some(previous) = &scope.previous {
+            let latest = Difference::new(previous.clone(), scope.difference.new.clone());
             let causes = causes_in(&scope.context, unit, &latest);
             lead = find_suspects(&latest, &causes, &declarations, &BTreeSet::new(), files.clone()).quick;
         }

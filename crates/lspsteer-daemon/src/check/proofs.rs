@@ -35,10 +35,9 @@ impl Proofs {
         let station = || Station::live(context, unit, &question.view);
         let name = unit_name(unit);
         let known: Vec<_> = lock(&self.0).get(&name).cloned().unwrap_or_default();
-        if let Some(proof) =
-            known.into_iter().find(|proof| proof.answers(context, difference, question, &station))
+        if let Some(proof) = known.iter().find(|proof| proof.answers(context, difference, question, &station))
         {
-            return Some(proof);
+            return Some(proof.clone());
         }
         let station = station();
         // Working out the reach takes a parse of the whole unit, the first time. The server loads meanwhile.
@@ -47,7 +46,12 @@ impl Proofs {
         {
             station.start_early(&question.view, difference.changes.iter().map(|change| &change.path));
         }
-        let scope = Scope::new(context, unit, difference, question);
+        let mut earlier = known.iter().map(|proof| &proof.scope.difference);
+        let previous = earlier
+            .find(|earlier| earlier.old.id() == difference.old.id())
+            .filter(|earlier| !earlier.changes.is_empty())
+            .map(|earlier| earlier.new.clone());
+        let scope = Scope::new(context, unit, difference, question, previous);
         let is_concerned = |path: &RelPath| scope.reach.contains(path) || scope.first.contains(path);
         let is_own_source = |path: &RelPath| {
             unit.is_source(path) && path.is_in(&unit.folder) && !difference.new.contains(path)

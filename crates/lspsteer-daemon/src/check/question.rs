@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lspsteer_core::{Difference, RelPath, Snapshot, Step, View};
+use lspsteer_core::{Difference, RelPath, Snapshot, View};
 use lspsteer_lsp::Unit;
 
 use crate::context::{Context, have_packages_changed};
@@ -19,8 +19,6 @@ pub(crate) struct Question {
     pub(crate) breadth: Breadth,
     /// Files to observe in the quick stage, whether or not the change reaches them.
     pub(crate) first: BTreeSet<RelPath>,
-    /// The last step of a change that took several. What it concerns is observed before all else.
-    pub(crate) latest_step: Option<Arc<Step>>,
 }
 
 /// Which units are consulted.
@@ -35,7 +33,7 @@ pub(crate) enum Breadth {
 
 impl Question {
     pub(crate) fn new(baseline: Option<Arc<Snapshot>>, view: View, breadth: Breadth) -> Self {
-        Self { baseline, view, breadth, first: BTreeSet::new(), latest_step: None }
+        Self { baseline, view, breadth, first: BTreeSet::new() }
     }
 
     /// Blocks. The units that may have a part in the answer.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lspsteer_core::{ChangeKind, Content, Difference, Gap, GapKind, Reach, RelPath, Snapshot, Step, View};
+use lspsteer_core::{ChangeKind, Content, Difference, Gap, GapKind, Reach, RelPath, Snapshot, View};
 use lspsteer_lsp::Unit;
 
 use super::Question;
@@ -19,7 +19,8 @@ pub(super) struct Scope {
     pub(super) unreadable: Vec<(RelPath, Gap)>,
     pub(super) reach: Reach,
     pub(super) first: BTreeSet<RelPath>,
-    pub(super) latest_step: Option<Arc<Step>>,
+    /// The tree at the last check of this same change, if it has grown since.
+    pub(super) previous: Option<Arc<Snapshot>>,
 }
 
 impl Scope {
@@ -29,6 +30,7 @@ impl Scope {
         unit: &Unit,
         difference: &Arc<Difference>,
         question: &Question,
+        previous: Option<Arc<Snapshot>>,
     ) -> Self {
         let current = &difference.new;
         let included = || unit.files.iter().filter(|path| !context.setup.excluded.matches(path));
@@ -47,7 +49,7 @@ impl Scope {
                 Reach::Everything
             },
             first: question.first.clone(),
-            latest_step: question.latest_step.clone(),
+            previous,
         }
     }
 }

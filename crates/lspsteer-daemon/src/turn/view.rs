@@ -1,7 +1,6 @@
 //! A turn at one moment, for a check that runs outside the sessions' lock.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
 
 use lspsteer_config::StopMode;
 use lspsteer_core::note::name_places;
@@ -83,7 +82,6 @@ impl TurnView {
             view: View::of(self.history.latest.clone()),
             breadth: Breadth::Change,
             first: self.open_files.clone(),
-            latest_step: self.history.steps.iter().skip(1).next_back().cloned().map(Arc::new),
         }
     }
 
