@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use tempfile::TempDir;
 
@@ -97,6 +97,13 @@ impl<'a> Project<'a> {
         let output = output(self.lspsteer(words).arg("--json"), "")?;
         serde_json::from_slice(&output.stdout)
             .with_context(|| format!("lspsteer gave no report: {}", printed(&output)))
+    }
+
+    /// With no edit, `check` records the baseline. `--all` would ask for a checker of Django's JavaScript too.
+    pub(crate) fn warm_up(&self) -> Result<()> {
+        let report = self.check("check")?;
+        ensure!(report.verdict == "clean", "the unedited corpus is not clean: {:.1000}", report.note);
+        Ok(())
     }
 
     pub(crate) fn batch_check(&self) -> Result<Answer> {

@@ -213,8 +213,7 @@ fn run_target(places: &Places, options: &Options, target: &Target) -> Result<()>
 fn warm_daemon<'a>(places: &'a Places, target: &Target, cutoff: &'static str) -> Result<Project<'a>> {
     let mut project = Project::of_corpus(places, target.corpus, target.checker)?;
     project.settings.push(("LSPSTEER_EARLY_CUTOFF", cutoff));
-    let report = project.check("check --all")?;
-    ensure!(report.verdict == "clean", "the unedited corpus is not clean: {:.1000}", report.note);
+    project.warm_up()?;
     Ok(project)
 }
 

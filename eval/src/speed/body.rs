@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Result, ensure};
 
 use super::turn::timed;
-use super::{Target, duration, median, warm};
+use super::{Target, duration, median};
 use crate::Places;
 use crate::checker::Checker;
 use crate::process::output;
@@ -61,7 +61,7 @@ pub(super) fn measure(places: &Places, body: &Body) -> Result<Target> {
     let text = fs::read_to_string(project.root.join(body.file))?;
     ensure!(text.contains(body.line), "{} has no line {:?}", body.file, body.line);
     let batch_command = format!("{}{}", body.checker.usual_command(), body.flags);
-    warm(&project)?;
+    project.warm_up()?;
     let (mut proofs, mut batches) = (Vec::new(), Vec::new());
     // tsc needs one run to write its build info, and one more to learn the edited file's signature.
     let unmeasured = if body.flags.is_empty() { 0 } else { 2 };

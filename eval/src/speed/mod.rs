@@ -11,7 +11,7 @@ mod turn;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use serde::{Deserialize, Serialize};
@@ -19,7 +19,6 @@ use serde::{Deserialize, Serialize};
 use self::real_edits::{Measured, Timing};
 use crate::checker::Checker;
 use crate::process::{append_record, records, write};
-use crate::project::Project;
 use crate::readme::{publish, table};
 use crate::{Places, in_repository};
 
@@ -223,13 +222,6 @@ fn timings_table(groups: &[&Measured]) -> String {
         "Corpus|Edit|>Errors in the note|>Note|>Bare server|>Warm `check`|>Cold `check`|>Batch checker",
         rows,
     )
-}
-
-/// Observes every file, which leaves the daemon with a recorded baseline and nothing to do.
-fn warm(project: &Project<'_>) -> Result<()> {
-    let report = project.check("check --all")?;
-    ensure!(report.verdict == "clean", "expected a clean tree: {}", report.note);
-    Ok(())
 }
 
 fn median(mut samples: Vec<f64>) -> f64 {

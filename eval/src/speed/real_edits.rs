@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::bare::BareServer;
+use super::median;
 use super::turn::{self, timed};
-use super::{median, warm};
 use crate::checker::Checker;
 use crate::process::{output, stdout};
 use crate::project::{Files, Project};
@@ -77,7 +77,7 @@ pub(super) fn groups() -> Result<Vec<Group>> {
 pub(super) fn measure(places: &Places, group: Group) -> Result<Measured> {
     let copy = || Project::of_corpus(places, &group.corpus, group.checker);
     let (mut project, mut bare) = (copy()?, BareServer::start(copy()?)?);
-    warm(&project)?;
+    project.warm_up()?;
     // Each cold run starts from this state, which knows the baseline and nothing else.
     let stored = project.scratch.path().join("stored");
     corpus::copy(&project.home(), &stored)?;
@@ -90,7 +90,7 @@ pub(super) fn measure(places: &Places, group: Group) -> Result<Measured> {
         project.set(&files(NOTE_RUNS))?;
         timing.warm = check(&project, edit)?;
         project.set(&Files::new())?;
-        warm(&project)?;
+        project.warm_up()?;
         println!("{}, {}: measured warm", group.corpus, edit.name);
         timings.push((timing, files(0)));
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::turn::{self, timed};
-use super::{Target, duration, median, warm};
+use super::{Target, duration, median};
 use crate::checker::Checker;
 use crate::process::{stdout, write};
 use crate::project::{Files, Project};
@@ -28,14 +28,14 @@ pub(super) fn measure(places: &Places, size: usize) -> Result<[Target; 2]> {
     // Neither git nor lspsteer trusts the time of a file that was written a moment ago.
     std::thread::sleep(Duration::from_secs(2));
     corpus::commit(&project.root)?;
-    warm(&project)?;
+    project.warm_up()?;
 
     let (mut statuses, mut idles, mut gates) = (Vec::new(), Vec::new(), Vec::new());
     for run in 1..=RUNS {
         let files = Files::from([("src/0/0/0.ts".to_owned(), Some(module(run)))]);
         turn::begin(&project)?;
         turn::edit(&mut project, &files)?;
-        warm(&project)?;
+        project.warm_up()?;
         statuses.push(timed(|| stdout(&mut project.command("git status --porcelain")))?.1);
         idles.push(turn::edit(&mut project, &files)?.milliseconds);
         let gate = turn::stop(&project)?;

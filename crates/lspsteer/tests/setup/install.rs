@@ -136,8 +136,8 @@ fn what_cannot_be_installed_gets_instructions_and_does_not_stop_the_rest() {
 fn an_unknown_name_installs_nothing() {
     let project = with_npm(NPM);
     let output = project.lspsteer(&["install", "pyright", "python"]);
-    let expected =
-        "error: there is no server `python` to install\nhint: use one of: basedpyright, pyright, ty, pylsp\n";
+    let expected = "error: there is no server `python` to install\nhint: use one of: basedpyright, pyright, ty, pylsp; \
+         or name none, to install what this project lacks\n";
     assert_eq!((output.status, output.stderr.as_str()), (2, expected));
     assert_eq!(calls(&project), [""; 0]);
 }
