@@ -1,6 +1,9 @@
 //! Turns a server's diagnostics into ours. One that cannot be read fails the whole list.
 
+use std::collections::HashMap;
+
 use camino::Utf8Path;
+use lspsteer_core::lookup::words::words;
 use lspsteer_core::{Diagnostic, Lines, Position, Range, Severity};
 use serde::Deserialize;
 use serde_json::Value;
@@ -68,7 +71,29 @@ pub(crate) fn convert(
     }
     diagnostics.sort();
     diagnostics.dedup();
+    if profile.keeps_stale_errors {
+        drop_reworded_copies(&mut diagnostics);
+    }
     Ok(diagnostics)
+}
+
+/// Pyright 1.1.414 reports an error twice if it evaluated that code twice, and met the members of a union in
+/// another order. The copy would count as a new error.
+fn drop_reworded_copies(diagnostics: &mut Vec<Diagnostic>) {
+    let mut wordings = HashMap::new();
+    diagnostics.retain(|diagnostic| {
+        let headline = diagnostic.message.lines().next().unwrap_or_default();
+        if !headline.contains(" | ") {
+            return true;
+        }
+        let quotations = headline.split('"').map(|quoted| {
+            let mut names: Vec<_> = words(quoted).map(|word| word.text.to_owned()).collect();
+            names.sort();
+            names
+        });
+        let key = (diagnostic.range, diagnostic.code.clone(), quotations.collect::<Vec<_>>());
+        *wordings.entry(key).or_insert_with(|| headline.to_owned()) == headline
+    });
 }
 
 /// An error in a config, which has a place but no extent.
@@ -137,6 +162,25 @@ mod tests {
             found,
             [("1", Severity::Error), ("type-mismatch", Severity::Error), ("style", Severity::Warning)]
         );
+    }
+
+    #[test]
+    fn an_error_that_is_sent_again_with_its_union_in_another_order_is_one() {
+        let profile = Profile { keeps_stale_errors: true, ..Profile::default() };
+        let messages = [
+            r#"No "+=" for "str | Any" and "int""#,
+            r#"No "+=" for "Any | str" and "int""#,
+            r#"No "+=" for "int" and "Any | str""#,
+            r#"No "x" in "tuple[int, str]""#,
+            r#"No "x" in "tuple[str, int]""#,
+        ];
+        let items = messages.map(|message| {
+            let mut item = sent(json!(1), json!("operator"));
+            item["message"] = message.into();
+            item
+        });
+        let found = convert(&profile, "/p".into(), "", &items).unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(|found| found.message.as_str())), messages[1..]);
     }
 
     #[test]
