@@ -352,11 +352,14 @@ impl Site<'_> {
             Language::Rust => ("[lib]", format!("[lints.rust.{first}]\nlevel = \"deny\"\n\n[lib]")),
             Language::Go => ("go 1.26", format!("go {first}")),
         };
-        let at = text.find(old)?;
-        Some((
-            format!("{path}: {new:?}"),
-            vec![Operation::Splice(path.into(), vec![(at..at + old.len(), new)])],
-        ))
+        let splice = |old: &str, new: String| text.find(old).map(|at| (at..at + old.len(), new));
+        let mut splices = vec![splice(old, new.clone())?];
+        // This flag needs `strict`, and tsc checks no source after an error in its options.
+        if new.ends_with("\"strict\": false") {
+            let flag = "\"exactOptionalPropertyTypes\"";
+            splices.extend(splice(&format!("{flag}: true"), format!("{flag}: false")));
+        }
+        Some((format!("{path}: {new:?}"), vec![Operation::Splice(path.into(), splices)]))
     }
 }
 
