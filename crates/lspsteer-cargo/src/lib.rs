@@ -71,7 +71,7 @@ impl CargoCheck<'_> {
 
         let mut diagnostics = Diagnostics::new();
         let in_scripts = failure::in_build_scripts(&output.stderr, &workspace, &paths);
-        for (path, diagnostic) in messages.diagnostics(&paths).chain(in_scripts) {
+        for (path, diagnostic) in messages.diagnostics(&paths).into_iter().chain(in_scripts) {
             diagnostics.entry(path).or_default().insert(diagnostic);
         }
         let has_own_errors = diagnostics.values().flatten().any(|found| found.severity == Severity::Error);

@@ -1,6 +1,9 @@
 //! Reads cargo's JSON messages, and places rustc's diagnostics in the project's files.
 
+use std::collections::HashSet;
+
 use camino::Utf8PathBuf;
+use lspsteer_core::lookup::words::is_word_character;
 use lspsteer_core::{Diagnostic, Position, Range, RelPath, Severity};
 use serde::Deserialize;
 
@@ -97,9 +100,17 @@ impl Messages {
         Some(Self { is_success: is_success?, artifacts, reports })
     }
 
-    /// A file that several targets compile gives equal copies.
-    pub(crate) fn diagnostics(&self, paths: &Paths) -> impl Iterator<Item = (RelPath, Diagnostic)> {
-        self.reports.iter().filter_map(|report| report.diagnostic(paths))
+    /// A file that several targets compile gives copies, which are dropped. They need not be equal: a crate
+    /// without `std` names `core::fmt::Error` where its tests name `std::fmt::Error`.
+    pub(crate) fn diagnostics(&self, paths: &Paths) -> Vec<(RelPath, Diagnostic)> {
+        let mut diagnostics: Vec<_> =
+            self.reports.iter().filter_map(|report| report.diagnostic(paths)).collect();
+        diagnostics.sort();
+        let mut seen = HashSet::new();
+        diagnostics.retain(|(path, Diagnostic { range, code, message, .. })| {
+            seen.insert((path.clone(), *range, code.clone(), without_qualifiers(message)))
+        });
+        diagnostics
     }
 }
 
@@ -160,4 +171,12 @@ impl Span {
         let start = Position { line: self.line_start, column: self.column_start };
         Range { start, end: Position { line: self.line_end, column: self.column_end } }
     }
+}
+
+/// `Vec<Error>` for `alloc::vec::Vec<core::fmt::Error>`.
+fn without_qualifiers(message: &str) -> String {
+    let parts = message.split_inclusive("::");
+    parts
+        .map(|part| part.strip_suffix("::").map_or(part, |part| part.trim_end_matches(is_word_character)))
+        .collect()
 }
