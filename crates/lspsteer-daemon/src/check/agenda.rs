@@ -8,7 +8,7 @@ use lspsteer_lsp::Unit;
 use super::scope::Scope;
 use crate::context::Context;
 
-/// With no more files than this, the quick stage is the whole proof.
+/// With no more files than this to observe, the quick stage is the whole proof.
 const FEW_FILES: usize = 12;
 
 pub(super) struct Agenda {
@@ -36,7 +36,9 @@ impl Agenda {
         let first = scope.first.iter().chain(&lead).cloned().collect();
         let Suspects { mut quick, mut rest } =
             find_suspects(&scope.difference, causes, &declarations, &first, files);
-        if quick.len() + rest.len() <= FEW_FILES {
+        // A changed declaration can break a file that never names it. An added one seldom does.
+        let observed = if causes.is_empty() { scope.files.len() } else { quick.len() + rest.len() };
+        if observed <= FEW_FILES {
             quick.append(&mut rest);
         }
         Self { lead, quick, rest }
