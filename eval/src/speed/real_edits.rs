@@ -132,7 +132,9 @@ fn notes(
     let errors = edit.introduced.len();
     let mut timing = Timing { edit: edit.name.clone(), errors, errors_in_note: errors, ..Timing::default() };
     let (mut notes, mut floors) = (Vec::new(), Vec::new());
-    for files in (0..NOTE_RUNS).map(files) {
+    // Every deletion gives the same tree, so a cache would answer for a second run.
+    let runs = if edit.delete { 1 } else { NOTE_RUNS };
+    for files in (0..runs).map(files) {
         bare.diagnostics()?;
         let (found, floor) = timed(|| bare.set(&files, &edit.file).and_then(|()| bare.diagnostics()))?;
         let expected: BTreeSet<_> =
