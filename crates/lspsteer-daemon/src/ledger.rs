@@ -23,6 +23,8 @@ pub(crate) struct Ledger {
     kind: LedgerKind,
     file: Utf8PathBuf,
     observations: Mutex<Arc<Observations>>,
+    /// What was known of the state before. Most answers are the same again, and then share its memory.
+    earlier: Arc<Observations>,
     has_unsaved: AtomicBool,
 }
 
@@ -73,15 +75,6 @@ impl Ledgers {
 
         let file = self.folder.join(&name).join(format!("{key}.json"));
         let observations = Mutex::new(Arc::new(state::observations::load(&file).unwrap_or_default()));
-        let ledger = Arc::new(Ledger {
-            snapshot: snapshot.clone(),
-            key,
-            checker: launch.identity,
-            kind,
-            file,
-            observations,
-            has_unsaved: AtomicBool::new(false),
-        });
         let is_related = |other: &&Arc<Ledger>| {
             other.kind == LedgerKind::Exact
                 && other.checker == launch.identity
@@ -89,6 +82,16 @@ impl Ledgers {
         };
         let neighbour =
             lock(&self.units).get(&name).and_then(|ledgers| ledgers.iter().find(is_related).cloned());
+        let ledger = Arc::new(Ledger {
+            snapshot: snapshot.clone(),
+            key,
+            checker: launch.identity,
+            kind,
+            file,
+            observations,
+            earlier: neighbour.as_ref().map(|neighbour| neighbour.observations()).unwrap_or_default(),
+            has_unsaved: AtomicBool::new(false),
+        });
         if let Some(neighbour) = neighbour.filter(|_| !matches!(kind, LedgerKind::Approximate(_))) {
             ledger.inherit(&neighbour, &reach(&neighbour.snapshot));
         }
@@ -135,7 +138,8 @@ impl Ledger {
         for (path, observation) in entries {
             if !observations.get(&path).is_some_and(is_answer) {
                 self.has_unsaved.fetch_or(is_answer(&observation), Ordering::Relaxed);
-                Arc::make_mut(&mut observations).insert(path, observation);
+                let shared = self.earlier.get(&path).filter(|earlier| **earlier == observation).cloned();
+                Arc::make_mut(&mut observations).insert(path, shared.unwrap_or(observation));
             }
         }
     }

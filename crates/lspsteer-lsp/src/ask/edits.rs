@@ -52,7 +52,7 @@ impl Asker<'_> {
         let Diagnostic { range, severity, source, code, message, .. } = diagnostic;
         let lines = self.lines(path);
         // What the server sent may carry its fixes. An error from another checker has to be spelled out.
-        let sent = self.server.raw_diagnostics(path).iter().find(|sent| {
+        let sent = self.server.raw_diagnostics(path).into_iter().find(|sent| {
             self.range(&lines, &sent["range"]) == Some(*range)
                 && string(&sent["message"]).lines().next() == message.lines().next()
         });
@@ -66,7 +66,7 @@ impl Asker<'_> {
         self.request_actions(
             path,
             *range,
-            json!({"diagnostics": [sent.unwrap_or(&spelled)], "only": ["quickfix"]}),
+            json!({"diagnostics": [sent.unwrap_or(spelled)], "only": ["quickfix"]}),
         )
         .await
     }

@@ -17,7 +17,6 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::Folders;
 use lspsteer_core::{Change, ChangeKind, Gap, GapKind, Observation, RelPath, Snapshot, View, quote};
 use lspsteer_process::Command;
-use serde_json::Value;
 
 use self::documents::Documents;
 use crate::catalog::{Profile, Signal, SourceEvent};
@@ -41,7 +40,8 @@ pub struct Server {
     pub(crate) connection: Connection,
     pub(crate) documents: Documents,
     pub(crate) memory: Memory,
-    pub(crate) raw_diagnostics: HashMap<RelPath, Vec<Value>>,
+    /// As JSON text, which takes far less memory than its values.
+    pub(crate) raw_diagnostics: HashMap<RelPath, Box<str>>,
     process: Process,
     /// After `process`, so that it is dropped once nothing can make the folders again.
     new_folders: maven::NewFolders,

@@ -36,8 +36,8 @@ impl Server {
     }
 
     /// The diagnostics that the file had when it was last observed, as the server sent them.
-    pub(crate) fn raw_diagnostics(&self, path: &RelPath) -> &[Value] {
-        self.raw_diagnostics.get(path).map_or(&[], Vec::as_slice)
+    pub(crate) fn raw_diagnostics(&self, path: &RelPath) -> Vec<Value> {
+        self.raw_diagnostics.get(path).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
     }
 
     /// `uri::to_path` and `RelPath::below` lead back.

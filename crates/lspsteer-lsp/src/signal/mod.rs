@@ -157,7 +157,7 @@ impl Server {
         if items.is_empty() {
             self.raw_diagnostics.remove(file);
         } else {
-            self.raw_diagnostics.insert(file.clone(), items);
+            self.raw_diagnostics.insert(file.clone(), Value::Array(items).to_string().into());
         }
         match gap {
             None => Observation::Final(diagnostics.into()),
