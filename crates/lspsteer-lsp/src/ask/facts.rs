@@ -205,6 +205,10 @@ impl<'a> Source<'a> {
     }
 
     async fn callee(&self, call: CallSite<'a>) -> Option<String> {
+        let is_member = self.text[..call.name.offset].ends_with('.');
+        if !is_member && self.asker.server.profile.slow_callees.iter().any(|name| name == call.name.text) {
+            return None;
+        }
         let overloads =
             self.asker.signatures(self.path, self.lines.position(call.arguments)).await.unwrap_or_default();
         let label = match overloads.iter().find(|signature| signature.is_active).or(overloads.first()) {

@@ -54,6 +54,8 @@ pub(crate) struct Profile {
     pub(crate) needs_folder_events: bool,
     /// An error that a change in another file has fixed can stay until its own file gets a new version.
     pub(crate) keeps_stale_errors: bool,
+    /// Built-in functions whose signatures a note leaves out: every reader knows them, and asking is slow.
+    pub(crate) slow_callees: Vec<String>,
     /// U+2028 and U+2029 end lines too, so the server applies a change to such a text in the wrong place.
     pub(crate) has_unicode_line_ends: bool,
     /// A pull on a file that is not open gives an empty list.

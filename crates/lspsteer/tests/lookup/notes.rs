@@ -86,6 +86,13 @@ fn pyright() {
 }
 
 #[test]
+fn a_built_in_class_gets_no_signature_and_a_method_of_its_name_does() {
+    let Some(project) = PYTHON.project(Tool::Pyright) else { return };
+    let source = "class Tide:\n    def set(self, hour: int) -> None: ...\nset(1)\nTide().set(\"é\")\n";
+    assert_eq!(types(&project, "new.py", source), ["", "calls: set(hour: int) -> None"]);
+}
+
+#[test]
 fn gopls() {
     let Some(project) = GO.project(Tool::Go) else { return };
     let source = "package harbor\n\nfunc moor(berth Berth) {\n\t_ = berth.fees\n\tlocate(\"é\")\n\t_ = utf8.UTFMax\n}\n";
