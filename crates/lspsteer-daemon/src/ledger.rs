@@ -144,6 +144,13 @@ impl Ledger {
         }
     }
 
+    /// As `record`, but an answer takes the place of an earlier one.
+    pub(crate) fn replace(&self, entries: Vec<(RelPath, Observation)>) {
+        let answers = entries.into_iter().filter(|(_, observation)| is_answer(observation));
+        Arc::make_mut(&mut lock(&self.observations)).extend(answers);
+        self.has_unsaved.store(true, Ordering::Relaxed);
+    }
+
     /// Takes `other`'s answers about the files outside `reach`, the reach of the difference between the two.
     pub(crate) fn inherit(&self, other: &Self, reach: &Reach) {
         if *reach == Reach::Everything || std::ptr::eq(self, other) {

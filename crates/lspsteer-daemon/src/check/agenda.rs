@@ -17,6 +17,8 @@ pub(super) struct Agenda {
     pub(super) lead: Vec<RelPath>,
     pub(super) quick: Vec<RelPath>,
     pub(super) rest: Vec<RelPath>,
+    /// The words by which other files name what changed.
+    pub(super) changed_names: Vec<String>,
 }
 
 impl Agenda {
@@ -41,7 +43,7 @@ impl Agenda {
         if observed <= FEW_FILES {
             quick.append(&mut rest);
         }
-        Self { lead, quick, rest }
+        Self { lead, quick, rest, changed_names: causes.iter().map(|cause| cause.word.clone()).collect() }
     }
 }
 

@@ -4,6 +4,7 @@
 //! throws work away, and it can assess them at any moment.
 
 mod agenda;
+mod confirm;
 mod findings;
 mod past;
 mod proof;

@@ -111,14 +111,19 @@ impl Past {
         std::iter::once(&self.recorded).chain(&self.approximate)
     }
 
+    /// The view in which the warm server sees this snapshot, if there is one.
+    pub(super) fn overlaid_on(&self, disk: &Arc<Snapshot>) -> Option<View> {
+        Some(View { disk: disk.clone(), overlays: self.overlays.clone()? })
+    }
+
     fn place(
         &self,
         station: &Station,
         unit: &Unit,
         disk: &Arc<Snapshot>,
     ) -> Result<(Station, View), lspsteer_core::Gap> {
-        if let Some(overlays) = self.overlays.clone().filter(|_| unit.folder == station.unit.folder) {
-            return Ok((station.clone(), View { disk: disk.clone(), overlays }));
+        if let Some(view) = self.overlaid_on(disk).filter(|_| unit.folder == station.unit.folder) {
+            return Ok((station.clone(), view));
         }
         let context = &station.context;
         let launch = context.resolve(unit)?;

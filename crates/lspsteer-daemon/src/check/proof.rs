@@ -126,7 +126,7 @@ impl Proof {
         }
         match &self.work {
             Ok(work) => {
-                let launch = &work.station.launch;
+                let (launch, known) = (&work.station.launch, assessment.findings.len());
                 work.assess(
                     assessment,
                     work.past.as_ref(),
@@ -135,6 +135,7 @@ impl Proof {
                     &scope.files,
                     &waited.gap(&launch.name),
                 );
+                work.doubt_unconfirmed(&mut assessment.findings[known..]);
                 launch.remarks.iter().for_each(|remark| assessment.remark(remark.clone()));
             }
             Err(gap) => {

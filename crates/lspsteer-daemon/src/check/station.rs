@@ -105,11 +105,7 @@ impl Station {
             let started = Instant::now();
             let answer = self.ask(claim, view, &chunk).await;
             let answered = Instant::now();
-            if !self.worker.is_shadow
-                && !self.context.scan().await.is_ok_and(|now| !has_moved(&self.unit, &view.disk, &now))
-            {
-                return Err(Moved);
-            }
+            self.ensure_unmoved(view).await?;
             match answer {
                 Ok(observations) => {
                     tell(&observations);
@@ -131,6 +127,26 @@ impl Station {
             size = ((size as f64 * aim.clamp(0.5, 6.0)) as usize).clamp(SMALLEST_CHUNK, LARGEST_CHUNK);
         }
         Ok(())
+    }
+
+    /// Replaces what `ledger` has on `files`. If the checker fails, that stays.
+    pub(super) async fn observe_again(
+        &self,
+        claim: &Claim,
+        view: &View,
+        ledger: &Ledger,
+        files: &[RelPath],
+    ) -> Result<(), Moved> {
+        let answer = self.ask(claim, view, &files.into()).await;
+        self.ensure_unmoved(view).await?;
+        ledger.replace(answer.unwrap_or_default());
+        Ok(())
+    }
+
+    async fn ensure_unmoved(&self, view: &View) -> Result<(), Moved> {
+        let is_unmoved = self.worker.is_shadow
+            || self.context.scan().await.is_ok_and(|now| !has_moved(&self.unit, &view.disk, &now));
+        if is_unmoved { Ok(()) } else { Err(Moved) }
     }
 
     /// Gives exactly one observation for each file of `chunk`.

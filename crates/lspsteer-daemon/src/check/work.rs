@@ -73,12 +73,13 @@ impl Work {
     }
 
     async fn go_through_stages(&self) -> Result<(), Moved> {
-        let Agenda { lead, quick, rest } = &self.agenda;
+        let Agenda { lead, quick, rest, .. } = &self.agenda;
         let reach_stage = |stage| self.progress.send_modify(|progress| progress.0 = stage);
         self.observe_before_and_after(Urgency::Foreground, lead).await?;
         self.observe_before_and_after(Urgency::Foreground, quick).await?;
         reach_stage(Stage::Quick);
         self.observe_before_and_after(Urgency::Proof, rest).await?;
+        self.confirm_distant_errors().await?;
         reach_stage(Stage::Proved);
         if self.scope.view.overlays.is_empty() {
             self.prepare_for_next_edit();
