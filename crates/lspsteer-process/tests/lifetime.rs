@@ -6,7 +6,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
 use lspsteer_process::{Child, Command, Pipes};
-use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, getpgid, kill_process, kill_process_group, waitid,
+};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 
 /// Ignores every polite signal, starts a grandchild that does too, and then says so.
@@ -122,6 +124,8 @@ async fn stopped_children_die_when_their_parent_is_killed() {
         let (second, _pipes) = start(&shell(STUBBORN)).await;
         kill_process(pid(first.pid()), Signal::STOP).unwrap();
         kill_process_group(getpgid(Some(pid(second.pid()))).unwrap(), Signal::STOP).unwrap();
+        // The system resumes an orphaned group only if a member has stopped by then.
+        waitid(WaitId::Pid(pid(second.pid())), WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT).unwrap();
         writeln!(std::io::stdout(), "\nstopped").unwrap();
         std::future::pending::<()>().await;
     }
