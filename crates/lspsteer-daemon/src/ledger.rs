@@ -93,7 +93,7 @@ impl Ledgers {
             has_unsaved: AtomicBool::new(false),
         });
         if let Some(neighbour) = neighbour.filter(|_| !matches!(kind, LedgerKind::Approximate(_))) {
-            ledger.inherit(&neighbour, &reach(&neighbour.snapshot));
+            ledger.inherit(&neighbour, unit, &reach(&neighbour.snapshot));
         }
 
         let mut units = lock(&self.units);
@@ -152,13 +152,14 @@ impl Ledger {
     }
 
     /// Takes `other`'s answers about the files outside `reach`, the reach of the difference between the two.
-    pub(crate) fn inherit(&self, other: &Self, reach: &Reach) {
+    /// A reach speaks only of its unit's files.
+    pub(crate) fn inherit(&self, other: &Self, unit: &Unit, reach: &Reach) {
         if *reach == Reach::Everything || std::ptr::eq(self, other) {
             return;
         }
         let theirs = other.observations();
         let unreached = theirs.iter().filter(|(path, observation)| {
-            is_answer(observation) && !reach.contains(path) && self.snapshot.contains(path)
+            is_answer(observation) && unit.has(path) && !reach.contains(path) && self.snapshot.contains(path)
         });
         self.record(unreached.map(|(path, observation)| (path.clone(), observation.clone())));
     }

@@ -47,9 +47,9 @@ impl Work {
         current.drop_failures();
         let past = scope.has_baseline.then(|| Past::new(&station, &scope.difference.old, &scope.view.disk));
         if let Some(past) = &past {
-            current.inherit(&past.recorded, &scope.reach);
+            current.inherit(&past.recorded, &station.unit, &scope.reach);
             if kind == LedgerKind::Exact {
-                past.recorded.inherit(&current, &scope.reach);
+                past.recorded.inherit(&current, &station.unit, &scope.reach);
             }
         }
         // The next ledger takes over from the one that was opened last.

@@ -8,7 +8,8 @@ use lspsteer_core::{
 };
 use serde::{Deserialize, Serialize};
 
-const FORMAT: u32 = 1;
+/// A file of another format is a miss. Format 1 can hold answers that belong to another state.
+const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
