@@ -4,8 +4,6 @@ use std::fmt;
 
 use sha1::{Digest, Sha1};
 
-use crate::RelPath;
-
 /// Git's blob id of the content with CRLF read as LF. Sharing git's hash lets a commit be compared
 /// with the disk without reading its blobs.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,8 +31,8 @@ impl ContentHash {
     }
 
     /// Adds a file to a set's hash, or takes it out again, so that an edit costs one file's work.
-    pub fn toggle(&mut self, path: &RelPath, hash: Self) {
-        let digest = Sha1::new_with_prefix(hash.0).chain_update(path.as_str()).finalize();
+    pub fn toggle(&mut self, name: &str, hash: Self) {
+        let digest = Sha1::new_with_prefix(hash.0).chain_update(name).finalize();
         self.0.iter_mut().zip(digest).for_each(|(byte, other)| *byte ^= other);
     }
 }

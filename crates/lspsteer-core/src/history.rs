@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::merge::merge;
-use crate::{ContentHash, Entry, RelPath, Snapshot};
+use crate::{ContentHash, Entry, RelPath, Snapshot, Stamps};
 
 /// Beyond this, the oldest steps are joined, and what they broke has no known owner.
 const MOST_STEPS: usize = 64;
@@ -34,8 +34,8 @@ pub struct Step {
     pub owner: Owner,
     /// Each changed file as it was before the step; `None` if it did not exist.
     pub before: BTreeMap<RelPath, Option<Entry>>,
-    /// The installed packages before the step, if it changed them.
-    pub packages_before: Option<BTreeMap<RelPath, ContentHash>>,
+    /// The stamps before the step, if it changed them.
+    pub stamps_before: Option<Stamps>,
 }
 
 /// A tool call that is running, and may write.
@@ -82,8 +82,8 @@ impl History {
             return self.latest.clone();
         };
         let snapshot = self.latest.with(steps.iter().rev().flat_map(|step| step.before.clone()));
-        Arc::new(match steps.iter().find_map(|step| step.packages_before.clone()) {
-            Some(packages) => snapshot.with_packages(packages),
+        Arc::new(match steps.iter().find_map(|step| step.stamps_before.clone()) {
+            Some(stamps) => snapshot.with_stamps(stamps),
             None => snapshot,
         })
     }
@@ -141,16 +141,16 @@ impl History {
     ) -> Vec<Owner> {
         // The session's step goes first, so an error that needs another party's change too is not its own.
         let mut steps: BTreeMap<Owner, Step> = BTreeMap::new();
-        let empty = |owner| Step { owner, before: BTreeMap::new(), packages_before: None };
+        let empty = |owner| Step { owner, before: BTreeMap::new(), stamps_before: None };
         for change in now.changes_since(&self.latest).into_iter().filter(|change| is_input(&change.path)) {
             let owner = owner_of(Some(&change.path));
             let before = self.latest.files().get(&change.path).cloned();
             steps.entry(owner).or_insert_with(|| empty(owner)).before.insert(change.path, before);
         }
-        if now.packages() != self.latest.packages() {
+        if now.stamps() != self.latest.stamps() {
             let owner = owner_of(None);
-            steps.entry(owner).or_insert_with(|| empty(owner)).packages_before =
-                Some(self.latest.packages().clone());
+            steps.entry(owner).or_insert_with(|| empty(owner)).stamps_before =
+                Some(self.latest.stamps().clone());
         }
         self.latest = now;
         let owners = steps.keys().copied().collect();
@@ -174,7 +174,7 @@ impl Step {
         for (path, entry) in later.before {
             self.before.entry(path).or_insert(entry);
         }
-        self.packages_before = self.packages_before.take().or(later.packages_before);
+        self.stamps_before = self.stamps_before.take().or(later.stamps_before);
     }
 }
 

@@ -38,7 +38,7 @@ pub use history::{History, Incoming, Owner, Step, Window, owner_of};
 pub use outline::{Declaration, Dialect, Reach};
 pub use path::RelPath;
 pub use problem::Problem;
-pub use snapshot::{Change, ChangeKind, Content, Entry, Snapshot, View};
+pub use snapshot::{Change, ChangeKind, Content, Entry, Snapshot, Stamps, View};
 pub use suppression::{Suppression, added_suppressions};
 pub use suspects::{Suspects, find_suspects};
 pub use text::{Lines, Position, Range, counted, quote, without_bom};

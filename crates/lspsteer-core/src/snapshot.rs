@@ -10,7 +10,17 @@ use crate::{ContentHash, RelPath};
 pub struct Snapshot {
     id: ContentHash,
     files: BTreeMap<RelPath, Entry>,
-    packages: BTreeMap<RelPath, ContentHash>,
+    stamps: Stamps,
+}
+
+/// What checkers read besides a snapshot's files. It is known to have changed, but not how.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Stamps {
+    /// Each folder of installed packages (`node_modules`, a virtual environment), with a fingerprint of what is in it.
+    pub packages: BTreeMap<RelPath, ContentHash>,
+    /// By a unit's name, the version of the files that its checker read and that no scan lists. A unit has
+    /// none until one of those changes.
+    pub inputs: BTreeMap<String, ContentHash>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,7 +69,8 @@ pub struct View {
 
 impl Snapshot {
     pub fn new(files: BTreeMap<RelPath, Entry>, packages: BTreeMap<RelPath, ContentHash>) -> Self {
-        let mut snapshot = Self { id: ContentHash::default(), files, packages };
+        let mut snapshot =
+            Self { id: ContentHash::default(), files, stamps: Stamps { packages, ..Stamps::default() } };
         snapshot.id = snapshot.fingerprint(|_| true, |_| true);
         snapshot
     }
@@ -83,7 +94,7 @@ impl Snapshot {
                 None => snapshot.files.remove(&path),
             };
             for hash in added.into_iter().chain(removed.map(|entry| entry.hash)) {
-                snapshot.id.toggle(&path, hash);
+                snapshot.id.toggle(path.as_str(), hash);
             }
         }
         snapshot
@@ -91,11 +102,18 @@ impl Snapshot {
 
     /// This snapshot with other installed packages.
     #[must_use]
-    pub fn with_packages(mut self, packages: BTreeMap<RelPath, ContentHash>) -> Self {
-        for (path, hash) in self.packages.iter().chain(&packages) {
-            self.id.toggle(path, *hash);
+    pub fn with_packages(self, packages: BTreeMap<RelPath, ContentHash>) -> Self {
+        let inputs = self.stamps.inputs.clone();
+        self.with_stamps(Stamps { packages, inputs })
+    }
+
+    #[must_use]
+    pub fn with_stamps(mut self, stamps: Stamps) -> Self {
+        for Stamps { packages, inputs } in [&self.stamps, &stamps] {
+            packages.iter().for_each(|(path, hash)| self.id.toggle(path.as_str(), *hash));
+            inputs.iter().for_each(|(unit, version)| self.id.toggle(unit, *version));
         }
-        self.packages = packages;
+        self.stamps = stamps;
         self
     }
 
@@ -108,10 +126,13 @@ impl Snapshot {
         &self.files
     }
 
-    /// Each folder of installed packages (`node_modules`, a virtual environment) with a fingerprint
-    /// of what is in it. Their files are not in the snapshot.
+    pub fn stamps(&self) -> &Stamps {
+        &self.stamps
+    }
+
+    /// The folders of installed packages. Their files are not in the snapshot.
     pub fn packages(&self) -> &BTreeMap<RelPath, ContentHash> {
-        &self.packages
+        &self.stamps.packages
     }
 
     pub fn contains(&self, path: &RelPath) -> bool {
@@ -142,8 +163,8 @@ impl Snapshot {
         let files =
             self.files.iter().filter(|(path, _)| has_file(path)).map(|(path, entry)| (path, &entry.hash));
         let mut fingerprint = ContentHash::default();
-        for (path, hash) in files.chain(self.packages.iter().filter(|(path, _)| has_packages(path))) {
-            fingerprint.toggle(path, *hash);
+        for (path, hash) in files.chain(self.packages().iter().filter(|(path, _)| has_packages(path))) {
+            fingerprint.toggle(path.as_str(), *hash);
         }
         fingerprint
     }
@@ -167,10 +188,10 @@ impl Snapshot {
 
     /// The package folders that were added, removed or changed since `old`.
     pub fn package_changes_since<'a>(&'a self, old: &'a Self) -> impl Iterator<Item = &'a RelPath> {
-        let changed = self.packages.iter().filter(|(path, hash)| old.packages.get(*path) != Some(hash));
+        let changed = self.packages().iter().filter(|(path, hash)| old.packages().get(*path) != Some(hash));
         changed
             .map(|(path, _)| path)
-            .chain(old.packages.keys().filter(|path| !self.packages.contains_key(*path)))
+            .chain(old.packages().keys().filter(|path| !self.packages().contains_key(*path)))
     }
 
     fn differences(&self, old: &Self, differ: impl Fn(&Entry, &Entry) -> bool) -> Vec<Change> {

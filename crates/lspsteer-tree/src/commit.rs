@@ -64,13 +64,14 @@ impl Commits {
         let borrowed: Vec<_> = live.files().iter().filter(is_borrowed).collect();
         let mut fingerprint = live.fingerprint(|_| false, |_| true);
         for (path, entry) in &borrowed {
-            fingerprint.toggle(path, entry.hash);
+            fingerprint.toggle(path.as_str(), entry.hash);
         }
+        live.stamps().inputs.iter().for_each(|(unit, version)| fingerprint.toggle(unit, *version));
         let baseline = match known.baseline.take() {
             Some((cached, baseline)) if cached == fingerprint => baseline,
             _ => {
                 let entries = borrowed.into_iter().map(|(path, entry)| (path.clone(), Some(entry.clone())));
-                Arc::new(known.snapshot.with(entries).with_packages(live.packages().clone()))
+                Arc::new(known.snapshot.with(entries).with_stamps(live.stamps().clone()))
             }
         };
         known.baseline = Some((fingerprint, baseline.clone()));

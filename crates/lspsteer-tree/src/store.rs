@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_core::{Content, ContentHash, Entry, RelPath, Snapshot};
+use lspsteer_core::{Content, ContentHash, Entry, RelPath, Snapshot, Stamps};
 use serde::{Deserialize, Serialize};
 
 use crate::reading::{entry, link_entry};
@@ -28,6 +28,8 @@ pub struct StoredSnapshot {
     /// `None` for a file that the other snapshot has and this one lacks.
     files: BTreeMap<String, Option<StoredEntry>>,
     packages: Option<BTreeMap<String, String>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    inputs: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -49,8 +51,8 @@ enum StoredContent {
     Link(String),
 }
 
-/// Files to replace or remove, and the installed packages if they differ.
-type Patch = (BTreeMap<RelPath, Option<Entry>>, Option<BTreeMap<RelPath, ContentHash>>);
+/// Files to replace or remove, and the stamps if they differ.
+type Patch = (BTreeMap<RelPath, Option<Entry>>, Option<Stamps>);
 
 impl TextStore {
     pub fn new(folder: Utf8PathBuf, write: Write) -> Self {
@@ -61,7 +63,7 @@ impl TextStore {
         let changes = snapshot.changes_since(base);
         self.save_patch(
             changes.iter().map(|change| (&change.path, snapshot.files().get(&change.path))),
-            Some(snapshot.packages()),
+            Some(snapshot.stamps()),
         )
     }
 
@@ -71,22 +73,24 @@ impl TextStore {
         base: &Snapshot,
         live: &Snapshot,
     ) -> anyhow::Result<Snapshot> {
-        let (files, packages) = self.load_patch(stored, live)?;
-        Ok(base.with(files).with_packages(packages.unwrap_or_default()))
+        let (files, stamps) = self.load_patch(stored, live)?;
+        Ok(base.with(files).with_stamps(stamps.unwrap_or_default()))
     }
 
     pub fn save_patch<'a>(
         &mut self,
         files: impl Iterator<Item = (&'a RelPath, Option<&'a Entry>)>,
-        packages: Option<&BTreeMap<RelPath, ContentHash>>,
+        stamps: Option<&Stamps>,
     ) -> anyhow::Result<StoredSnapshot> {
         let save = |(path, entry): (&RelPath, Option<&Entry>)| {
             Ok((path.as_str().to_owned(), entry.map(|entry| self.save_entry(entry)).transpose()?))
         };
-        let packages = packages.map(|packages| {
-            packages.iter().map(|(path, hash)| (path.as_str().to_owned(), hash.to_string())).collect()
+        let packages = stamps.map(|stamps| {
+            stamps.packages.iter().map(|(path, hash)| (path.as_str().to_owned(), hash.to_string())).collect()
         });
-        Ok(StoredSnapshot { files: files.map(save).collect::<anyhow::Result<_>>()?, packages })
+        let inputs = stamps.iter().flat_map(|stamps| &stamps.inputs);
+        let inputs = inputs.map(|(unit, version)| (unit.clone(), version.to_string())).collect();
+        Ok(StoredSnapshot { files: files.map(save).collect::<anyhow::Result<_>>()?, packages, inputs })
     }
 
     /// Text that `live` has too is shared with it, and not read.
@@ -100,14 +104,16 @@ impl TextStore {
                 entry.as_ref().map(|entry| self.load_entry(entry, live.files().get(&path))).transpose();
             files.insert(path, entry.with_context(|| format!("the stored text of {name} is damaged"))?);
         }
-        let package = |(name, hash): (&String, &String)| {
-            Ok((path(name)?, ContentHash::parse(hash).context("a fingerprint is damaged")?))
-        };
-        let packages = stored
-            .packages
-            .as_ref()
-            .map(|packages| packages.iter().map(package).collect::<anyhow::Result<_>>());
-        Ok((files, packages.transpose()?))
+        let Some(packages) = &stored.packages else { return Ok((files, None)) };
+        let fingerprint = |hash: &str| ContentHash::parse(hash).context("a fingerprint is damaged");
+        let mut stamps = Stamps::default();
+        for (name, hash) in packages {
+            stamps.packages.insert(path(name)?, fingerprint(hash)?);
+        }
+        for (unit, version) in &stored.inputs {
+            stamps.inputs.insert(unit.clone(), fingerprint(version)?);
+        }
+        Ok((files, Some(stamps)))
     }
 
     /// Removes every text that none of `kept` names.

@@ -74,10 +74,8 @@ impl SessionStore {
         let mut steps = Vec::new();
         for step in &history.steps {
             let before = step.before.iter().map(|(path, entry)| (path, entry.as_ref()));
-            steps.push((
-                StoredOwner(step.owner),
-                self.texts.save_patch(before, step.packages_before.as_ref())?,
-            ));
+            steps
+                .push((StoredOwner(step.owner), self.texts.save_patch(before, step.stamps_before.as_ref())?));
         }
         let places = |places: &BTreeMap<ContentHash, RelPath>| {
             places.iter().map(|(key, path)| (key.to_string(), path.to_string())).collect()
@@ -124,8 +122,8 @@ impl SessionStore {
         let latest = Arc::new(self.texts.load(&stored.latest, &base.unwrap_or_default(), live)?);
         let mut steps = Vec::new();
         for (StoredOwner(owner), patch) in &stored.steps {
-            let (before, packages_before) = self.texts.load_patch(patch, live)?;
-            steps.push(Step { owner: *owner, before, packages_before });
+            let (before, stamps_before) = self.texts.load_patch(patch, live)?;
+            steps.push(Step { owner: *owner, before, stamps_before });
         }
         let places = |places: BTreeMap<String, String>| {
             places.iter().filter_map(|(key, path)| ContentHash::parse(key).zip(RelPath::new(path))).collect()

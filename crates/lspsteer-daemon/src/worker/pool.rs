@@ -53,7 +53,8 @@ impl Pool {
         live: &Arc<Snapshot>,
     ) -> Worker {
         let mut content = past.fingerprint(|path| unit.is_input(path), |_| false);
-        content.toggle(&unit.folder, live.fingerprint(|_| false, |folder| unit.uses_packages(folder)));
+        content
+            .toggle(unit.folder.as_str(), live.fingerprint(|_| false, |folder| unit.uses_packages(folder)));
         self.worker(context, unit, launch, Some((content, live.clone())))
     }
 
