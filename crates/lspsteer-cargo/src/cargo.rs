@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 use lspsteer_core::{Gap, GapKind};
-use lspsteer_process::{Command, Output};
+use lspsteer_os::{Command, Output};
 
 pub(crate) struct Cargo {
     command: Command,
@@ -43,7 +43,7 @@ impl Cargo {
     async fn run(&self, arguments: Vec<&str>, on_spawn: &mut impl FnMut(u32)) -> Result<Output, Gap> {
         let mut command = self.command.clone();
         command.arguments.extend(arguments.into_iter().chain(["--quiet", "--color=never"]).map(String::from));
-        lspsteer_process::output(&command, on_spawn).await.map_err(|error| {
+        lspsteer_os::output(&command, on_spawn).await.map_err(|error| {
             Gap::new(GapKind::Failed, format!("cargo could not be run: {error}"), "run `lspsteer doctor`")
         })
     }

@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 use lspsteer_core::{Diagnostic, Gap, GapKind, Position, Range, RelPath, Severity, quote};
-use lspsteer_process::Output;
+use lspsteer_os::Output;
 
 use crate::paths::Paths;
 use crate::workspace::Workspace;

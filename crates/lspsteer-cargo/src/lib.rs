@@ -19,7 +19,7 @@ use std::io;
 
 use camino::Utf8Path;
 use lspsteer_core::{Diagnostic, Gap, GapKind, Observation, RelPath, Severity, Snapshot};
-use lspsteer_process::{Command, Output};
+use lspsteer_os::{Command, Output};
 
 use crate::cargo::Cargo;
 use crate::coverage::Coverage;

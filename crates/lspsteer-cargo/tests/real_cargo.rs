@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_cargo::CargoCheck;
 use lspsteer_core::{Gap, GapKind, Observation, RelPath, Severity, Snapshot};
-use lspsteer_process::Command;
+use lspsteer_os::Command;
 
 const MANIFEST: &str = "[package]\nname = \"dock\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
 const LOCK: &str = "version = 4\n\n[[package]]\nname = \"dock\"\nversion = \"0.1.0\"\n";

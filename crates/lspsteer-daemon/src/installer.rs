@@ -7,7 +7,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
-use lspsteer_process::Command;
+use lspsteer_os::Command;
 
 use crate::context::Context;
 use crate::lock;
@@ -46,5 +46,5 @@ async fn run(context: &Context) -> anyhow::Result<std::process::ExitStatus> {
         folder: context.root().to_owned(),
         ..Command::default()
     };
-    Ok(lspsteer_process::output(&command, |_| {}).await?.status)
+    Ok(lspsteer_os::output(&command, |_| {}).await?.status)
 }

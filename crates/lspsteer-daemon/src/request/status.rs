@@ -29,7 +29,7 @@ pub(super) async fn status(context: &Context, config: &ConfigProblems) -> Status
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").into(),
         uptime_seconds: engine.started.elapsed().as_secs(),
-        rss_bytes: lspsteer_process::own_resident_bytes(),
+        rss_bytes: lspsteer_os::own_resident_bytes(),
         log: engine.state.log().into(),
     });
     let open_turns = tokio::time::timeout(
@@ -116,7 +116,7 @@ fn servers(context: &Context, snapshot: &Arc<Snapshot>) -> Vec<Server> {
     servers.extend(workers.iter().map(described).filter(|server| server.state != ServerState::Stopped));
     servers.sort_by_key(|server| server.pid.is_none());
     let pids: Vec<_> = servers.iter().filter_map(|server| server.pid).collect();
-    for (server, bytes) in servers.iter_mut().zip(lspsteer_process::tree_resident_bytes(&pids)) {
+    for (server, bytes) in servers.iter_mut().zip(lspsteer_os::tree_resident_bytes(&pids)) {
         server.rss_bytes = bytes;
     }
     servers

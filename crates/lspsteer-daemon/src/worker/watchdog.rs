@@ -66,7 +66,7 @@ impl Watchdog {
                 continue;
             }
             self.silence += TICK;
-            let used = lspsteer_process::tree_cpu_time(pid);
+            let used = lspsteer_os::tree_cpu_time(pid);
             self.stall = if std::mem::replace(&mut self.processor_time, used) == used {
                 self.stall + TICK
             } else {

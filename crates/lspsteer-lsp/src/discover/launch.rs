@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use lspsteer_core::{ContentHash, Gap, GapKind, quote};
-use lspsteer_process::Command;
+use lspsteer_os::Command;
 
 use super::programs::stamp;
 use super::shims::is_rustup_proxy;

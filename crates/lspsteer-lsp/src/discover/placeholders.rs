@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lspsteer_process::Command;
+use lspsteer_os::Command;
 use serde_json::{Map, Value, json};
 
 use super::Tools;

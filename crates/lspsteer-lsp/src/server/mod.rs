@@ -16,7 +16,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::Folders;
 use lspsteer_core::{Change, ChangeKind, Gap, GapKind, Observation, RelPath, Snapshot, View, quote};
-use lspsteer_process::Command;
+use lspsteer_os::Command;
 
 use self::documents::Documents;
 use crate::catalog::{Profile, Signal, SourceEvent};

@@ -1,7 +1,7 @@
 //! Points what was found for a project at a shadow of it, so that a baseline never sees the live tree.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_process::Command;
+use lspsteer_os::Command;
 use serde_json::Value;
 
 use crate::discover::Tools;

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use camino::Utf8Path;
 use futures_util::{StreamExt, stream};
 use lspsteer_core::{Gap, GapKind, Position, RelPath, quote};
-use lspsteer_process::{Command, Output, output};
+use lspsteer_os::{Command, Output, output};
 
 use super::{Answer, Answers, all_missing};
 use crate::Server;

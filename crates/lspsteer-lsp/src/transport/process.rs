@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 use lspsteer_core::quote;
-use lspsteer_process::{Child, Command};
+use lspsteer_os::{Child, Command};
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;

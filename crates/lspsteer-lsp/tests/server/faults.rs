@@ -152,7 +152,7 @@ async fn a_slow_load_is_awaited_and_a_stubborn_server_is_ended() {
     assert_eq!(bench.observe(&mut server).await.unwrap(), HEALTHY);
     assert!(server.pulse().last_heard() > started);
     tokio::time::timeout(PATIENCE, server.stop()).await.unwrap();
-    assert_eq!(lspsteer_process::tree_resident_bytes(&[pid]), [0]);
+    assert_eq!(lspsteer_os::tree_resident_bytes(&[pid]), [0]);
 }
 
 #[tokio::test]

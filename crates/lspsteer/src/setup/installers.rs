@@ -7,7 +7,7 @@ use anyhow::{Context, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::Environment;
 use lspsteer_core::{Problem, quote};
-use lspsteer_process::Command;
+use lspsteer_os::Command;
 
 use crate::project::Project;
 
@@ -104,7 +104,7 @@ impl Installer {
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let finished = runtime.block_on(async {
-            tokio::time::timeout(LONGEST_RUN, lspsteer_process::output(&command, |_| {})).await
+            tokio::time::timeout(LONGEST_RUN, lspsteer_os::output(&command, |_| {})).await
         });
         let output = match finished.with_context(|| format!("{program} did not finish"))? {
             Err(error) if error.kind() == ErrorKind::NotFound => {

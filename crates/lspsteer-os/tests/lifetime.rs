@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
-use lspsteer_process::{Child, Command, Pipes};
+use lspsteer_os::{Child, Command, Pipes};
 use rustix::process::{
     Pid, Signal, WaitId, WaitIdOptions, getpgid, kill_process, kill_process_group, waitid,
 };
@@ -147,9 +147,9 @@ async fn a_tree_is_measured_with_its_grandchildren() {
     let hoarder = r#"python3 -c 'import time; held = b"x" * (64 << 20); print("ready", flush=True); time.sleep(600)' & wait"#;
     let (large, _pipes) = start(&shell(hoarder)).await;
     let (small, _pipes) = start(&shell(STUBBORN)).await;
-    let sizes = lspsteer_process::tree_resident_bytes(&[large.pid(), small.pid(), i32::MAX as u32]);
+    let sizes = lspsteer_os::tree_resident_bytes(&[large.pid(), small.pid(), i32::MAX as u32]);
     assert!(sizes[0] > 64 << 20 && (1..64 << 20).contains(&sizes[1]) && sizes[2] == 0, "{sizes:?}");
-    assert!((1..lspsteer_process::machine_memory_bytes()).contains(&lspsteer_process::own_resident_bytes()));
+    assert!((1..lspsteer_os::machine_memory_bytes()).contains(&lspsteer_os::own_resident_bytes()));
 }
 
 #[tokio::test]
@@ -158,5 +158,5 @@ async fn processor_time_counts_a_working_grandchild() {
 while time.process_time() < 0.3: pass
 print("ready", flush=True); time.sleep(600)' & wait"#;
     let (child, _pipes) = start(&shell(worker)).await;
-    assert!(lspsteer_process::tree_cpu_time(child.pid()) >= Duration::from_millis(250));
+    assert!(lspsteer_os::tree_cpu_time(child.pid()) >= Duration::from_millis(250));
 }
