@@ -34,8 +34,7 @@ pub(crate) fn enforce_memory_limits(workers: &[Worker], limits: &Limits, folders
     // Where the machine's memory is not known, only the user's own limits hold.
     let default_mb =
         Some((lspsteer_os::machine_memory_bytes() >> 20) / 2).filter(|mb| *mb > 0).unwrap_or(u64::MAX);
-    let sizes =
-        lspsteer_os::tree_resident_bytes(&running.iter().map(|(_, pid)| *pid).collect::<Vec<_>>());
+    let sizes = lspsteer_os::tree_resident_bytes(&running.iter().map(|(_, pid)| *pid).collect::<Vec<_>>());
     let mut own = Vec::new();
     for (&(worker, pid), bytes) in running.iter().zip(sizes) {
         let limit_mb = worker.launch.memory_mb.or(limits.server_memory_mb).unwrap_or(default_mb);

@@ -1,0 +1,17 @@
+//! What the engine knows of a language: nothing but these traits.
+//!
+//! An [`Ecosystem`] splits a snapshot into [`Unit`]s. A unit's [`Subproject`] finds a [`Launch`] for each
+//! [`Role`], and says what a change cannot affect. A launch starts a [`Checker`], which gives [`Report`]s.
+
+mod checker;
+mod ecosystem;
+mod launch;
+mod navigator;
+mod unit;
+
+pub use async_trait::async_trait;
+pub use checker::{Checker, Inputs, LastHeard, Report};
+pub use ecosystem::{Ecosystem, Ecosystems};
+pub use launch::{Capabilities, Host, Launch, Program, Role, Workspace};
+pub use navigator::{Action, AskError, Asked, Navigator, Relation};
+pub use unit::{Subproject, Unaffected, Unit};

@@ -1,0 +1,1 @@
+//! Checks, baselines, workers and turns.

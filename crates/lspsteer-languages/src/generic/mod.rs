@@ -1,0 +1,3 @@
+//! Checkers that need no knowledge of their language.
+
+pub mod batch;
