@@ -27,6 +27,8 @@ pub struct Stamps {
 pub struct Entry {
     pub hash: ContentHash,
     pub content: Content,
+    /// The file's real bytes, where its text was decoded from something other than UTF-8.
+    pub encoded: Option<Arc<[u8]>>,
     /// Git ignores the file, yet a checker reads it.
     pub is_generated: bool,
     /// Differs after any write, even one that restored the content. Zero if not from the disk.
@@ -220,9 +222,25 @@ impl Entry {
         Self {
             hash: ContentHash::of(text.as_bytes()),
             content: Content::Text(text),
+            encoded: None,
             is_generated: false,
             stamp: 0,
         }
+    }
+
+    /// The file as it is on disk, if that was kept.
+    pub fn bytes(&self) -> Option<&[u8]> {
+        match &self.content {
+            Content::Text(text) => Some(self.encoded.as_deref().unwrap_or(text.as_bytes())),
+            _ => None,
+        }
+    }
+}
+
+impl Content {
+    /// Whether a shadow can be written from it.
+    pub fn is_kept(&self) -> bool {
+        matches!(self, Self::Text(_) | Self::Link(_))
     }
 }
 

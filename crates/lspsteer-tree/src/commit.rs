@@ -10,7 +10,7 @@ use lspsteer_core::{Content, ContentHash, Entry, RelPath, Snapshot};
 
 use crate::git::{Blob, Git};
 use crate::listing::is_cache;
-use crate::reading::{Interest, entry, link_entry};
+use crate::reading::{Interest, entry, kept_entry, link_entry};
 use crate::root::is_submodule;
 
 const COMMITS_KEPT: usize = 3;
@@ -76,6 +76,22 @@ impl Commits {
         };
         known.baseline = Some((fingerprint, baseline.clone()));
         Ok(baseline)
+    }
+
+    /// `entry` with its bytes, if `HEAD` or a commit in recent use has them at `path`.
+    pub fn recover(&mut self, path: &RelPath, entry: &Entry) -> Option<Entry> {
+        if entry.content.is_kept() {
+            return Some(entry.clone());
+        }
+        let (git, head) = (Git::at(&self.root)?, self.head().ok().flatten());
+        let recent = self.recent.iter().filter(|known| known.snapshot.hash(path) == Some(entry.hash));
+        let is_same = |bytes: &Vec<u8>| {
+            ContentHash::of(bytes) == entry.hash
+                || self.interest.entry_of_size(path, bytes.len() as u64).hash == entry.hash
+        };
+        let commits = recent.map(|known| &known.commit).chain(&head);
+        let bytes = commits.filter_map(|commit| git.file_at(commit, path.as_str())).find(is_same)?;
+        Some(Entry { is_generated: entry.is_generated, ..kept_entry(entry.hash, bytes) })
     }
 
     fn known(&mut self, commit: &str, live: &Snapshot) -> anyhow::Result<&mut Known> {

@@ -110,6 +110,23 @@ impl Git {
         git_folder(&self.root).is_some_and(|git| marks.iter().any(|mark| git.join(mark).exists()))
     }
 
+    /// The commits whose changes a stopped merge, cherry-pick or rebase is bringing in. Costs no process.
+    pub fn merge_parents(&self) -> Vec<String> {
+        let Some(git) = git_folder(&self.root) else { return Vec::new() };
+        // Git leaves `REBASE_HEAD` behind after some rebases.
+        let is_rebasing = ["rebase-merge", "rebase-apply"].iter().any(|mark| git.join(mark).exists());
+        let mut marks =
+            ["MERGE_HEAD", "CHERRY_PICK_HEAD"].into_iter().chain(is_rebasing.then_some("REBASE_HEAD"));
+        let commits = marks.find_map(|mark| std::fs::read_to_string(git.join(mark)).ok()).unwrap_or_default();
+        let is_id = |line: &&str| line.len() >= 40 && line.bytes().all(|byte| byte.is_ascii_hexdigit());
+        commits.lines().filter(is_id).map(str::to_owned).collect()
+    }
+
+    /// `path` is relative to this repository.
+    pub(crate) fn file_at(&self, commit: &str, path: &str) -> Option<Vec<u8>> {
+        self.run(&["cat-file", "blob", &format!("{commit}:{path}")]).ok()
+    }
+
     /// Differs whenever `HEAD` may name another commit. Costs no process.
     pub(crate) fn head_token(&self) -> Option<String> {
         let (git, common) = (git_folder(&self.root)?, common_git_folder(&self.root)?);

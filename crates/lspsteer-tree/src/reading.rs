@@ -141,10 +141,21 @@ impl Interest {
     }
 }
 
+/// An entry that holds `bytes`, whatever they are.
+pub(crate) fn kept_entry(hash: ContentHash, bytes: Vec<u8>) -> Entry {
+    match String::from_utf8(bytes) {
+        Ok(text) => entry(hash, Content::Text(text.into())),
+        Err(error) => {
+            let text = Content::Text(String::from_utf8_lossy(error.as_bytes()).into());
+            Entry { encoded: Some(error.into_bytes().into()), ..entry(hash, text) }
+        }
+    }
+}
+
 pub(crate) fn link_entry(target: &str) -> Entry {
     entry(ContentHash::of(target.as_bytes()), Content::Link(target.into()))
 }
 
 pub(crate) fn entry(hash: ContentHash, content: Content) -> Entry {
-    Entry { hash, content, is_generated: false, stamp: 0 }
+    Entry { hash, content, encoded: None, is_generated: false, stamp: 0 }
 }

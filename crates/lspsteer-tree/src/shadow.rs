@@ -8,7 +8,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_core::{Content, RelPath, Snapshot};
+use lspsteer_core::{Content, Entry, RelPath, Snapshot};
 
 use crate::packages::package_lists;
 
@@ -51,7 +51,7 @@ pub fn write_shadow(
         fs::create_dir_all(folder.to_absolute(&shadow.root))?;
     }
     for (path, entry) in inputs {
-        shadow.write_input(path, &entry.content)?;
+        shadow.write_input(path, entry)?;
     }
     for folder in &folders {
         shadow.link_the_rest(folder, &new_folders)?;
@@ -73,11 +73,11 @@ enum Replacement {
 }
 
 impl Shadow<'_> {
-    fn write_input(&self, path: &RelPath, content: &Content) -> io::Result<()> {
+    fn write_input(&self, path: &RelPath, entry: &Entry) -> io::Result<()> {
         let copy = path.to_absolute(&self.root);
-        match content {
-            Content::Text(text) => fs::write(copy, text.as_bytes()),
-            Content::Link(target) => {
+        match (entry.bytes(), &entry.content) {
+            (Some(bytes), _) => fs::write(copy, bytes),
+            (_, Content::Link(target)) => {
                 let target = Utf8Path::new(&**target);
                 symlink(self.redirect(target).as_deref().unwrap_or(target), copy)
             }
