@@ -4,3 +4,5 @@ pub mod mcp;
 pub mod project;
 pub mod scripted;
 pub mod tools;
+
+pub use lspsteer_testkit_macros::needs;

@@ -1,11 +1,10 @@
 //! Finds the real servers and agents that `cargo xtask test` installs. It installs nothing itself.
 
-use std::io::Write;
 use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 pub enum Tool {
     /// `tsc`.
     TypeScript7,
@@ -27,6 +26,8 @@ pub enum Tool {
     Pylsp,
     /// `svelteserver`, `svelte-check` and TypeScript 6, with `svelte` in the folder's `node_modules`.
     Svelte,
+    /// The machine's own `cc` and `c++`.
+    Cc,
     /// `clangd` and `clang`.
     Clangd,
     /// `jdtls`, `java` and `javac`.
@@ -47,28 +48,44 @@ pub struct Installed {
     pub variables: Vec<(String, String)>,
 }
 
+/// The variables that decide which tests are ignored.
+pub const VARIABLES: [&str; 3] = ["LSPSTEER_TEST_TOOLS", "LSPSTEER_TEST_ALL_SERVERS", "CI"];
+
+/// Why a test that needs these tools is ignored. `None` if it is to run, even if only to fail.
+pub fn reason_to_ignore(tools: &[Tool]) -> Option<String> {
+    let absent: Vec<_> = tools.iter().filter(|tool| tool.find().is_none()).collect();
+    absent.first().filter(|_| !absent.iter().any(|tool| tool.is_required())).map(|tool| tool.absence())
+}
+
 impl Tool {
-    /// Gives `None`, after saying that the test is skipped, if the tool is absent.
-    ///
     /// # Panics
-    /// Where that may not be skipped: any tool under `--all-servers`, and in CI any tool that a plain
-    /// `cargo xtask test` provides.
-    pub fn find(self) -> Option<Installed> {
-        let installed = self.locate();
-        if installed.is_none() {
-            let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-            let is_required = is_set("LSPSTEER_TEST_ALL_SERVERS") || (is_set("CI") && self.needs_only_npm());
-            let absent = format!("{self:?} is not installed; `cargo xtask test --all-servers` installs it");
-            assert!(!is_required, "{absent}");
-            // The test runner hides what `eprintln!` prints in a test that passes.
-            let thread = std::thread::current();
-            let _ = writeln!(std::io::stderr(), "skipped {}: {absent}", thread.name().unwrap_or("a test"));
-        }
-        installed
+    /// If it is absent. A test names its tools with `#[needs(...)]`, to be ignored instead.
+    #[track_caller]
+    pub fn installed(self) -> Installed {
+        self.find().unwrap_or_else(|| panic!("{}", self.absence()))
     }
 
-    fn locate(self) -> Option<Installed> {
+    fn absence(self) -> String {
+        match self {
+            Self::Cc => "`cc` and `c++` are not on PATH".to_owned(),
+            _ => format!("{self:?} is not installed; `cargo xtask test --all-servers` installs it"),
+        }
+    }
+
+    /// Any tool is under `--all-servers`. In CI, so is any that a plain `cargo xtask test` provides.
+    fn is_required(self) -> bool {
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        is_set("LSPSTEER_TEST_ALL_SERVERS") || (is_set("CI") && self.needs_only_npm())
+    }
+
+    pub fn find(self) -> Option<Installed> {
         let (name, programs) = self.layout();
+        if self == Self::Cc {
+            // It is on PATH already, and its folder must not come before another tool's.
+            let path = std::env::var("PATH").ok()?;
+            let folder = path.split(':').map(Utf8PathBuf::from).find(|folder| folder.join(name).is_file())?;
+            return Some(Installed { folder, path: Vec::new(), variables: Vec::new() });
+        }
         let folder = installed_folder(name)?;
         let mut path = vec![folder.join(programs)];
         let mut variables = Vec::new();
@@ -109,6 +126,7 @@ impl Tool {
             Self::Basedpyright => ("basedpyright", "bin"),
             Self::Ty => ("ty", "bin"),
             Self::Pylsp => ("pylsp", "bin"),
+            Self::Cc => ("c++", ""),
             Self::Clangd => ("clangd", "bin"),
             Self::LuaLanguageServer => ("lua", "bin"),
             Self::Gradle => ("gradle", "bin"),

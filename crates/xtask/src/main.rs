@@ -48,14 +48,18 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
 
 fn test(set: Set, arguments: &[&str]) -> Result<()> {
     let tools = tools::install(set)?;
+    let with_tools = |arguments: &[&str]| {
+        let mut command = cargo(arguments);
+        command.env("LSPSTEER_TEST_TOOLS", &tools);
+        if set == Set::All {
+            command.env("LSPSTEER_TEST_ALL_SERVERS", "1");
+        }
+        command
+    };
     // Tests run other packages' programs, which `cargo test` does not build for them. With all
     // targets, features resolve as they do for the tests, so nothing is built twice.
-    cargo(&["build", "--locked", "--workspace", "--all-targets"]).run()?;
-    let mut test = cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]);
-    if set == Set::All {
-        test.env("LSPSTEER_TEST_ALL_SERVERS", "1");
-    }
-    test.args(arguments).env("LSPSTEER_TEST_TOOLS", tools).run()
+    with_tools(&["build", "--locked", "--workspace", "--all-targets"]).run()?;
+    with_tools(&["test", "--locked", "--workspace", "--no-fail-fast"]).args(arguments).run()
 }
 
 fn lint() -> Result<()> {

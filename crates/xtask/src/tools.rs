@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::run::{Run, workspace_root};
+use crate::run::{Run, cargo, workspace_root};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Set {
@@ -119,7 +119,9 @@ fn install_tool(folder: &Utf8Path, steps: &[Step]) -> Result<()> {
         fs::remove_dir_all(folder)?;
     }
     steps.iter().try_for_each(|step| step.apply(folder))?;
-    Ok(fs::write(stamp, recipe)?)
+    fs::write(stamp, recipe)?;
+    // Tests that were compiled as ignored must be compiled again.
+    cargo(&["clean", "--quiet", "--package", "lspsteer-testkit-macros"]).run()
 }
 
 impl Step {

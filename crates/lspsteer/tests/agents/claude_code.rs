@@ -1,5 +1,6 @@
 //! The real Claude Code CLI against a scripted model, in a project that `init` wired.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, assert_has, run};
 use lspsteer_testkit::tools::Tool;
 use serde_json::{Value, json};
@@ -7,8 +8,8 @@ use serde_json::{Value, json};
 use crate::session::{BAD, BAD_TIDES, CALLER, GOOD_TIDES, TIDES, harbour};
 
 /// Gives what the model was sent in answer to each step, and then what the user saw.
-fn drive(project: &Project, steps: &[Value]) -> Option<(Vec<String>, String)> {
-    let claude = Tool::ClaudeCode.find()?;
+fn drive(project: &Project, steps: &[Value]) -> (Vec<String>, String) {
+    let claude = Tool::ClaudeCode.installed();
     project.lspsteer(&["init", "--claude"]).succeeded();
     project.commit();
     project.write("../script.json", json!({"steps": steps}).to_string());
@@ -27,7 +28,7 @@ fn drive(project: &Project, steps: &[Value]) -> Option<(Vec<String>, String)> {
     assert!(requests[0].contains("`incomplete` is not a pass"), "the rule was not sent");
     // The last step ends the run, so one more request would mean one more block.
     assert_eq!(requests.len(), steps.len(), "{requests:#?}");
-    Some((requests[1..].to_vec(), project.read("../out/stdout.txt")))
+    (requests[1..].to_vec(), project.read("../out/stdout.txt"))
 }
 
 fn tool(name: &str, input: &Value) -> Value {
@@ -46,9 +47,10 @@ fn stop() -> Value {
     json!({"text": "Done."})
 }
 
+#[needs(ClaudeCode, TypeScript7)]
 #[test]
 fn the_model_gets_notes_a_tool_result_and_a_block_and_is_let_go_after_the_fix() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let edit =
         json!({"file_path": "${PROJECT}/src/tides.ts", "old_string": GOOD_TIDES, "new_string": BAD_TIDES});
     let steps = [
@@ -60,7 +62,7 @@ fn the_model_gets_notes_a_tool_result_and_a_block_and_is_let_go_after_the_fix() 
         tool("Bash", &json!({"command": "rm src/depth.ts; git checkout src/tides.ts"})),
         stop(),
     ];
-    let Some((sent, shown)) = drive(&project, &steps) else { return };
+    let (sent, shown) = drive(&project, &steps);
     assert_has(&sent[1], &["1 new error", CALLER]);
     assert_has(&sent[2], &["src/depth.ts:1"]);
     assert_has(&sent[3], &["tool_result", "2 new errors", CALLER, "src/depth.ts:1"]);
@@ -68,13 +70,14 @@ fn the_model_gets_notes_a_tool_result_and_a_block_and_is_let_go_after_the_fix() 
     assert!(!sent.concat().contains("old.ts") && !shown.contains("not verified"), "{shown}");
 }
 
+#[needs(ClaudeCode, TypeScript7)]
 #[test]
 fn a_batch_gets_one_note_and_a_model_that_never_fixes_is_let_go_after_two_blocks() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let batch = [write("src/uses.ts", "export { depth } from './depth';\n"), write("src/depth.ts", BAD)];
     let steps =
         [json!({"tools": batch}), stop(), write("src/b.ts", BAD), stop(), write("src/c.ts", BAD), stop()];
-    let Some((sent, shown)) = drive(&project, &steps) else { return };
+    let (sent, shown) = drive(&project, &steps);
     assert_eq!(sent[0].matches("new error").count(), 1, "{}", sent[0]);
     assert!(sent[0].contains("src/depth.ts:1") && !sent[0].contains("src/uses.ts:1"), "{}", sent[0]);
     assert_has(&sent[1], &["Stop hook", "1 new error"]);

@@ -1,12 +1,14 @@
 //! The stop gate: it blocks for the session's own errors, within bounds, and fails open.
 
+use lspsteer_testkit::needs;
 use serde_json::json;
 
 use crate::session::{BAD, BAD_TIDES, CALLER, GOOD, GOOD_TIDES, Session, TIDES, harbour, kill_daemon};
 
+#[needs(TypeScript7)]
 #[test]
 fn it_blocks_and_checks_the_repair_afresh() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES);
     session.stop().blocks_for(CALLER).says("1 new error").omits("old.ts");
@@ -14,9 +16,10 @@ fn it_blocks_and_checks_the_repair_afresh() {
     session.send("Stop", &json!({"stop_hook_active": true})).is_silent();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn an_unfixable_error_blocks_once_if_nothing_changes() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES);
     session.stop().blocks_for(CALLER);
@@ -24,9 +27,10 @@ fn an_unfixable_error_blocks_once_if_nothing_changes() {
     session.stop().lets_go().tells_user("1 new error");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn alternating_errors_block_twice_even_if_the_daemon_is_killed_between_stops() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit("src/a.ts", BAD);
     session.stop().blocks_for("src/a.ts:1");
@@ -40,9 +44,10 @@ fn alternating_errors_block_twice_even_if_the_daemon_is_killed_between_stops() {
     session.stop().lets_go().tells_user("1 new error");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_daemon_restart_in_mid_turn_keeps_the_baseline_and_the_blame() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     project.write("src/users.ts", BAD);
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES).says(CALLER);
@@ -50,9 +55,10 @@ fn a_daemon_restart_in_mid_turn_keeps_the_baseline_and_the_blame() {
     session.stop().blocks_for(CALLER).says("1 new error").omits("users.ts");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_daemon_that_dies_during_a_command_still_learns_whose_change_it_was() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     let call = session.shell_call("edit");
     session.send("PreToolUse", &call);
@@ -62,9 +68,10 @@ fn a_daemon_that_dies_during_a_command_still_learns_whose_change_it_was() {
     session.stop().blocks_for(CALLER);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn errors_from_an_earlier_turn_are_mentioned_and_do_not_block() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES);
     session.stop().blocks_for(CALLER);
@@ -80,9 +87,10 @@ fn errors_from_an_earlier_turn_are_mentioned_and_do_not_block() {
     session.stop().blocks_for("src/depth.ts:1").says("1 new error");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn an_error_from_an_earlier_turn_is_followed_through_new_messages_and_moves() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES);
     session.stop().blocks_for(CALLER);
@@ -100,9 +108,10 @@ fn an_error_from_an_earlier_turn_is_followed_through_new_messages_and_moves() {
     session.stop().is_silent();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn compaction_and_a_task_notification_start_no_turn() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES);
     session.send("SessionStart", &json!({"source": "compact"}));
@@ -112,9 +121,10 @@ fn compaction_and_a_task_notification_start_no_turn() {
     session.stop().blocks_for(CALLER);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn without_a_prompt_the_sessions_start_is_the_baseline() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     project.write("src/users.ts", BAD);
     let session = Session::unannounced(&project, "one");
     session.start();
@@ -122,18 +132,20 @@ fn without_a_prompt_the_sessions_start_is_the_baseline() {
     session.stop().blocks_for(CALLER).omits("users.ts");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn without_a_prompt_or_a_start_it_compares_with_head_and_never_blocks() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::unannounced(&project, "one");
     project.write(TIDES, BAD_TIDES);
     session.send("PostToolUse", &session.edit_call(TIDES)).says(CALLER).omits("old.ts");
     session.stop().lets_go();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_suppression_comment_that_the_turn_added_is_named() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit("src/depth.ts", &format!("// @ts-ignore\n{BAD}"));
     session.stop().lets_go().tells_user("src/depth.ts:1");
@@ -143,9 +155,10 @@ fn a_suppression_comment_that_the_turn_added_is_named() {
     session.stop().blocks_for(CALLER).says("src/width.ts:1").omits("depth.ts");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn an_agent_cannot_turn_off_its_own_gate() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit("lspsteer.toml", "stop = 'off'\nexclude = ['src']\n[timeouts]\nstop = 0\n");
     session.edit(TIDES, BAD_TIDES);
@@ -153,9 +166,10 @@ fn an_agent_cannot_turn_off_its_own_gate() {
     session.stop().blocks_for(CALLER);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn stop_report_tells_the_user_and_stop_off_says_nothing() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     project.write("lspsteer.toml", "stop = 'report'\n");
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES).says(CALLER);
@@ -166,9 +180,10 @@ fn stop_report_tells_the_user_and_stop_off_says_nothing() {
     session.stop().is_silent();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_bad_config_is_told_once_and_never_blocks() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     project.write("lspsteer.toml", "stpo = 'off'\n");
     let session = Session::unannounced(&project, "one");
     let replies = [
@@ -187,9 +202,10 @@ fn a_bad_config_is_told_once_and_never_blocks() {
     assert!(replies.iter().all(|reply| !reply.blocks), "{replies:#?}");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn state_that_cannot_be_written_never_blocks_and_is_not_told_on_every_call() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     // A file in the folder's place stops root too, unlike a mode.
     project.write(project.lspsteer_home.join("state"), "");
     let session = Session::unannounced(&project, "one");
@@ -202,9 +218,10 @@ fn state_that_cannot_be_written_never_blocks_and_is_not_told_on_every_call() {
     session.stop().lets_go();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_block_that_cannot_be_counted_on_disk_is_not_made() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES).says(CALLER);
     project.shell(r#"cd "$LSPSTEER_HOME"/state/projects/*; mv sessions lost; ln -s daemon.log sessions"#);

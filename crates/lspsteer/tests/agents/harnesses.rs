@@ -1,5 +1,6 @@
 //! A turn in each harness, made of its recorded payloads, against a real server.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::Project;
 use serde_json::{Value, json};
 
@@ -53,6 +54,7 @@ fn turn(project: &Project, harness: &'static str, events: &str) -> (Value, Value
     (recorded.send(after), recorded.send(stop))
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn each_harness_gets_the_note_and_the_block_in_its_own_shape() {
     let context = "/hookSpecificOutput/additionalContext";
@@ -81,7 +83,7 @@ fn each_harness_gets_the_note_and_the_block_in_its_own_shape() {
             "/model",
         ),
     ] {
-        let Some(project) = harbour() else { return };
+        let project = harbour();
         let (after_edit, at_stop) = turn(&project, harness, events);
         match note {
             Some(pointer) => assert_names_error(&after_edit, pointer),
@@ -91,9 +93,10 @@ fn each_harness_gets_the_note_and_the_block_in_its_own_shape() {
     }
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn the_prompt_that_follows_a_block_starts_no_turn() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let gemini = Recorded { project: &project, harness: "gemini" };
     turn(&project, "gemini", "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent");
     gemini.send("BeforeAgent.after-block");
@@ -102,7 +105,7 @@ fn the_prompt_that_follows_a_block_starts_no_turn() {
     gemini.send("AfterTool");
     assert_names_error(&gemini.send("AfterAgent.active"), "/reason");
 
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let opencode = Recorded { project: &project, harness: "opencode" };
     let events = "session.created chat.message tool.execute.before tool.execute.after session.idle";
     let (_, block) = turn(&project, "opencode", events);
@@ -116,9 +119,10 @@ fn the_prompt_that_follows_a_block_starts_no_turn() {
     assert_names_error(&opencode.send("session.idle"), "/model");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_failed_codex_patch_stops_owning_its_files_at_the_next_call() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let codex = Recorded { project: &project, harness: "codex" };
     codex.send("UserPromptSubmit");
     codex.send("PreToolUse");
@@ -128,9 +132,10 @@ fn a_failed_codex_patch_stops_owning_its_files_at_the_next_call() {
     assert_eq!(codex.send("Stop")["decision"], Value::Null);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn an_interrupted_turn_is_left_alone() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     for (harness, events, end, fields) in [
         ("opencode", ["chat.message", "tool.execute.before"], "session.idle", json!({"interrupted": true})),
         ("pi", ["before_agent_start", "tool_call"], "agent_before_settle", json!({"outcome": "aborted"})),
@@ -147,9 +152,10 @@ fn an_interrupted_turn_is_left_alone() {
     }
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn kimis_subagents_are_not_blocked_though_their_stop_looks_like_the_parents() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let kimi = Recorded { project: &project, harness: "kimi" };
     for name in ["UserPromptSubmit", "SubagentStart", "SubagentStart", "PreToolUse"] {
         kimi.send(name);
@@ -161,9 +167,10 @@ fn kimis_subagents_are_not_blocked_though_their_stop_looks_like_the_parents() {
     assert_names_error(&kimi.send("Stop"), "/hookSpecificOutput/permissionDecisionReason");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn cursors_subagent_joins_the_open_turn() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let cursor = Recorded { project: &project, harness: "cursor" };
     let subagent = json!({"conversation_id": "subagent"});
     cursor.send("beforeSubmitPrompt");

@@ -1,13 +1,15 @@
 //! What the model is told after a tool.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::wait_until;
 use serde_json::json;
 
 use crate::session::{BAD, BAD_TIDES, CALLER, GOOD, GOOD_TIDES, Session, TIDES, harbour, merged};
 
+#[needs(TypeScript7)]
 #[test]
 fn the_note_after_an_edit_names_the_broken_caller_once_and_then_the_fix() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     let note = session.edit(TIDES, BAD_TIDES);
     note.says("1 new error").says(CALLER).says("port: string").omits("old.ts");
@@ -18,9 +20,10 @@ fn the_note_after_an_edit_names_the_broken_caller_once_and_then_the_fix() {
     session.stop().is_silent();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_passing_syntax_error_is_told_alone_and_its_repair_repeats_nothing() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit("src/depth.ts", BAD).says("src/depth.ts:1");
     session.edit(TIDES, BAD_TIDES).says(CALLER);
@@ -34,9 +37,10 @@ fn a_passing_syntax_error_is_told_alone_and_its_repair_repeats_nothing() {
     session.edit(TIDES, BAD_TIDES).is_silent();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_prompt_starts_the_server_although_the_baseline_is_recorded() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     assert_eq!(project.check(&[])["verdict"], "clean");
     project.lspsteer(&["stop"]).succeeded();
     Session::begin(&project, "one");
@@ -45,18 +49,20 @@ fn a_prompt_starts_the_server_although_the_baseline_is_recorded() {
     });
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_shell_command_that_edits_and_then_fails_gets_a_note() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.shell("ls").is_silent();
     session.shell("rm src/tides.ts; exit 3").says("src/chart.ts:1");
     session.stop().blocks_for("src/chart.ts:1");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn an_unknown_tool_may_write_anywhere() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     let call = json!({"tool_name": "mcp__files__save", "tool_use_id": "call", "tool_input": {}});
     session.send("PreToolUse", &call).is_silent();
@@ -64,9 +70,10 @@ fn an_unknown_tool_may_write_anywhere() {
     session.send("PostToolUse", &call).says(CALLER);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn the_edits_of_a_batch_are_reported_once_against_their_final_contents() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     project.lspsteer(&["init", "--claude"]).succeeded();
     let root = project.root.clone();
     let project = project.with_variable("CLAUDE_PROJECT_DIR", root.as_str());
@@ -86,9 +93,10 @@ fn the_edits_of_a_batch_are_reported_once_against_their_final_contents() {
     session.send("PostToolBatch", &batch).is_silent();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn an_edit_that_was_refused_does_not_take_over_the_users_change() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     project.write(TIDES, BAD_TIDES);
     let refusal =
@@ -98,9 +106,10 @@ fn an_edit_that_was_refused_does_not_take_over_the_users_change() {
     session.stop().lets_go();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn every_event_twice_gives_one_note_and_leaves_both_blocks() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let mut session = Session::unannounced(&project, "one");
     session.stutters = true;
     session.start().is_silent();
@@ -115,18 +124,20 @@ fn every_event_twice_gives_one_note_and_leaves_both_blocks() {
     session.send("SessionEnd", &json!({})).is_silent();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn after_edit_false_leaves_only_the_gate() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     project.write("lspsteer.toml", "after_edit = false\n");
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES).is_silent();
     session.stop().blocks_for(CALLER);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_file_that_cannot_be_checked_is_mentioned_once_and_never_blocks() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let project = project.without_servers();
     let session = Session::unannounced(&project, "one");
     session.start();

@@ -1,12 +1,14 @@
 //! Whose error it is: never the agent's for what the user, git or another session did.
 
+use lspsteer_testkit::needs;
 use serde_json::json;
 
 use crate::session::{BAD, BAD_TIDES, BLAMED_CALLER, CALLER, GOOD, Session, TIDES, harbour};
 
+#[needs(TypeScript7)]
 #[test]
 fn the_users_edit_between_turns_is_part_of_the_baseline() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit("src/depth.ts", GOOD).is_silent();
     session.stop().is_silent();
@@ -16,9 +18,10 @@ fn the_users_edit_between_turns_is_part_of_the_baseline() {
     session.stop().is_silent();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn the_users_edit_after_an_interrupted_command_is_not_the_agents() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.send("PreToolUse", &session.shell_call("sleep 100"));
     project.write(TIDES, BAD_TIDES);
@@ -27,9 +30,10 @@ fn the_users_edit_after_an_interrupted_command_is_not_the_agents() {
     session.stop().blocks_for("src/depth.ts:1").omits(BLAMED_CALLER);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn the_users_edit_in_mid_turn_does_not_block() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit("src/depth.ts", GOOD);
     project.write(TIDES, BAD_TIDES);
@@ -39,9 +43,10 @@ fn the_users_edit_in_mid_turn_does_not_block() {
     session.stop().blocks_for("src/depth.ts:1").says("1 new error").omits(BLAMED_CALLER);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn the_users_edit_while_an_editing_tool_runs_does_not_block() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     let call = session.edit_call("src/depth.ts");
     session.send("PreToolUse", &call);
@@ -50,9 +55,10 @@ fn the_users_edit_while_an_editing_tool_runs_does_not_block() {
     session.stop().lets_go();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn two_sessions_in_one_tree_each_answer_for_their_own_errors() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let [first, second, reader] = ["first", "second", "reader"].map(|id| Session::begin(&project, id));
     first.edit(TIDES, BAD_TIDES).says(CALLER);
     second.edit("src/depth.ts", BAD).says("src/depth.ts:1").omits(BLAMED_CALLER);
@@ -62,9 +68,10 @@ fn two_sessions_in_one_tree_each_answer_for_their_own_errors() {
     second.stop().blocks_for("src/depth.ts:1").omits(BLAMED_CALLER);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn where_two_sessions_calls_overlap_only_named_files_have_an_owner() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let [editor, runner] = ["editor", "runner"].map(|id| Session::begin(&project, id));
     let command = runner.shell_call("npm test");
     runner.send("PreToolUse", &command);
@@ -74,9 +81,10 @@ fn where_two_sessions_calls_overlap_only_named_files_have_an_owner() {
     editor.stop().blocks_for(CALLER);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_read_only_subagent_is_not_blocked_for_its_parents_error() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES);
     let subagent = session.subagent("explorer");
@@ -85,9 +93,10 @@ fn a_read_only_subagent_is_not_blocked_for_its_parents_error() {
     session.stop().blocks_for(CALLER);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_subagent_gets_notes_and_its_parent_is_blocked_once_it_has_ended() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     let subagent = session.subagent("writer");
     subagent.edit(TIDES, BAD_TIDES).says(CALLER);
@@ -96,9 +105,10 @@ fn a_subagent_gets_notes_and_its_parent_is_blocked_once_it_has_ended() {
     session.send("Stop", &json!({"background_tasks": []})).blocks_for(CALLER);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_new_branch_and_a_commit_do_not_excuse_a_bad_edit() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES);
     session.shell("git checkout -q -b topic").is_silent();
@@ -106,9 +116,10 @@ fn a_new_branch_and_a_commit_do_not_excuse_a_bad_edit() {
     session.stop().blocks_for(CALLER);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_pull_brings_no_blame_and_excuses_no_earlier_edit() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     project.shell("git clone -q . ../upstream");
     project
         .write("../upstream/src/pulled.ts", BAD)
@@ -119,9 +130,10 @@ fn a_pull_brings_no_blame_and_excuses_no_earlier_edit() {
     session.stop().blocks_for(CALLER).says("1 new error").omits("pulled.ts:1");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn checking_out_a_broken_branch_brings_no_blame() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     project.shell("git checkout -q -b broken");
     project.write(TIDES, BAD_TIDES).commit();
     project.shell("git checkout -q main");
@@ -130,9 +142,10 @@ fn checking_out_a_broken_branch_brings_no_blame() {
     session.stop().lets_go();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_package_that_the_agent_removes_is_never_clean() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     project
         .write("package.json", r#"{"dependencies": {"buoy": "1"}}"#)
         .write(

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, is_running, run, wait_until};
 use serde_json::json;
 
@@ -38,18 +39,20 @@ fn an_unknown_flag_lets_the_agent_stop_and_says_so() {
     assert_eq!(project.daemon_pid(), None);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_cold_start_leaves_no_pipe_open_on_descriptors_1_2_and_3() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let payload = Session::unannounced(&project, "one").payload("SessionStart", &json!({}));
     // `run` returns only at the end of file on both pipes. The daemon's own end would bring that too.
     run(project.command("/bin/sh").args(["-c", "lspsteer hook 3>&1"]), payload).succeeded();
     assert!(project.daemon_pid().is_some());
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn it_ends_though_its_input_never_does() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES);
     for (input, expected) in [("{\"cwd\": ".to_owned(), ""), (session.payload("Stop", &json!({})), CALLER)] {
@@ -73,9 +76,10 @@ fn a_closed_stdout_is_no_failure() {
     run(project.command(PROGRAM).args(["hook", "--usr"]).stdout(writer), payload).succeeded();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_stuck_daemon_is_told_once_and_leaves_the_work_unverified() {
-    let Some(mut project) = harbour() else { return };
+    let mut project = harbour();
     Session::begin(&project, "one");
     project.variables.remove("LSPSTEER_TIMEOUTS_AFTER_EDIT");
     let session = Session::unannounced(&project, "one");
@@ -89,9 +93,10 @@ fn a_stuck_daemon_is_told_once_and_leaves_the_work_unverified() {
     session.stop().lets_go().tells_user("not verified");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_daemon_that_dies_in_mid_request_is_replaced() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.edit(TIDES, BAD_TIDES);
     let pid = project.daemon_pid().unwrap();

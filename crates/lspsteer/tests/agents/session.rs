@@ -18,16 +18,16 @@ pub(crate) const BLAMED_CALLER: &str = "src/chart.ts:2:21";
 pub(crate) const GOOD: &str = "export const depth: number = 1;\n";
 pub(crate) const BAD: &str = "export const depth: number = 'deep';\n";
 
-/// Committed, with one old error. `None` where TypeScript is not installed and tests may be skipped.
-pub(crate) fn harbour() -> Option<Project> {
-    let project = fill(Project::new(crate::PROGRAM))?;
+/// Committed, with one old error.
+pub(crate) fn harbour() -> Project {
+    let project = fill(Project::new(crate::PROGRAM));
     project.commit();
-    Some(project)
+    project
 }
 
-pub(crate) fn fill(project: Project) -> Option<Project> {
+pub(crate) fn fill(project: Project) -> Project {
     let project =
-        project.with_tool(&Tool::TypeScript7.find()?).with_variable("LSPSTEER_TIMEOUTS_AFTER_EDIT", "30");
+        project.with_tool(&Tool::TypeScript7.installed()).with_variable("LSPSTEER_TIMEOUTS_AFTER_EDIT", "30");
     project
         .write(".gitignore", "node_modules\n.claude/worktrees\n")
         .write(
@@ -37,7 +37,7 @@ pub(crate) fn fill(project: Project) -> Option<Project> {
         .write(TIDES, GOOD_TIDES)
         .write("src/chart.ts", "import { tideAt } from './tides';\nexport const noon = tideAt(12);\n")
         .write("src/old.ts", "export const name: string = 1;\n");
-    Some(project)
+    project
 }
 
 pub(crate) fn kill_daemon(project: &Project) {

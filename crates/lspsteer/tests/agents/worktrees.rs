@@ -1,5 +1,6 @@
 //! Which projects get a daemon: the one in which the harness was started and its worktrees, and no other.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::Project;
 use serde_json::json;
 
@@ -11,9 +12,10 @@ fn has_daemon(project: &Project, folder: &str) -> bool {
     !project.lspsteer(&["status", "--json", folder]).succeeded().json()["daemon"].is_null()
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn an_edit_in_a_worktree_inside_the_project_is_checked_there() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let session = Session::begin(&project, "one");
     session.shell(&format!("git worktree add -q {INSIDE}")).is_silent();
     project.write(format!("{INSIDE}/src/users.ts"), BAD);
@@ -25,9 +27,10 @@ fn an_edit_in_a_worktree_inside_the_project_is_checked_there() {
     project.lspsteer(&["stop", INSIDE]).succeeded();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_command_in_a_worktree_beside_the_project_is_checked_until_that_is_removed() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     project.shell("git worktree add -q ../beside");
     let mut session = Session::begin(&project, "one");
     session.folder = project.scratch.join("beside");
@@ -39,9 +42,10 @@ fn a_command_in_a_worktree_beside_the_project_is_checked_until_that_is_removed()
     session.stop().is_silent();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn an_edit_in_a_submodule_is_checked_by_the_project_that_holds_it() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     project.shell(
         "git init -q ../library && echo 'export const size = 1;' > ../library/size.ts
          git -C ../library add -A && git -C ../library commit -qm 'Add size'
@@ -54,9 +58,10 @@ fn an_edit_in_a_submodule_is_checked_by_the_project_that_holds_it() {
     assert!(!has_daemon(&project, "src/library"));
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn another_repository_starts_nothing_even_after_the_agent_has_moved_there() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     project.write(".git/info/exclude", "nested\n").shell("git clone -q . ../other; git clone -q . nested");
     let mut session = Session::begin(&project, "one");
     for other in ["../other", "nested"] {
@@ -71,9 +76,10 @@ fn another_repository_starts_nothing_even_after_the_agent_has_moved_there() {
     session.shell("rm ../src/tides.ts").says("src/chart.ts:1");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn without_git_a_package_inside_the_project_belongs_to_it() {
-    let Some(project) = fill(Project::without_git(crate::PROGRAM)) else { return };
+    let project = fill(Project::without_git(crate::PROGRAM));
     project.write("src/part/package.json", "{}").write("src/part/depth.ts", GOOD);
     let session = Session::begin(&project, "one");
     session.edit("src/part/depth.ts", BAD).says("src/part/depth.ts:1");
@@ -92,9 +98,10 @@ fn a_session_in_the_home_folder_is_told_so_once() {
     assert!(!has_daemon(&project, "."));
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_user_level_hook_acts_only_where_init_was_run() {
-    let Some(project) = harbour() else { return };
+    let project = harbour();
     let starts_daemon = |folder: &str| {
         let mut session = Session::unannounced(&project, folder);
         session.folder = project.root.join(folder);

@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Output, findings, run};
 
 use crate::{PROGRAM, broken_project, empty_project};
@@ -44,9 +45,10 @@ fn a_wrong_request_gets_one_line_and_status_2() {
     project.lspsteer(&["check", "--timeout", "1e99"]).succeeded();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_path_is_taken_from_the_working_directory_and_narrows_only_what_is_shown() {
-    let Some(project) = broken_project() else { return };
+    let project = broken_project();
     assert_eq!(findings(&project.check(&[]), "introduced"), BOTH);
     assert_eq!(findings(&project.check(&["."]), "introduced"), BOTH);
     let from =
@@ -63,15 +65,17 @@ fn a_path_is_taken_from_the_working_directory_and_narrows_only_what_is_shown() {
     assert_eq!(findings(&from(project.home.clone(), "../project/api").json(), "introduced"), [BOTH[0]]);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_check_that_runs_out_of_time_is_incomplete() {
-    let Some(project) = broken_project() else { return };
+    let project = broken_project();
     assert_eq!(project.check(&["--timeout", "0"])["verdict"], "incomplete");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn piped_text_is_the_note_and_no_daemon_leaves_none() {
-    let Some(project) = broken_project() else { return };
+    let project = broken_project();
     let output = project.lspsteer(&["check", "--no-daemon"]);
     assert_eq!(project.daemon_pid(), None);
     let report = project.check(&["--no-daemon"]);
@@ -79,9 +83,10 @@ fn piped_text_is_the_note_and_no_daemon_leaves_none() {
     assert_eq!(output.stdout.trim_end(), report["note"].as_str().unwrap().trim_end());
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_refused_socket_is_told_and_the_work_is_done_in_process() {
-    let Some(project) = broken_project() else { return };
+    let project = broken_project();
     // A short name, so that the socket folder is inside it on every system.
     let home = tempfile::tempdir_in("/tmp").unwrap();
     let project = project.with_variable("LSPSTEER_HOME", home.path().to_str().unwrap());
@@ -92,9 +97,10 @@ fn a_refused_socket_is_told_and_the_work_is_done_in_process() {
     assert_eq!(project.shell(r#"ls "$LSPSTEER_HOME/sockets""#), "");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_closed_stdout_keeps_the_exit_status() {
-    let Some(project) = broken_project() else { return };
+    let project = broken_project();
     for (arguments, status) in
         [("check", 1), ("check --json", 1), ("config", 0), ("completions zsh", 0), ("man", 0)]
     {
@@ -110,9 +116,10 @@ fn on_a_terminal(python: &mut Command) -> String {
     run(python.args(["-c", script, PROGRAM, "check"]).env("TERM", "xterm"), "").succeeded().stdout
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_terminal_gets_snippets_in_colour_unless_no_color_is_set() {
-    let Some(project) = broken_project() else { return };
+    let project = broken_project();
     project.write("api/use.ts", "import { id } from \"../id\";\nid(1); // \u{1b}]0;title\u{7}\n");
     let coloured = on_a_terminal(&mut project.command("python3"));
     assert!(coloured.contains("\u{1b}[91m") && !coloured.contains("\u{1b}]"), "{coloured:?}");

@@ -1,5 +1,6 @@
 //! `config` and `trust`, and what a config does to a check.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{findings, run};
 use lspsteer_testkit::tools::Tool;
 use serde_json::json;
@@ -49,18 +50,20 @@ fn a_bad_config_fails_a_check_and_never_a_stop() {
     }
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn each_client_of_one_daemon_gets_its_own_settings() {
-    let Some(project) = broken_project() else { return };
+    let project = broken_project();
     let excluding =
         run(project.command(PROGRAM).args(["check", "--json"]).env("LSPSTEER_EXCLUDE", "web*/"), "");
     assert_eq!(findings(&excluding.json(), "introduced").len(), 1);
     assert_eq!(findings(&project.check(&[]), "introduced").len(), 2);
 }
 
+#[needs(Pyright)]
 #[test]
 fn a_project_chooses_a_program_only_once_trusted_and_its_worktrees_inherit_that() {
-    let Some(pyright) = Tool::Pyright.find() else { return };
+    let pyright = Tool::Pyright.installed();
     let project = empty_project().with_tool(&pyright);
     let (wrapper, marker) = (project.scratch.join("wrapper"), project.scratch.join("ran"));
     project.write(&wrapper, format!("#!/bin/sh\ntouch '{marker}'\nexec pyright-langserver \"$@\"\n"));

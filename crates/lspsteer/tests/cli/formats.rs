@@ -1,5 +1,6 @@
 //! The formats that other programs read.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::run;
 use lspsteer_testkit::tools::Tool;
 use serde_json::{Value, json};
@@ -14,9 +15,10 @@ const ajv = new (from("ajv"))({ schemaId: "auto", format: "full", validateSchema
 if (!ajv.validate(schema, JSON.parse(require("fs").readFileSync(0)))) throw new Error(ajv.errorsText());
 "#;
 
+#[needs(TypeScript7)]
 #[test]
 fn json_has_the_promised_fields() {
-    let Some(project) = broken_project() else { return };
+    let project = broken_project();
     let report = project.lspsteer(&["check", "--format", "json", "--all"]).json();
     assert_eq!(report["baseline"]["kind"], "git");
     assert!(
@@ -36,9 +38,10 @@ fn json_has_the_promised_fields() {
     );
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn github_annotations_are_one_escaped_line_each() {
-    let Some(project) = broken_project() else { return };
+    let project = broken_project();
     project.write("a\n::error::forged.kt", "fun main() {}\n");
     let output = project.lspsteer(&["check", "--format", "github", "--all"]);
     let heads: Vec<_> = output.stdout.lines().filter_map(|line| line.split("::").nth(1)).collect();
@@ -52,9 +55,10 @@ fn github_annotations_are_one_escaped_line_each() {
     assert!(output.stdout.contains("%0Awas: "), "{}", output.stdout);
 }
 
+#[needs(SarifSchema, TypeScript7)]
 #[test]
 fn sarif_fits_its_schema() {
-    let Some((project, schema)) = broken_project().zip(Tool::SarifSchema.find()) else { return };
+    let (project, schema) = (broken_project(), Tool::SarifSchema.installed());
     let validate = |log: &Value| {
         run(project.command("node").args(["-e", VALIDATE, schema.folder.as_str()]), log.to_string())
     };

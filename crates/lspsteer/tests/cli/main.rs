@@ -20,8 +20,8 @@ fn empty_project() -> Project {
 }
 
 /// One old error, and an uncommitted change that breaks a file in each of two folders.
-fn broken_project() -> Option<Project> {
-    let project = Project::new(PROGRAM).with_tool(&Tool::TypeScript7.find()?);
+fn broken_project() -> Project {
+    let project = Project::new(PROGRAM).with_tool(&Tool::TypeScript7.installed());
     project
         .write("tsconfig.json", r#"{ "compilerOptions": { "strict": true, "lib": ["es2022"] } }"#)
         .write("id.ts", "export function id(size: number): number {\n  return size;\n}\n")
@@ -30,5 +30,5 @@ fn broken_project() -> Option<Project> {
         .write("web, 100%/use.ts", "import { id } from \"../id\";\n\"🍜\" + id(2);\n")
         .commit();
     project.write("id.ts", "export function id(size: string): number {\n  return size.length;\n}\n");
-    Some(project)
+    project
 }

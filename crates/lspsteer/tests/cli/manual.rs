@@ -4,6 +4,7 @@
 use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::Project;
 use lspsteer_testkit::tools::Tool;
 
@@ -64,9 +65,10 @@ fn the_config_page_has_every_key() {
     }
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn the_demo_prints_the_note_in_the_readme_and_leaves_nothing() {
-    let Some(typescript) = Tool::TypeScript7.find() else { return };
+    let typescript = Tool::TypeScript7.installed();
     let project = Project::without_git(PROGRAM).with_tool(&typescript);
     let temporary = project.root.clone();
     let project = project.with_variable("TMPDIR", temporary.as_str());

@@ -5,6 +5,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, is_running, run, wait_until};
 
 use crate::{PROGRAM, broken_project, empty_project};
@@ -35,9 +36,10 @@ fn status_restart_and_stop_start_nothing() {
     assert!(!project.lspsteer_home.exists());
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn restart_replaces_the_server_and_stop_ends_it() {
-    let Some(project) = broken_project() else { return };
+    let project = broken_project();
     let server_pid = || {
         project.check(&["--all"]);
         project.status()["servers"][0]["pid"].as_u64().map(|pid| pid as u32)

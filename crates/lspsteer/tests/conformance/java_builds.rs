@@ -1,5 +1,6 @@
 //! Maven and Gradle projects of two modules, each imported once by the real jdtls.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, is_running, wait_until};
 use lspsteer_testkit::tools::Tool;
 
@@ -20,9 +21,10 @@ const MAVEN_PLUGINS: [(&str, &str, &[&str]); 8] = [
     ("site", "3.12.1", &["site", "deploy"]),
 ];
 
+#[needs(Jdtls)]
 #[test]
 fn jdtls_with_maven() {
-    let Some(project) = sources() else { return };
+    let project = sources();
     write_maven_build(&project);
     write_stand_in_plugins(&project);
     project.commit();
@@ -31,9 +33,10 @@ fn jdtls_with_maven() {
     break_and_fix_the_other_module(&project);
 }
 
+#[needs(Jdtls)]
 #[test]
 fn jdtls_with_a_maven_library_that_was_never_fetched() {
-    let Some(project) = sources() else { return };
+    let project = sources();
     write_maven_build(&project);
     write_stand_in_plugins(&project);
     let library = format!("<dependency>{}</dependency></dependencies>", coordinates("moon", "moon", "1"));
@@ -46,9 +49,10 @@ fn jdtls_with_a_maven_library_that_was_never_fetched() {
     assert_eq!(project.shell("git clean -ndx"), "", "the import leaves nothing in the project");
 }
 
+#[needs(Gradle, Jdtls)]
 #[test]
 fn jdtls_with_gradle() {
-    let (Some(project), Some(gradle)) = (sources(), Tool::Gradle.find()) else { return };
+    let (project, gradle) = (sources(), Tool::Gradle.installed());
     let project = project.with_tool(&gradle);
     project.write("settings.gradle", "include 'tides', 'chart'\n");
     project.write("tides/build.gradle", "plugins { id 'java-library' }\n");
@@ -82,8 +86,8 @@ fn break_and_fix_the_other_module(project: &Project) {
 }
 
 /// `chart` uses `tides`, and has an old error.
-fn sources() -> Option<Project> {
-    let project = Project::new(env!("CARGO_BIN_EXE_lspsteer")).with_tool(&Tool::Jdtls.find()?);
+fn sources() -> Project {
+    let project = Project::new(env!("CARGO_BIN_EXE_lspsteer")).with_tool(&Tool::Jdtls.installed());
     let tides = "package tides;\n\npublic class Tides {\n    public static int tideAt(int hour) {\n        \
         return hour * 2;\n    }\n}\n";
     let chart = "package chart;\n\nclass Chart {\n    int noon = tides.Tides.tideAt(12);\n    \
@@ -92,11 +96,7 @@ fn sources() -> Option<Project> {
     // Java takes the home folder from the account, whatever HOME says.
     project.write_user_config("pass_environment = [\"JAVA_TOOL_OPTIONS\"]\n");
     let (options, gradle) = (format!("-Duser.home={}", project.home), project.home.join(".gradle"));
-    Some(
-        project
-            .with_variable("JAVA_TOOL_OPTIONS", &options)
-            .with_variable("GRADLE_USER_HOME", gradle.as_str()),
-    )
+    project.with_variable("JAVA_TOOL_OPTIONS", &options).with_variable("GRADLE_USER_HOME", gradle.as_str())
 }
 
 fn write_maven_build(project: &Project) {

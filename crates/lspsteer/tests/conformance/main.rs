@@ -8,47 +8,56 @@ mod fixture;
 mod java_builds;
 mod trial;
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::tools::Tool;
 
 use crate::trial::Trial;
 
 const TSC: &str = "tsc --pretty false";
 
+#[needs(TypeScript7)]
 #[test]
 fn typescript_7() {
     Trial::new("typescript", "typescript", Tool::TypeScript7, TSC).run();
 }
 
+#[needs(TypeScript6)]
 #[test]
 fn typescript_6() {
     Trial::new("typescript", "typescript-language-server", Tool::TypeScript6, TSC).run();
 }
 
+#[needs(TypeScript6Node20)]
 #[test]
 fn typescript_6_on_node_20() {
     Trial::new("typescript", "typescript-language-server", Tool::TypeScript6Node20, TSC).run();
 }
 
+#[needs(Pyright)]
 #[test]
 fn pyright() {
     Trial::new("python", "pyright", Tool::Pyright, "pyright | grep ' - error'").chosen().run();
 }
 
+#[needs(Basedpyright)]
 #[test]
 fn basedpyright() {
     Trial::new("python", "basedpyright", Tool::Basedpyright, "basedpyright | grep ' - error'").chosen().run();
 }
 
+#[needs(Ty)]
 #[test]
 fn ty() {
     Trial::new("python", "ty", Tool::Ty, "ty check --output-format concise | grep 'error\\['").chosen().run();
 }
 
+#[needs(Pylsp)]
 #[test]
 fn pylsp() {
     Trial::new("python", "pylsp", Tool::Pylsp, "pyflakes .").chosen().without_types().run();
 }
 
+#[needs(RustAnalyzer)]
 #[test]
 fn cargo_with_rust_analyzer() {
     let oracle =
@@ -56,23 +65,27 @@ fn cargo_with_rust_analyzer() {
     Trial::new("rust", "cargo", Tool::RustAnalyzer, oracle).run();
 }
 
+#[needs(Go)]
 #[test]
 fn gopls() {
     Trial::new("go", "gopls", Tool::Go, "go build -gcflags=-e ./... 2>&1").run();
 }
 
+#[needs(Clangd)]
 #[test]
 fn clangd_with_compile_flags() {
     let oracle = "clang -fsyntax-only @compile_flags.txt *.c 2>&1 | grep 'error: '";
     Trial::new("c", "clangd", Tool::Clangd, oracle).run();
 }
 
+#[needs(Clangd)]
 #[test]
 fn clangd_with_a_compilation_database() {
     let oracle = "grep -o 'clang [^,]*cpp' build/compile_commands.json | sh 2>&1 | grep 'error: '";
     Trial::new("cpp", "clangd", Tool::Clangd, oracle).run();
 }
 
+#[needs(Svelte, TypeScript6Node20)]
 #[test]
 fn svelteserver() {
     Trial::new("svelte", "svelteserver", Tool::Svelte, "svelte-check --output machine | grep ' ERROR '")
@@ -82,11 +95,13 @@ fn svelteserver() {
 
 const JAVAC: &str = "javac -d out -XDshould-stop.ifError=FLOW $(find . -name '*.java') 2>&1 | grep ': error'";
 
+#[needs(Jdtls)]
 #[test]
 fn jdtls_with_a_plain_folder() {
     Trial::new("java", "jdtls", Tool::Jdtls, JAVAC).run();
 }
 
+#[needs(LuaLanguageServer)]
 #[test]
 fn lua_language_server() {
     let oracle = "lua-language-server --check . --checklevel Warning --logpath ../log --metapath ../meta";

@@ -59,7 +59,7 @@ impl Trial {
     }
 
     pub(crate) fn run(&self) {
-        let Some(mut project) = self.project() else { return };
+        let mut project = self.project();
         let fixture = &self.fixture;
         let mut failures = Vec::new();
         assert_eq!(self.oracle(&project), [fixture.old_error.clone()].into(), "the oracle, at the start");
@@ -105,8 +105,8 @@ impl Trial {
         }
     }
 
-    fn project(&self) -> Option<Project> {
-        let tools: Vec<_> = self.tools.iter().map(|tool| tool.find()).collect::<Option<_>>()?;
+    fn project(&self) -> Project {
+        let tools: Vec<_> = self.tools.iter().map(|tool| tool.installed()).collect();
         let mut project =
             tools.iter().rfold(Project::new(env!("CARGO_BIN_EXE_lspsteer")), Project::with_tool);
         if self.is_chosen {
@@ -125,7 +125,7 @@ impl Trial {
             project.write(".gitignore", "node_modules\n");
         }
         project.commit();
-        Some(project)
+        project
     }
 
     fn introduced(&self, change: &Change) -> BTreeSet<String> {

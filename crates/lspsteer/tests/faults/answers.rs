@@ -1,5 +1,6 @@
 //! A check reflects every write that finished before it began, or says that it is incomplete.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, findings, wait_until};
 use lspsteer_testkit::scripted::{Action, Fault, Reporting, Script};
 use lspsteer_testkit::tools::Tool;
@@ -133,9 +134,10 @@ fn two_worktrees_that_are_edited_at_once_each_get_their_own_answer() {
     assert_broken(&client.finish().json());
 }
 
+#[needs(Pyright)]
 #[test]
 fn two_clients_with_different_virtual_environments_each_get_their_own_answer() {
-    let Some(pyright) = Tool::Pyright.find() else { return };
+    let pyright = Tool::Pyright.installed();
     let mut project = Project::new(crate::PROGRAM).with_tool(&pyright);
     project.write("pyrightconfig.json", "{}").commit();
     project.write("main.py", "import tides\n\nheight: int = tides.height\n");
@@ -156,9 +158,10 @@ fn two_clients_with_different_virtual_environments_each_get_their_own_answer() {
 }
 
 /// The note's types come from a hover, which makes pyright meet the error a second time.
+#[needs(Pyright)]
 #[test]
 fn an_error_that_was_shown_with_its_types_goes_when_another_file_fixes_it() {
-    let Some(pyright) = Tool::Pyright.find() else { return };
+    let pyright = Tool::Pyright.installed();
     let project = Project::new(crate::PROGRAM).with_tool(&pyright);
     project.write("pyrightconfig.json", "{}").write("py/__init__.py", "").write("py/tide.py", "height = 1\n");
     project.write("py/chart.py", "from .tide import height\n").commit();

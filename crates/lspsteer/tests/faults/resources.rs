@@ -1,5 +1,6 @@
 //! Memory, background work, sharing, and installing on demand.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, findings, is_running, wait_until};
 use lspsteer_testkit::scripted::{Action, Fault, Script};
 use lspsteer_testkit::tools::Tool;
@@ -100,9 +101,10 @@ fn with_npm(script: &str) -> Project {
     project.without_servers()
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn auto_install_installs_once_and_only_when_the_user_set_it() {
-    let Some(typescript) = Tool::TypeScript7.find() else { return };
+    let typescript = Tool::TypeScript7.installed();
     let project = with_npm(&format!("ln -s '{}/node_modules' .", typescript.folder));
     assert_eq!(project.check(&[])["verdict"], "incomplete");
     assert!(!project.home.join("calls").exists());

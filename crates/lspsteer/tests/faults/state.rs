@@ -125,7 +125,7 @@ fn an_unwritable_state_folder_is_named_and_a_check_without_a_daemon_still_works(
 
 #[test]
 fn a_full_disk_never_blocks_an_agent_and_spoils_nothing_that_was_saved() {
-    let Some(project) = session::fill(Project::new(crate::PROGRAM)) else { return };
+    let project = session::fill(Project::new(crate::PROGRAM));
     project.lspsteer(&["baseline"]).succeeded();
     project.lspsteer(&["stop"]).succeeded();
     // No file can grow, as on a full disk. The daemon inherits that from the client that starts it.

@@ -1,5 +1,6 @@
 //! The command-line twins: how they name a place, their JSON and their exit statuses.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{assert_has, run};
 use lspsteer_testkit::tools::Tool;
 use serde_json::json;
@@ -7,9 +8,10 @@ use serde_json::json;
 use crate::PROGRAM;
 use crate::programs::TYPESCRIPT;
 
+#[needs(TypeScript7)]
 #[test]
 fn each_command_answers_as_text_and_as_json() {
-    let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
+    let project = TYPESCRIPT.project(Tool::TypeScript7);
     project.write("extra.ts", "export const level = tide;\n");
     for (command, status, outcome, expected) in [
         ("hover Berth.fee", 0, "answered", "fee(nights: number): number"),
@@ -59,9 +61,10 @@ fn each_command_answers_as_text_and_as_json() {
     assert_has(&from_below.stdout, &["`clearance` at port.ts:2:17"]);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn from_a_folder_that_is_no_project_the_file_says_which_one_is_meant() {
-    let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
+    let project = TYPESCRIPT.project(Tool::TypeScript7);
     let from_outside = |command: &str| {
         run(project.command(PROGRAM).args(command.split(' ')).current_dir(&project.scratch), "")
     };

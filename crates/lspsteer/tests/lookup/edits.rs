@@ -1,6 +1,7 @@
 //! Renames are complete across subprojects, and are written whole or not at all.
 
 use lspsteer_testkit::mcp::McpClient;
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{assert_has, run};
 use lspsteer_testkit::tools::Tool;
 use serde_json::json;
@@ -26,7 +27,7 @@ const MONOREPO: &[(&str, &str)] = &[
 ];
 
 fn rename_across_tsconfigs(tool: Tool) {
-    let Some(project) = project(tool, MONOREPO) else { return };
+    let project = project(tool, MONOREPO);
     project.shell("chmod 755 tool/run.ts");
     let mut client = McpClient::start(&project);
     let references = client.call("lsp_references", json!({"symbol": "tide", "file": "core"}));
@@ -59,16 +60,19 @@ fn rename_across_tsconfigs(tool: Tool) {
     assert_has(&moved, &["applied to 3 files", "lspsteer: clean"]);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_cold_typescript_7_renames_across_tsconfigs() {
     rename_across_tsconfigs(Tool::TypeScript7);
 }
 
+#[needs(TypeScript6Node20)]
 #[test]
 fn a_cold_typescript_6_renames_across_tsconfigs() {
     rename_across_tsconfigs(Tool::TypeScript6Node20);
 }
 
+#[needs(Pyright)]
 #[test]
 fn a_python_rename_reaches_another_subproject() {
     let files = [
@@ -77,7 +81,7 @@ fn a_python_rename_reaches_another_subproject() {
         ("app/pyrightconfig.json", r#"{"extraPaths": ["../core"]}"#),
         ("app/main.py", "import tides\nfrom tides import tide\nprint(tide(), tides.tide())\n"),
     ];
-    let Some(project) = project(Tool::Pyright, &files) else { return };
+    let project = project(Tool::Pyright, &files);
     let mut client = McpClient::start(&project);
     assert_has(
         &client.call("lsp_references", json!({"symbol": "tide"})),
@@ -93,6 +97,7 @@ fn a_python_rename_reaches_another_subproject() {
     );
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn uses_through_another_packages_build_output_are_found_and_renamed() {
     let files = [
@@ -107,7 +112,7 @@ fn uses_through_another_packages_build_output_are_found_and_renamed() {
             "import * as core from \"core\";\nimport { tide } from \"core\";\ntide() + core.tide();\n",
         ),
     ];
-    let Some(project) = project(Tool::TypeScript7, &files) else { return };
+    let project = project(Tool::TypeScript7, &files);
     project.shell("mkdir node_modules && ln -s ../core node_modules/core");
     let mut client = McpClient::start(&project);
     for place in [json!({"symbol": "tide"}), json!({"symbol": "tide", "file": "app/main.ts"})] {
@@ -119,9 +124,10 @@ fn uses_through_another_packages_build_output_are_found_and_renamed() {
     assert_eq!(project.read("app/main.ts"), crlf(&files[6].1.replace("tide", "flood")));
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn the_diff_is_what_applying_would_do() {
-    let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
+    let project = TYPESCRIPT.project(Tool::TypeScript7);
     for change in [["locate", "find"], ["berth.ts", "lib/quay.ts"]] {
         let rename = |flag| project.lspsteer(&["rename", change[0], change[1], flag]).succeeded();
         let diff = rename("--json").json()["diff"].as_str().unwrap().to_owned();
@@ -132,9 +138,10 @@ fn the_diff_is_what_applying_would_do() {
     }
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn an_edit_that_fails_part_way_leaves_every_file_as_it_was() {
-    let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
+    let project = TYPESCRIPT.project(Tool::TypeScript7);
     let mut client = McpClient::start(&project);
     // Not even root can create this name, and by then the importer has been replaced.
     let too_long = format!("quay/{}.ts", "z".repeat(300));
@@ -148,9 +155,10 @@ fn an_edit_that_fails_part_way_leaves_every_file_as_it_was() {
     assert_eq!(project.shell("git status --porcelain; ls -A"), ".git\nberth.ts\nport.ts\ntsconfig.json\n");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn nothing_outside_the_project_is_edited() {
-    let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
+    let project = TYPESCRIPT.project(Tool::TypeScript7);
     project.shell("mv port.ts .. && ln -s ../port.ts port.ts && ln -s .. up");
     let mut client = McpClient::start(&project);
     for arguments in [
@@ -164,9 +172,10 @@ fn nothing_outside_the_project_is_edited() {
     assert_eq!(project.read("berth.ts"), crlf(TYPESCRIPT.library.1));
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_rename_that_may_be_incomplete_is_shown_but_not_applied() {
-    let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
+    let project = TYPESCRIPT.project(Tool::TypeScript7);
     project.write("Map.vue", "<script>import { locate } from './berth';</script>\n").commit();
     let output = project.lspsteer(&["rename", "locate", "find", "--apply"]);
     assert_has(
@@ -176,9 +185,10 @@ fn a_rename_that_may_be_incomplete_is_shown_but_not_applied() {
     assert_eq!((output.status, project.shell("git status --porcelain")), (3, String::new()));
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn an_applied_edit_returns_what_it_broke() {
-    let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
+    let project = TYPESCRIPT.project(Tool::TypeScript7);
     let output = project.lspsteer(&["rename", "locate", "tide", "--apply"]);
     assert_has(&output.stdout, &["applied to 2 files", "new errors", "berth.ts:11:17"]);
     assert_eq!(output.status, 1);

@@ -1,6 +1,7 @@
 //! Every look-up against each real server, on one small program with CRLF and non-ASCII text.
 
 use lspsteer_testkit::mcp::McpClient;
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, assert_has};
 use lspsteer_testkit::tools::Tool;
 use serde_json::json;
@@ -119,7 +120,7 @@ impl Program {
 }
 
 fn typescript(tool: Tool) {
-    let Some(project) = TYPESCRIPT.project(tool) else { return };
+    let project = TYPESCRIPT.project(tool);
     let mut client = TYPESCRIPT.exercise(&project);
     TYPESCRIPT.assert_implementations(&mut client);
     assert_has(
@@ -132,19 +133,22 @@ fn typescript(tool: Tool) {
     assert_has(&project.read("port.ts"), &["from \"./quai é/berth\";\r\n"]);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn typescript_7() {
     typescript(Tool::TypeScript7);
 }
 
+#[needs(TypeScript6Node20)]
 #[test]
 fn typescript_6() {
     typescript(Tool::TypeScript6Node20);
 }
 
+#[needs(Pyright)]
 #[test]
 fn pyright() {
-    let Some(project) = PYTHON.project(Tool::Pyright) else { return };
+    let project = PYTHON.project(Tool::Pyright);
     let mut client = PYTHON.exercise(&project);
     let implementations =
         client.call("lsp_definition", json!({"symbol": "Berth", "kind": "implementations"}));
@@ -159,9 +163,10 @@ fn pyright() {
     PYTHON.assert_cannot_move(&project, &mut client);
 }
 
+#[needs(Go)]
 #[test]
 fn gopls() {
-    let Some(project) = GO.project(Tool::Go) else { return };
+    let project = GO.project(Tool::Go);
     let mut client = GO.exercise(&project);
     GO.assert_implementations(&mut client);
     assert_has(
@@ -171,9 +176,10 @@ fn gopls() {
     GO.assert_cannot_move(&project, &mut client);
 }
 
+#[needs(RustAnalyzer)]
 #[test]
 fn rust_analyzer() {
-    let Some(project) = RUST.project(Tool::RustAnalyzer) else { return };
+    let project = RUST.project(Tool::RustAnalyzer);
     let mut client = RUST.exercise(&project);
     RUST.assert_implementations(&mut client);
     assert_has(

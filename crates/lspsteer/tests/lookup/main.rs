@@ -21,20 +21,20 @@ const TSCONFIG: (&str, &str) = (
         "module": "esnext", "moduleResolution": "bundler", "lib": ["es2022"]}}"#,
 );
 
-/// A committed project whose files all have CRLF line ends. `None` if the tool is not installed.
-fn project(tool: Tool, files: &[(&str, &str)]) -> Option<Project> {
-    let project = Project::new(PROGRAM).with_tool(&tool.find()?);
+/// A committed project whose files all have CRLF line ends.
+fn project(tool: Tool, files: &[(&str, &str)]) -> Project {
+    let project = Project::new(PROGRAM).with_tool(&tool.installed());
     // A loaded machine must not cost a note its types.
     project.write_user_config("[timeouts]\nafter_edit = 60\n");
     for (path, text) in files {
         project.write(path, crlf(text));
     }
     project.commit();
-    Some(project)
+    project
 }
 
 /// As [`project`], for TypeScript 7 with one strict config.
-fn typescript_project(files: &[(&str, &str)]) -> Option<Project> {
+fn typescript_project(files: &[(&str, &str)]) -> Project {
     project(Tool::TypeScript7, &[&[TSCONFIG], files].concat())
 }
 

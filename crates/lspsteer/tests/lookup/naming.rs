@@ -1,19 +1,19 @@
 //! Naming a symbol loosely, and reading a long answer.
 
 use lspsteer_testkit::mcp::McpClient;
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::assert_has;
 use lspsteer_testkit::tools::Tool;
 use serde_json::json;
 
 use crate::{project, typescript_project};
 
+#[needs(TypeScript7)]
 #[test]
 fn a_name_is_narrowed_by_its_container_its_file_or_its_line() {
     let cart = "export class Cart {\n  total(tax: number) { return Math.round(tax); }\n}\nexport function findUser(tax: string) { return tax; }\n";
     let order = "export class Order {\n  total() { return \"none\"; }\n}\n";
-    let Some(project) = typescript_project(&[("cart.ts", cart), ("order.ts", order)]) else {
-        return;
-    };
+    let project = typescript_project(&[("cart.ts", cart), ("order.ts", order)]);
     let mut client = McpClient::start(&project);
     let mut hover = |arguments| client.call("lsp_hover", arguments);
     assert_eq!(
@@ -45,6 +45,7 @@ fn a_name_is_narrowed_by_its_container_its_file_or_its_line() {
     assert_has(&hover(json!({"symbol": "Order.total"})), &["total(): boolean"]);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_required_name_and_overloads_are_one_symbol_each() {
     let files = [
@@ -56,7 +57,7 @@ fn a_required_name_and_overloads_are_one_symbol_each() {
             "export function ebb(a: string): void;\nexport function ebb(a: number): void;\nexport function ebb(a: unknown) {}\n",
         ),
     ];
-    let Some(project) = project(Tool::TypeScript7, &files) else { return };
+    let project = project(Tool::TypeScript7, &files);
     let mut client = McpClient::start(&project);
     assert_has(
         &client.call("lsp_references", json!({"symbol": "tide"})),
@@ -68,11 +69,12 @@ fn a_required_name_and_overloads_are_one_symbol_each() {
     );
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_long_answer_is_cut_and_the_offset_gives_the_rest() {
     let source =
         format!("export function tick() {{}}\n{}", "tick(); // one of very many calls\n".repeat(299));
-    let Some(project) = typescript_project(&[("clock.ts", &source)]) else { return };
+    let project = typescript_project(&[("clock.ts", &source)]);
     let mut client = McpClient::start(&project);
     let (mut offset, mut lines) = (Some(0), Vec::new());
     while let Some(from) = offset {

@@ -1,5 +1,6 @@
 //! The types and the quick fix that a note gives at an error.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, assert_has};
 use lspsteer_testkit::tools::Tool;
 
@@ -19,7 +20,7 @@ fn types(project: &Project, path: &str, text: &str) -> Vec<String> {
 }
 
 fn typescript(tool: Tool) {
-    let Some(project) = TYPESCRIPT.project(tool) else { return };
+    let project = TYPESCRIPT.project(tool);
     let remote = "import { Berth } from \"./berth\";\nexport type Boat = { size: number };\n\
         export async function findBerth(id: string): Promise<Berth> { return new Berth(); }\n\
         export async function findBoat(): Promise<Boat | undefined> { return; }\n";
@@ -39,33 +40,38 @@ fn typescript(tool: Tool) {
     assert_eq!(found[4], "quick fix: Update import from \"./berth\"");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn typescript_7() {
     typescript(Tool::TypeScript7);
 }
 
+#[needs(TypeScript6Node20)]
 #[test]
 fn typescript_6() {
     typescript(Tool::TypeScript6Node20);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_call_with_too_few_arguments_is_not_about_the_call_around_it() {
-    let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
+    let project = TYPESCRIPT.project(Tool::TypeScript7);
     let source = "import { locate } from \"./berth\";\nString(locate(\"é\"));\n";
     assert_eq!(types(&project, "new.ts", source), ["calls: locate(port: string, size: number): Berth"]);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn two_possible_imports_are_no_clear_fix() {
-    let Some(project) = TYPESCRIPT.project(Tool::TypeScript7) else { return };
+    let project = TYPESCRIPT.project(Tool::TypeScript7);
     project.write("sea.ts", "export const tide = 3;\n").commit();
     assert_eq!(types(&project, "new.ts", "export const level = tide;\n"), [""]);
 }
 
+#[needs(Pyright)]
 #[test]
 fn pyright() {
-    let Some(project) = PYTHON.project(Tool::Pyright) else { return };
+    let project = PYTHON.project(Tool::Pyright);
     project
         .write(
             "remote.py",
@@ -85,16 +91,18 @@ fn pyright() {
     );
 }
 
+#[needs(Pyright)]
 #[test]
 fn a_built_in_class_gets_no_signature_and_a_method_of_its_name_does() {
-    let Some(project) = PYTHON.project(Tool::Pyright) else { return };
+    let project = PYTHON.project(Tool::Pyright);
     let source = "class Tide:\n    def set(self, hour: int) -> None: ...\nset(1)\nTide().set(\"é\")\n";
     assert_eq!(types(&project, "new.py", source), ["", "calls: set(hour: int) -> None"]);
 }
 
+#[needs(Go)]
 #[test]
 fn gopls() {
-    let Some(project) = GO.project(Tool::Go) else { return };
+    let project = GO.project(Tool::Go);
     let source = "package harbor\n\nfunc moor(berth Berth) {\n\t_ = berth.fees\n\tlocate(\"é\")\n\t_ = utf8.UTFMax\n}\n";
     assert_eq!(
         types(&project, "new.go", source),
@@ -106,16 +114,18 @@ fn gopls() {
     );
 }
 
+#[needs(Go)]
 #[test]
 fn members_of_members_are_left_out() {
-    let Some(project) = GO.project(Tool::Go) else { return };
+    let project = GO.project(Tool::Go);
     let source = "package harbor\n\ntype Quay struct{ berth Berth }\n\nvar _ = Quay{}.dept\n";
     assert_eq!(types(&project, "new.go", source), ["type: members { berth: Berth }"]);
 }
 
+#[needs(RustAnalyzer)]
 #[test]
 fn rust_analyzer() {
-    let Some(project) = RUST.project(Tool::RustAnalyzer) else { return };
+    let project = RUST.project(Tool::RustAnalyzer);
     project.lspsteer(&["hover", "locate"]).succeeded();
     let source = "use crate::berth::locate;\npub fn clearance() -> usize {\n    locate(\"é\", 1).dept\n}\n";
     assert_has(

@@ -79,7 +79,7 @@ pub(crate) const RUST: Program = Program {
 };
 
 impl Program {
-    pub(crate) fn project(&self, tool: Tool) -> Option<Project> {
+    pub(crate) fn project(&self, tool: Tool) -> Project {
         project(tool, &[self.configs, &[self.library, self.user]].concat())
     }
 }

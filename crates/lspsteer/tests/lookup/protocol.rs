@@ -1,6 +1,7 @@
 //! The MCP server as harnesses meet it: handshakes, the tool list, bad arguments, roots and exits.
 
 use lspsteer_testkit::mcp::McpClient;
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, assert_has, run};
 use lspsteer_testkit::tools::Tool;
 use serde_json::{Value, json};
@@ -36,9 +37,10 @@ fn a_setting_leaves_only_the_steering_tools() {
     assert_has(refused["error"]["message"].as_str().unwrap(), &["no tool `lsp_rename`", "typecheck_scope"]);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn every_request_that_a_harness_sent_is_answered() {
-    let Some(project) = typescript_project(&[SOURCE]) else { return };
+    let project = typescript_project(&[SOURCE]);
     for harness in ["claude", "codex", "gemini", "kimi", "opencode", "pi"] {
         let recording =
             project.read(format!("{}/../../fixtures/mcp/{harness}.json", env!("CARGO_MANIFEST_DIR")));
@@ -59,9 +61,10 @@ fn every_request_that_a_harness_sent_is_answered() {
     }
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn the_newest_protocol_needs_no_handshake() {
-    let Some(project) = typescript_project(&[SOURCE]) else { return };
+    let project = typescript_project(&[SOURCE]);
     let mut client = McpClient::spawn(project.command(PROGRAM).arg("mcp"));
     let meta = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
@@ -73,11 +76,10 @@ fn the_newest_protocol_needs_no_handshake() {
     assert_eq!(client.request("no/such", json!({"_meta": meta}))["error"]["code"], -32601);
 }
 
+#[needs(McpSdk, TypeScript7)]
 #[test]
 fn the_official_client_lists_and_calls_tools() {
-    let (Some(project), Some(sdk)) = (typescript_project(&[SOURCE]), Tool::McpSdk.find()) else {
-        return;
-    };
+    let (project, sdk) = (typescript_project(&[SOURCE]), Tool::McpSdk.installed());
     let script = r#"
         const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
         const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
@@ -99,9 +101,10 @@ fn the_official_client_lists_and_calls_tools() {
     assert_has(&seen.to_string(), &["const depth: 1", "src/b.ts:1:14 ts2322"]);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_bad_argument_is_told_what_to_send() {
-    let Some(project) = typescript_project(&[SOURCE, ("notes.md", "x")]) else { return };
+    let project = typescript_project(&[SOURCE, ("notes.md", "x")]);
     let mut client = McpClient::start(&project);
     for (tool, arguments, expected) in [
         ("lsp_hover", json!({}), r#"send, for example, {"symbol""#),
@@ -130,9 +133,10 @@ fn a_bad_argument_is_told_what_to_send() {
     }
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_worktree_is_served_and_another_repository_is_not() {
-    let Some(project) = typescript_project(&[SOURCE]) else { return };
+    let project = typescript_project(&[SOURCE]);
     project.shell("git worktree add -q .claude/worktrees/w && git clone -q . ../other");
     let (worktree, other) = (project.root.join(".claude/worktrees/w"), project.scratch.join("other"));
     let mut client = McpClient::start(&project);
@@ -149,9 +153,10 @@ fn a_worktree_is_served_and_another_repository_is_not() {
     run(project.command(PROGRAM).arg("stop").current_dir(&worktree), "").succeeded();
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn the_project_is_found_from_a_subfolder_or_an_unexpanded_root() {
-    let Some(project) = typescript_project(&[SOURCE]) else { return };
+    let project = typescript_project(&[SOURCE]);
     let mut command = project.command(PROGRAM);
     command.args(["mcp", "--root", "${workspaceFolder}"]).current_dir(project.root.join("src"));
     let mut client = McpClient::spawn(&mut command).initialized();
@@ -163,9 +168,10 @@ fn the_project_is_found_from_a_subfolder_or_an_unexpanded_root() {
     }
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn from_the_home_folder_only_a_project_that_was_wired_is_served() {
-    let Some(project) = typescript_project(&[SOURCE]) else { return };
+    let project = typescript_project(&[SOURCE]);
     let mut client =
         McpClient::spawn(project.command(PROGRAM).arg("mcp").current_dir(&project.home)).initialized();
     let arguments = json!({"file": project.root.join("src/a.ts"), "symbol": "depth"});

@@ -1,6 +1,7 @@
 //! The steering tools, with previews of unsaved text.
 
 use lspsteer_testkit::mcp::McpClient;
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::assert_has;
 use serde_json::json;
 
@@ -17,9 +18,10 @@ const FILES: &[(&str, &str)] = &[
     ("old.ts", "export const old: string = 1;\n"),
 ];
 
+#[needs(TypeScript7)]
 #[test]
 fn typecheck_scope_tells_what_broke_since_the_server_started() {
-    let Some(project) = typescript_project(FILES) else { return };
+    let project = typescript_project(FILES);
     project.write("earlier.ts", "export const earlier: string = 1;\n");
     let mut client = McpClient::start(&project);
     assert_has(&client.call("typecheck_scope", json!({"wait_ms": WAIT_MS})), &["clean"]);
@@ -40,9 +42,10 @@ fn typecheck_scope_tells_what_broke_since_the_server_started() {
     );
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_preview_touches_neither_the_disk_nor_the_next_answer() {
-    let Some(project) = typescript_project(FILES) else { return };
+    let project = typescript_project(FILES);
     let mut client = McpClient::start(&project);
     let draft = json!({"file": "tides.ts", "content": TIDES.replace("hour: number", "hour: string"), "wait_ms": WAIT_MS});
     assert_has(&client.call("typecheck_scope", draft.clone()), &["tides.ts:2:3 ts2322"]);
@@ -52,9 +55,10 @@ fn a_preview_touches_neither_the_disk_nor_the_next_answer() {
     assert_has(&client.call("typecheck_scope", json!({"wait_ms": WAIT_MS})), &["clean"]);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn diagnostics_status_restart_and_the_bug_report() {
-    let Some(project) = typescript_project(FILES) else { return };
+    let project = typescript_project(FILES);
     let mut client = McpClient::start(&project);
     let listed = client.call("get_diagnostics", json!({"files": ["old.ts", "chart.ts"], "wait_ms": WAIT_MS}));
     assert_has(&listed, &["old.ts: 1 error\n  1:14 ts2322", "chart.ts: clean"]);

@@ -3,7 +3,7 @@
 
 use camino::Utf8Path;
 use libtest_mimic::{Arguments, Trial};
-use lspsteer_testkit::tools::Tool;
+use lspsteer_testkit::tools::{Tool, reason_to_ignore};
 
 mod run;
 mod scenario;
@@ -19,37 +19,39 @@ fn main() {
     let mut trials = Vec::new();
     for path in paths {
         let scenario = Scenario::read(&path);
-        for (index, (tool, mode)) in variants(&scenario).into_iter().enumerate() {
-            let server = tool.map_or("Default".to_owned(), |tool| format!("{tool:?}"));
+        for (index, (tools, mode)) in variants(&scenario).into_iter().enumerate() {
+            let server = tools.first().map_or("Default".to_owned(), |tool| format!("{tool:?}"));
             let name = format!("{}::{server}::{mode:?}", scenario.name);
             let scenario = scenario.clone();
             let is_update = index == 0 && std::env::var_os("UPDATE_EXPECT").is_some();
-            trials.push(Trial::test(name, move || {
-                run::run(&scenario, tool, mode, is_update).map_err(Into::into)
-            }));
+            let is_ignored = reason_to_ignore(&tools).is_some();
+            let play = move || run::run(&scenario, &tools, mode, is_update).map_err(Into::into);
+            trials.push(Trial::test(name, play).with_ignored_flag(is_ignored));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
 /// The servers and modes that a scenario runs with. The first is the one that updates it.
-fn variants(scenario: &Scenario) -> Vec<(Option<Tool>, Mode)> {
+fn variants(scenario: &Scenario) -> Vec<(Vec<Tool>, Mode)> {
     let tools = match scenario.language() {
-        _ if scenario.has_option("no-server") => vec![None],
-        "ts" => vec![Some(Tool::TypeScript7), Some(Tool::TypeScript6)],
-        "py" => vec![Some(Tool::Pyright)],
-        "go" => vec![Some(Tool::Go)],
-        "rs" => vec![None],
+        _ if scenario.has_option("no-server") => vec![vec![]],
+        _ if !scenario.tool_sets.is_empty() => scenario.tool_sets.clone(),
+        "ts" => vec![vec![Tool::TypeScript7], vec![Tool::TypeScript6]],
+        "py" => vec![vec![Tool::Pyright]],
+        "go" => vec![vec![Tool::Go]],
+        "c" | "cpp" => vec![vec![Tool::Clangd, Tool::Cc]],
+        "rs" => vec![vec![]],
         other => panic!("{}: no server is known for the prefix {other}", scenario.name),
     };
     let mut variants: Vec<_> =
-        tools.iter().flat_map(|&tool| [(tool, Mode::Daemon), (tool, Mode::InProcess)]).collect();
+        tools.iter().flat_map(|set| [(set.clone(), Mode::Daemon), (set.clone(), Mode::InProcess)]).collect();
     if !scenario.has_option("no-turn") {
-        variants.push((tools[0], Mode::Turn));
+        variants.push((tools[0].clone(), Mode::Turn));
     }
     // This version cannot be told of created and deleted files, so it takes another way through the code.
-    if tools.contains(&Some(Tool::TypeScript6)) && scenario.may_create_or_delete() {
-        variants.push((Some(Tool::TypeScript6Node20), Mode::Daemon));
+    if tools.contains(&vec![Tool::TypeScript6]) && scenario.may_create_or_delete() {
+        variants.push((vec![Tool::TypeScript6Node20], Mode::Daemon));
     }
     variants
 }

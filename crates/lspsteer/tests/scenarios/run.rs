@@ -27,13 +27,8 @@ struct Stage {
     listing: BTreeMap<PathBuf, (i64, i64)>,
 }
 
-pub(crate) fn run(
-    scenario: &Scenario,
-    tool: Option<Tool>,
-    mode: Mode,
-    is_update: bool,
-) -> Result<(), String> {
-    let Some(mut stage) = Stage::new(scenario, tool) else { return Ok(()) };
+pub(crate) fn run(scenario: &Scenario, tools: &[Tool], mode: Mode, is_update: bool) -> Result<(), String> {
+    let mut stage = Stage::new(scenario, tools);
     match mode {
         Mode::Turn => play_turn(&mut stage, &scenario.steps[0])?,
         Mode::Daemon | Mode::InProcess => play_checks(&mut stage, scenario, mode, is_update)?,
@@ -123,20 +118,18 @@ fn names(note: &str, finding: &str) -> bool {
 }
 
 impl Stage {
-    /// `None` if the tool is not installed.
-    fn new(scenario: &Scenario, tool: Option<Tool>) -> Option<Self> {
+    fn new(scenario: &Scenario, tools: &[Tool]) -> Self {
         let program = env!("CARGO_BIN_EXE_lspsteer");
         let has_git = !scenario.has_option("no-git");
         let mut project = if has_git { Project::new(program) } else { Project::without_git(program) };
-        project = match tool {
-            Some(tool) => project.with_tool(&tool.find()?),
-            None if scenario.has_option("no-server") => project.without_servers(),
-            None => {
-                let (folder, variables) = rust_toolchain();
-                project.variables.extend(variables);
-                project.with_path(&folder)
-            }
-        };
+        if scenario.has_option("no-server") {
+            project = project.without_servers();
+        } else if tools.is_empty() || scenario.language() == "rs" {
+            let (folder, variables) = rust_toolchain();
+            project.variables.extend(variables);
+            project = project.with_path(&folder);
+        }
+        project = tools.iter().rfold(project, |project, tool| project.with_tool(&tool.installed()));
         scenario.setup.iter().for_each(|change| apply(&project, change));
         if has_git && !scenario.has_option("no-commit") {
             project.commit();
@@ -147,7 +140,7 @@ impl Stage {
             symlink(&project.root, &link).unwrap();
             project.root = link;
         }
-        Some(Self { listing: listing(project.root.as_ref()), project })
+        Self { listing: listing(project.root.as_ref()), project }
     }
 
     fn apply(&mut self, changes: &[Change]) -> Result<(), String> {

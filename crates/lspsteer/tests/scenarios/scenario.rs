@@ -4,6 +4,7 @@ use std::fs;
 use std::ops::Range;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_testkit::tools::Tool;
 
 const OPTIONS: &[&str] = &["no-git", "no-commit", "no-server", "no-turn", "linked-root"];
 
@@ -13,6 +14,8 @@ pub(crate) struct Scenario {
     /// What makes the project, before its first commit.
     pub(crate) setup: Vec<Change>,
     pub(crate) steps: Vec<Step>,
+    /// Each set is a run of its own. Empty if the name's prefix chooses.
+    pub(crate) tool_sets: Vec<Vec<Tool>>,
     options: Vec<String>,
     path: Utf8PathBuf,
 }
@@ -44,12 +47,17 @@ impl Scenario {
     pub(crate) fn read(path: &Utf8Path) -> Self {
         let name = path.file_stem().unwrap().to_owned();
         let (mut setup, mut steps, mut options) = (Vec::new(), Vec::<Step>::new(), Vec::new());
-        let mut changes = Vec::new();
+        let (mut changes, mut tool_sets) = (Vec::new(), Vec::new());
         for (info, block) in blocks(&fs::read_to_string(path).unwrap()) {
             let (kind, rest) = info.split_once(' ').unwrap_or((&info, ""));
             let write = |path: &str| Change::Write { path: path.to_owned(), text: block.text.clone() };
             match (kind, rest.split_once('=').unwrap_or((rest, ""))) {
                 ("options", _) => options.extend(block.text.split_whitespace().map(str::to_owned)),
+                ("tools", _) => {
+                    let tool = |word: &str| word.parse().unwrap_or_else(|_| panic!("{name}: no tool {word}"));
+                    tool_sets
+                        .extend(block.text.lines().map(|line| line.split_whitespace().map(tool).collect()))
+                }
                 ("check", _) => {
                     let arguments = rest.split_whitespace().map(str::to_owned).collect();
                     steps.push(Step {
@@ -72,7 +80,7 @@ impl Scenario {
         }
         assert!(!steps.is_empty() && changes.is_empty(), "{name}: a scenario ends with a check");
         assert!(options.iter().all(|option| OPTIONS.contains(&option.as_str())), "{name}: unknown option");
-        Self { name, setup, steps, options, path: path.to_owned() }
+        Self { name, setup, steps, tool_sets, options, path: path.to_owned() }
     }
 
     pub(crate) fn language(&self) -> &str {

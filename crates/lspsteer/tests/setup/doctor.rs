@@ -1,5 +1,6 @@
 //! `doctor` with real servers, and with each thing that can be wrong.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Output, Project};
 use lspsteer_testkit::tools::Tool;
 
@@ -24,7 +25,7 @@ fn assert_says(output: &Output, status: i32, parts: &[&str]) {
 }
 
 fn finds_the_known_error(tool: Tool, server: &str, files: &[(&str, &str)]) {
-    let Some(tool) = tool.find() else { return };
+    let tool = tool.installed();
     let project = project().with_tool(&tool);
     for (path, text) in files {
         project.write(path, text);
@@ -38,6 +39,7 @@ fn finds_the_known_error(tool: Tool, server: &str, files: &[(&str, &str)]) {
     assert!(output.status == 0 && output.stdout.lines().any(is_proof), "{}", output.stdout);
 }
 
+#[needs(Basedpyright, Pylsp, Pyright, Ty)]
 #[test]
 fn each_python_server_is_proved() {
     let servers = [
@@ -55,6 +57,7 @@ fn each_python_server_is_proved() {
     }
 }
 
+#[needs(Clangd, Go, Jdtls, RustAnalyzer)]
 #[test]
 fn each_compiled_language_is_proved() {
     let manifest = "[package]\nname = \"a\"\nversion = \"0.1.0\"\n";
@@ -64,17 +67,17 @@ fn each_compiled_language_is_proved() {
     finds_the_known_error(Tool::Jdtls, "jdtls", &[("A.java", "")]);
 }
 
+#[needs(LuaLanguageServer, Svelte)]
 #[test]
 fn svelte_and_lua_are_proved() {
     finds_the_known_error(Tool::Svelte, "svelteserver", &[("A.svelte", "")]);
     finds_the_known_error(Tool::LuaLanguageServer, "lua-language-server", &[("a.lua", "")]);
 }
 
+#[needs(TypeScript6Node20, TypeScript7)]
 #[test]
 fn the_server_tried_is_the_projects_own() {
-    let (Some(on_path), Some(own)) = (Tool::TypeScript7.find(), Tool::TypeScript6Node20.find()) else {
-        return;
-    };
+    let (on_path, own) = (Tool::TypeScript7.installed(), Tool::TypeScript6Node20.installed());
     let project = project().with_tool(&on_path);
     project.write("web/tsconfig.json", "{}").write("web/a.ts", "").write(".gitignore", "node_modules\n");
     project.write("web/package.json", r#"{"devDependencies": {"typescript": "^6"}}"#);
@@ -101,9 +104,10 @@ fn a_missing_server_fails_with_the_command_that_installs_it() {
     assert_eq!(cached(&project), [""; 0]);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn a_server_that_only_starts_is_not_enough_and_does_not_stop_the_others() {
-    let Some(tool) = Tool::TypeScript7.find() else { return };
+    let tool = Tool::TypeScript7.installed();
     let project = project().with_tool(&tool).with_variable("LSPSTEER_LANGUAGES_PYTHON_SERVER", "ty");
     project.write("a.py", "").write("a.ts", "");
     stand_in(&project, "ty", "exit 9");
@@ -114,9 +118,10 @@ fn a_server_that_only_starts_is_not_enough_and_does_not_stop_the_others() {
     );
 }
 
+#[needs(Pyright)]
 #[test]
 fn a_server_whose_settings_hide_errors_fails() {
-    let Some(tool) = Tool::Pyright.find() else { return };
+    let tool = Tool::Pyright.installed();
     let project = project().with_tool(&tool).with_variable("LSPSTEER_LANGUAGES_PYTHON_SERVER", "pyright");
     project
         .write("a.py", "")
@@ -145,9 +150,10 @@ fn the_wiring_of_agents_is_checked() {
     assert_says(&doctor(&project), 1, &["FAIL", ".mcp.json"]);
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn auto_install_lets_it_install_unasked() {
-    let Some(tool) = Tool::TypeScript7.find() else { return };
+    let tool = Tool::TypeScript7.installed();
     let project = project().without_servers();
     project.write("a.ts", "").write_user_config("auto_install = true\n");
     let node = crate::project().shell("node -p process.execPath");

@@ -1,7 +1,7 @@
 //! Installs through stand-ins for each installer, and through the real npm and pip.
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, is_running, wait_until};
-use lspsteer_testkit::tools::Tool;
 
 use crate::{cached, calls, project, stand_in};
 
@@ -153,11 +153,8 @@ fn with_no_name_it_installs_what_the_project_lacks() {
     assert_eq!(project.lspsteer(&["install"]).succeeded().stdout, "This project lacks no server.\n");
 }
 
-/// Runs where the tests could install `tool`, so the same registry is in reach.
-fn installs_for_real(tool: Tool, language: &str, server: &str, file: &str) {
-    if tool.find().is_none() {
-        return;
-    }
+/// For tests that need the same server as a tool, which shows that its registry is in reach.
+fn installs_for_real(language: &str, server: &str, file: &str) {
     let mut project = project().with_variable(&format!("LSPSTEER_LANGUAGES_{language}_SERVER"), server);
     project.write(file, "");
     // The installer needs this machine's registry settings.
@@ -168,12 +165,14 @@ fn installs_for_real(tool: Tool, language: &str, server: &str, file: &str) {
     assert!(doctor.contains("found a known error"), "{doctor}");
 }
 
+#[needs(TypeScript7)]
 #[test]
 fn npm_installs_a_server_that_works() {
-    installs_for_real(Tool::TypeScript7, "TYPESCRIPT", "typescript", "a.ts");
+    installs_for_real("TYPESCRIPT", "typescript", "a.ts");
 }
 
+#[needs(Ty)]
 #[test]
 fn pip_installs_a_server_that_works() {
-    installs_for_real(Tool::Ty, "PYTHON", "ty", "a.py");
+    installs_for_real("PYTHON", "ty", "a.py");
 }

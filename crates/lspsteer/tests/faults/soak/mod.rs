@@ -10,6 +10,7 @@ mod tree;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, wait_until};
 use lspsteer_testkit::tools::Tool;
 use serde_json::Value;
@@ -32,9 +33,10 @@ impl Dice {
     }
 }
 
+#[needs(Pyright, TypeScript7)]
 #[test]
 fn no_wrong_answer_hang_orphan_or_growth() {
-    let (Some(typescript), Some(pyright)) = (Tool::TypeScript7.find(), Tool::Pyright.find()) else { return };
+    let (typescript, pyright) = (Tool::TypeScript7.installed(), Tool::Pyright.installed());
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (steps, seed) = (number("LSPSTEER_SOAK_STEPS", 120), number("LSPSTEER_SOAK_SEED", 1));
     let project = Project::new(crate::PROGRAM).with_tool(&typescript).with_tool(&pyright);
