@@ -80,6 +80,7 @@ fn reword_wrong_type(message: &str) -> Option<String> {
     let (_, expected) = message.strip_prefix("invalid ")?.rsplit_once(", expected ")?;
     let expected = match expected {
         "u64" | "usize" => "a whole number from 0 up, without quotes",
+        "u8" => "a whole number from 0 to 255, without quotes",
         "f64" => "a number of seconds, without quotes",
         "a boolean" => "true or false, without quotes",
         "a sequence" => "a list in square brackets",

@@ -1,5 +1,6 @@
 //! Settings, trust records and private folders for lspsteer.
 
+mod checker;
 mod environment;
 mod file;
 mod folders;
@@ -9,6 +10,7 @@ mod trust;
 mod variables;
 pub mod wired;
 
+pub use checker::{CheckerSettings, ColumnUnit, OutputFormat};
 pub use environment::Environment;
 pub use folders::{Folders, short_hash, write_private};
 pub use load::{Loaded, Origin, PROJECT_FILE, Value, load};

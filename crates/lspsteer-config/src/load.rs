@@ -79,11 +79,11 @@ pub fn load(root: &Utf8Path, folders: &Folders, environment: &Environment) -> Lo
 }
 
 impl Loaded {
-    /// Every setting in force. Of a language or a server, only what was set.
+    /// Every setting in force. Of a language, server or checker, only what was set.
     pub fn values(&self) -> Vec<Value> {
         let describe = |(key, value): (Vec<String>, _)| {
             let origin = self.origins.get(&key).cloned();
-            let is_listed = origin.is_some() || !matches!(key[0].as_str(), "languages" | "servers");
+            let is_listed = origin.is_some() || !matches!(key[0].as_str(), "languages" | "servers" | "checkers");
             is_listed.then(|| Value { key: dotted(&key), value, origin: origin.unwrap_or(Origin::Default) })
         };
         leaves(&self.settings).into_iter().filter_map(describe).collect()

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::CheckerSettings;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -27,6 +29,7 @@ pub struct Settings {
     pub limits: Limits,
     pub languages: BTreeMap<String, LanguageSettings>,
     pub servers: BTreeMap<String, ServerSettings>,
+    pub checkers: BTreeMap<String, CheckerSettings>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -118,6 +121,19 @@ pub struct ServerSettings {
     pub signal: Option<String>,
 }
 
+impl Settings {
+    /// For a bug report: a variable's value may be a secret.
+    #[must_use]
+    pub fn without_variable_values(mut self) -> Self {
+        let of_servers = self.servers.values_mut().map(|server| &mut server.environment);
+        let of_checkers = self.checkers.values_mut().map(|checker| &mut checker.environment);
+        for value in of_servers.chain(of_checkers).flat_map(BTreeMap::values_mut) {
+            *value = "(left out)".into();
+        }
+        self
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -135,6 +151,7 @@ impl Default for Settings {
             limits: Limits::default(),
             languages: BTreeMap::new(),
             servers: BTreeMap::new(),
+            checkers: BTreeMap::new(),
         }
     }
 }

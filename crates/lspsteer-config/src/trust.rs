@@ -57,6 +57,9 @@ pub fn revoke_trust(root: &Utf8Path, folders: &Folders) -> anyhow::Result<bool> 
 pub(crate) fn split(project: &Table) -> (Table, Table) {
     let mut free = project.clone();
     let mut guarded = Table::from_iter(free.remove_entry("pass_environment"));
+    if let Some(toml::Value::Table(checkers)) = free.remove("checkers") {
+        insert_unless_empty(&mut guarded, "checkers", checkers);
+    }
     let (mut free_servers, mut guarded_servers) = (Table::new(), Table::new());
     for (name, server) in project.get("servers").and_then(toml::Value::as_table).into_iter().flatten() {
         let keys = server.as_table().cloned().unwrap_or_default().into_iter();

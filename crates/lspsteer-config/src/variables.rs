@@ -6,9 +6,9 @@ use toml::{Table, Value};
 
 use crate::file::reword;
 use crate::load::leaves;
-use crate::{LanguageSettings, ServerSettings, Settings};
+use crate::{CheckerSettings, LanguageSettings, ServerSettings, Settings};
 
-/// The layer that one variable makes. `below` holds the names of the user's own languages and servers.
+/// The layer that one variable makes. `below` holds the names of the user's own languages, servers and checkers.
 pub(crate) fn layer(variable: &str, text: &str, below: &Table) -> Option<Result<Table, Problem>> {
     let key = key(&variable.strip_prefix("LSPSTEER_")?.to_lowercase(), below)?;
     let error = match valid_layer(&key, text.into()) {
@@ -50,6 +50,7 @@ fn key(name: &str, below: &Table) -> Option<Vec<String>> {
     let fields = match section {
         "languages" => keys(&LanguageSettings::default()),
         "servers" => keys(&ServerSettings::default()),
+        "checkers" => keys(&CheckerSettings::default()),
         _ => return None,
     };
     let (entry, field) = fields

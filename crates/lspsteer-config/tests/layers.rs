@@ -167,3 +167,17 @@ fn a_damaged_record_is_named_and_trusts_nothing() {
     assert!(loaded.untrusted.unwrap().message.contains("trust.json is damaged"));
     assert_eq!(loaded.settings.servers["pyright"].path, None);
 }
+
+#[test]
+fn every_key_of_a_checker_needs_trust_even_where_the_user_defines_it() {
+    let user = "[checkers.lint]\ncommand = ['lint']\nextensions = ['py']";
+    let scratch = Scratch::new(user, "checkers.lint.markers = ['a']\ncheckers.own.command = ['./own']");
+    let before = scratch.load(&[]);
+    assert!(before.untrusted.unwrap().message.contains("`checkers.lint.markers` and 1 more"));
+    assert_eq!((before.settings.checkers.len(), before.settings.checkers["lint"].markers.len()), (1, 0));
+
+    trust(&scratch.root, &scratch.folders).unwrap();
+    assert_eq!(scratch.load(&[]).settings.checkers["own"].command, ["./own"]);
+    scratch.write("checkers.lint.markers = ['a']\ncheckers.own.command = ['./own', '--fix']");
+    assert!(!scratch.load(&[]).settings.checkers.contains_key("own"));
+}
