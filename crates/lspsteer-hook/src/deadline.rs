@@ -7,11 +7,11 @@ use lspsteer_config::Timeouts;
 use crate::event::Kind;
 
 /// What `init` allows the harness for a stop. The defaults need less than half of it.
-pub const STOP_TIMEOUT: Duration = Duration::from_secs(120);
+pub(crate) const STOP_TIMEOUT: Duration = Duration::from_secs(120);
 /// What `init` allows for the end of a session. Codex takes no more.
-pub const END_TIMEOUT: Duration = Duration::from_secs(3);
+pub(crate) const END_TIMEOUT: Duration = Duration::from_secs(3);
 /// What `init` allows for any other event.
-pub const EVENT_TIMEOUT: Duration = Duration::from_secs(60);
+pub(crate) const EVENT_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(crate) const INPUT: Duration = Duration::from_secs(3);
 /// For a tool's events after the daemon missed a deadline, so that a stuck one does not slow every call.

@@ -14,7 +14,6 @@ use std::{panic, thread};
 use lspsteer_config::Environment;
 use lspsteer_ipc::hook::HookReply;
 
-use crate::harness::Harness;
 use crate::payload::Payload;
 use crate::relay::Level;
 
@@ -24,6 +23,7 @@ mod event;
 mod exchange;
 mod harness;
 mod payload;
+pub mod piece;
 mod record;
 mod relay;
 mod route;
@@ -32,8 +32,7 @@ mod tests;
 mod tools;
 mod wording;
 
-pub use deadline::{END_TIMEOUT, EVENT_TIMEOUT, STOP_TIMEOUT};
-pub use tools::OWN_READ_ONLY_TOOLS;
+pub use harness::Harness;
 
 /// Runs `lspsteer hook` with the arguments that follow that word. It never fails.
 ///

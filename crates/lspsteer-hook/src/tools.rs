@@ -6,21 +6,6 @@ use lspsteer_core::ContentHash;
 use crate::event::{Call, Writes};
 use crate::payload::Payload;
 
-/// The tools of `lspsteer mcp` that leave the project alone.
-pub const OWN_READ_ONLY_TOOLS: &[&str] = &[
-    "typecheck_scope",
-    "get_diagnostics",
-    "lspsteer_status",
-    "lsp_hover",
-    "lsp_definition",
-    "lsp_references",
-    "lsp_symbols",
-    "lsp_signature",
-    "lsp_complete",
-    "lsp_restart",
-    "lsp_export_debug_report",
-];
-
 /// One harness's tools.
 pub(crate) struct Tools {
     /// Those that write one file, each with the input field that names it.
@@ -50,7 +35,9 @@ impl Tools {
         id: Option<String>,
         folder: &Utf8Path,
     ) -> Option<Call> {
-        let is_own = name.strip_prefix(self.own_prefix).is_some_and(|own| OWN_READ_ONLY_TOOLS.contains(&own));
+        let is_own = name
+            .strip_prefix(self.own_prefix)
+            .is_some_and(|own| lspsteer_mcp::read_only_tools().any(|tool| tool == own));
         if is_own || self.readers.split_whitespace().any(|reader| reader == name) {
             return None;
         }

@@ -21,6 +21,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use crate::arguments::Arguments;
 use crate::projects::Projects;
+pub use crate::tools::read_only_tools;
 use crate::tools::{Access, TOOLS, Tool};
 
 const STEERING_INSTRUCTIONS: &str = "lspsteer reports what your change broke, anywhere in the project, from \

@@ -191,6 +191,11 @@ pub(crate) const TOOLS: &[Tool] = &[
     },
 ];
 
+/// The names of the tools that leave the project alone.
+pub fn read_only_tools() -> impl Iterator<Item = &'static str> {
+    TOOLS.iter().filter(|tool| tool.access != Access::Edits).map(|tool| tool.name)
+}
+
 impl Tool {
     pub(crate) fn parameters(&self) -> impl Iterator<Item = &'static Parameter> {
         self.parameters.iter().copied().flatten()

@@ -7,9 +7,22 @@ use lspsteer_config::Environment;
 use lspsteer_ipc::hook::HookReply;
 use serde_json::{Value, json};
 
+use super::Definition;
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
+use crate::piece::{Content, Entry, Piece, Role, Surroundings, group_with_seconds, hooks, rule_file, server};
 use crate::tools::Tools;
+
+pub(super) const DEFINITION: Definition = Definition {
+    name: "Claude Code",
+    approval: "It will ask you to trust the folder and to approve the MCP server. Both default to no.",
+    signs: None,
+    reads_comments: false,
+    shows_user_text: true,
+    parse,
+    render: |event, reply| render(event, "Stop", reply),
+    pieces,
+};
 
 const TOOLS: Tools = Tools {
     editors: &[
@@ -27,7 +40,7 @@ const TOOLS: Tools = Tools {
     own_prefix: "mcp__lspsteer__",
 };
 
-pub(super) fn parse(payload: &Payload, environment: &Environment) -> Option<Event> {
+fn parse(payload: &Payload, environment: &Environment) -> Option<Event> {
     let folder = payload.folder("cwd")?;
     let call = |payload: &Payload| TOOLS.call_in(payload, "tool_use_id", &folder);
     let kind = match payload.text("hook_event_name")?.as_str() {
@@ -78,6 +91,24 @@ pub(super) fn render(event: &str, stop: &str, reply: &HookReply) -> Option<Value
         output["systemMessage"] = json!(text);
     }
     Some(output)
+}
+
+/// No hook has a matcher: any tool that lspsteer does not know may write.
+fn pieces(_: &dyn Surroundings) -> Vec<Piece> {
+    let events = "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure PostToolBatch \
+                  SubagentStart SubagentStop Stop SessionEnd";
+    // By name: approving the whole server would cover the tools that write.
+    let approvals = lspsteer_mcp::read_only_tools().map(|tool| Entry::Item {
+        path: &["permissions", "allow"],
+        text: format!("{}{tool}", TOOLS.own_prefix),
+    });
+    vec![
+        server(".mcp.json", json!({"type": "stdio", "command": "lspsteer", "args": ["mcp"]})),
+        hooks(".claude/settings.json", events, group_with_seconds),
+        Piece::new(".claude/settings.json", Role::Tools, Content::Json(approvals.collect())),
+        // Creating CLAUDE.md would hide the user's AGENTS.md.
+        rule_file(".claude/rules/lspsteer.md", ""),
+    ]
 }
 
 /// An edit is often refused because the user has just changed the file, and that change is not the agent's.

@@ -1,8 +1,25 @@
 //! Codex CLI, inside a turn. Its session events and all its replies have Claude Code's shape.
 
+use super::Definition;
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
+use crate::piece::{Content, Piece, Role, Surroundings, group_with_seconds, hooks, rule_section};
 use crate::tools::Tools;
+
+pub(super) const DEFINITION: Definition = Definition {
+    name: "Codex",
+    approval: "It will ask you to trust the folder. It skips hooks until you approve them in /hooks.",
+    signs: Some(&[".codex"]),
+    reads_comments: false,
+    shows_user_text: true,
+    parse: |payload, _| parse(payload),
+    render: super::claude::DEFINITION.render,
+    pieces,
+};
+
+/// Codex gives an MCP server almost no variables. Without these, it would reach another daemon than
+/// the hooks do, or ask about another Python environment.
+const FORWARDED_VARIABLES: &[&str] = &["LSPSTEER_HOME", "VIRTUAL_ENV", "CONDA_PREFIX"];
 
 const TOOLS: Tools = Tools {
     editors: &[],
@@ -14,7 +31,7 @@ const TOOLS: Tools = Tools {
     own_prefix: "mcp__lspsteer__",
 };
 
-pub(super) fn parse(payload: &Payload) -> Option<Event> {
+fn parse(payload: &Payload) -> Option<Event> {
     let folder = payload.folder("cwd")?;
     let call = || TOOLS.call_in(payload, "tool_use_id", &folder);
     let kind = match payload.text("hook_event_name")?.as_str() {
@@ -34,4 +51,18 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
     event.subagent = payload.text("agent_id");
     event.habits.drops_failed_edits = true;
     Some(event)
+}
+
+fn pieces(_: &dyn Surroundings) -> Vec<Piece> {
+    let events =
+        "SessionStart UserPromptSubmit PreToolUse PostToolUse SubagentStart SubagentStop Stop SessionEnd";
+    vec![
+        Piece::new(
+            ".codex/config.toml",
+            Role::Tools,
+            Content::TomlServer { forwarded_variables: FORWARDED_VARIABLES },
+        ),
+        hooks(".codex/hooks.json", events, group_with_seconds),
+        rule_section("AGENTS.md"),
+    ]
 }

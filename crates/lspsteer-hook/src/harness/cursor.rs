@@ -6,9 +6,24 @@ use camino::Utf8PathBuf;
 use lspsteer_ipc::hook::HookReply;
 use serde_json::{Value, json};
 
+use super::Definition;
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
+use crate::piece::{COMMAND, Entry, Piece, Surroundings, hooks, rule_file, server};
 use crate::tools::Tools;
+
+pub(super) const DEFINITION: Definition = Definition {
+    name: "Cursor",
+    approval: "Trust the workspace, and enable lspsteer in Cursor's MCP settings.",
+    signs: None,
+    reads_comments: true,
+    shows_user_text: false,
+    parse: |payload, _| parse(payload),
+    render,
+    pieces,
+};
+
+const RULE_HEADER: &str = "---\ndescription: Using lspsteer's notes on type errors\nalwaysApply: true\n---\n";
 
 const TOOLS: Tools = Tools {
     editors: &[("Write", "file_path"), ("Delete", "file_path")],
@@ -18,7 +33,7 @@ const TOOLS: Tools = Tools {
     own_prefix: "MCP:",
 };
 
-pub(super) fn parse(payload: &Payload) -> Option<Event> {
+fn parse(payload: &Payload) -> Option<Event> {
     let mut roots: Vec<Utf8PathBuf> = payload.list("workspace_roots");
     roots.retain(|root| root.is_absolute());
     // `cwd` is often empty, and the roots can be. A project's hooks run in its root.
@@ -47,7 +62,7 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
     Some(event)
 }
 
-pub(super) fn render(event: &str, reply: &HookReply) -> Option<Value> {
+fn render(event: &str, reply: &HookReply) -> Option<Value> {
     match event {
         // Cursor refuses the tool if this hook's output is not valid.
         "preToolUse" => Some(json!({"permission": "allow"})),
@@ -55,4 +70,19 @@ pub(super) fn render(event: &str, reply: &HookReply) -> Option<Value> {
         "stop" => Some(json!({"followup_message": reply.model.as_ref()?})),
         _ => Some(json!({"additional_context": reply.model.as_ref()?})),
     }
+}
+
+fn pieces(_: &dyn Surroundings) -> Vec<Piece> {
+    let events = "sessionStart beforeSubmitPrompt preToolUse postToolUse postToolUseFailure subagentStop stop sessionEnd";
+    let arguments = ["mcp", "--root", "${workspaceFolder}"];
+    vec![
+        server(".cursor/mcp.json", json!({"type": "stdio", "command": "lspsteer", "args": arguments})),
+        hooks(
+            ".cursor/hooks.json",
+            events,
+            |timeout| json!({"command": COMMAND, "timeout": timeout.as_secs()}),
+        )
+        .with_entry(Entry::Required { name: "version", value: json!(1) }),
+        rule_file(".cursor/rules/lspsteer.mdc", RULE_HEADER),
+    ]
 }

@@ -1,8 +1,25 @@
 //! Gemini CLI. Its calls and prompts have no ids, and its replies have Claude Code's shape.
 
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::Definition;
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
+use crate::piece::{COMMAND, Piece, Surroundings, hooks, rule_section, server};
 use crate::tools::Tools;
+
+pub(super) const DEFINITION: Definition = Definition {
+    name: "Gemini",
+    approval: "It will ask you to trust the folder, warn once about new hooks, and ask before each MCP tool.",
+    signs: Some(&[".gemini", "GEMINI.md"]),
+    reads_comments: true,
+    shows_user_text: true,
+    parse: |payload, _| parse(payload),
+    render: |event, reply| super::claude::render(event, "AfterAgent", reply),
+    pieces,
+};
 
 const TOOLS: Tools = Tools {
     editors: &[("replace", "file_path"), ("write_file", "file_path")],
@@ -15,7 +32,7 @@ const TOOLS: Tools = Tools {
     own_prefix: "mcp_lspsteer_",
 };
 
-pub(super) fn parse(payload: &Payload) -> Option<Event> {
+fn parse(payload: &Payload) -> Option<Event> {
     let folder = payload.folder("cwd")?;
     let call = || TOOLS.call_in(payload, "tool_use_id", &folder);
     let kind = match payload.text("hook_event_name")?.as_str() {
@@ -30,4 +47,21 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
     let mut event = Event::new(payload.text("session_id")?, folder, kind);
     event.habits.prompts_after_block = true;
     Some(event)
+}
+
+/// No tool is approved: a project's `tools.allowed` would replace the list in the user's own settings.
+fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
+    let path = ".gemini/settings.json";
+    let group = |timeout: Duration| {
+        let milliseconds = timeout.as_secs() * 1000;
+        json!({"hooks": [{"name": "lspsteer", "type": "command", "command": COMMAND, "timeout": milliseconds}]})
+    };
+    let settings = surroundings.json(path.into()).unwrap_or_default();
+    let names = &settings["context"]["fileName"];
+    let is_plain = |name: &&str| name.ends_with(".md") && !name.contains('/');
+    vec![
+        server(path, json!({"command": "lspsteer", "args": ["mcp"]})),
+        hooks(path, "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent SessionEnd", group),
+        rule_section(names.as_str().or(names[0].as_str()).filter(is_plain).unwrap_or("GEMINI.md")),
+    ]
 }

@@ -1,11 +1,25 @@
 //! Kimi Code CLI. It ignores what a hook says after a tool, so its agent hears from us at the stop.
 
+use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_ipc::hook::HookReply;
 use serde_json::{Value, json};
 
+use super::Definition;
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
+use crate::piece::{Content, Piece, Role, Surroundings, USER_COMMAND, rule_section, server, timeout};
 use crate::tools::Tools;
+
+pub(super) const DEFINITION: Definition = Definition {
+    name: "Kimi",
+    approval: "It will ask you to trust the folder.",
+    signs: Some(&[".kimi-code"]),
+    reads_comments: false,
+    shows_user_text: false,
+    parse: |payload, _| parse(payload),
+    render: |_, reply| render(reply),
+    pieces,
+};
 
 const TOOLS: Tools = Tools {
     editors: &[("Edit", "path"), ("Write", "path")],
@@ -17,7 +31,7 @@ const TOOLS: Tools = Tools {
     own_prefix: "mcp__lspsteer__",
 };
 
-pub(super) fn parse(payload: &Payload) -> Option<Event> {
+fn parse(payload: &Payload) -> Option<Event> {
     let folder = payload.folder("cwd")?;
     let call = || TOOLS.call_in(payload, "tool_call_id", &folder);
     let kind = match payload.text("hook_event_name")?.as_str() {
@@ -41,7 +55,24 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
     Some(event)
 }
 
-pub(super) fn render(reply: &HookReply) -> Option<Value> {
+fn render(reply: &HookReply) -> Option<Value> {
     let reason = reply.model.as_ref()?;
     Some(json!({"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": reason}}))
+}
+
+fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
+    let events = "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure SubagentStart \
+                  SubagentStop Stop SessionEnd";
+    let events = events.split_whitespace().map(|event| (event, timeout(event))).collect();
+    let environment = surroundings.environment();
+    let own_home = environment.get("KIMI_CODE_HOME").map(Utf8PathBuf::from);
+    let home = own_home.or_else(|| Some(Utf8Path::new(environment.get("HOME")?).join(".kimi-code")));
+    let config = home.and_then(|home| camino::absolute_utf8(home.join("config.toml")).ok());
+    let hooks = Content::TomlHooks { command: USER_COMMAND, events };
+    let mut pieces = vec![
+        server(".kimi-code/mcp.json", json!({"command": "lspsteer", "args": ["mcp"]})),
+        rule_section(".kimi-code/AGENTS.md"),
+    ];
+    pieces.extend(config.map(|path| Piece::new(path, Role::Hooks, hooks)));
+    pieces
 }

@@ -2,9 +2,26 @@
 //! with the handler's name as `handler`, `cwd`, and for a subagent the topmost session as `parent`.
 //! With `session.idle` it says whether the turn was `interrupted`.
 
+use serde_json::json;
+
+use super::Definition;
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
+use crate::piece::{Content, Entry, Piece, Role, Surroundings, rule_file};
 use crate::tools::Tools;
+
+pub(super) const DEFINITION: Definition = Definition {
+    name: "OpenCode",
+    approval: "It asks for no approval.",
+    signs: Some(&[".opencode", "opencode.json", "opencode.jsonc"]),
+    reads_comments: true,
+    shows_user_text: true,
+    parse: |payload, _| parse(payload),
+    render: super::render_for_adapter,
+    pieces,
+};
+
+const RULE_PATH: &str = ".opencode/lspsteer.md";
 
 const TOOLS: Tools = Tools {
     editors: &[("edit", "filePath"), ("write", "filePath"), ("multiedit", "filePath")],
@@ -15,7 +32,7 @@ const TOOLS: Tools = Tools {
     own_prefix: "lspsteer_",
 };
 
-pub(super) fn parse(payload: &Payload) -> Option<Event> {
+fn parse(payload: &Payload) -> Option<Event> {
     let folder = payload.folder("cwd")?;
     let (input, output, notice) =
         (payload.object("input"), payload.object("output"), payload.object("event"));
@@ -48,4 +65,20 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
     let mut event = Event { subagent, ..Event::new(parent.unwrap_or(session), folder, kind) };
     event.reaches_model &= name != "tool.failed";
     Some(event)
+}
+
+fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
+    let config =
+        if surroundings.text("opencode.jsonc".into()).is_some() { "opencode.jsonc" } else { "opencode.json" };
+    let value = json!({"type": "local", "command": ["lspsteer", "mcp"], "enabled": true});
+    let entries = vec![
+        Entry::Server { parent: "mcp", value },
+        Entry::Item { path: &["instructions"], text: RULE_PATH.to_owned() },
+    ];
+    let plugin = Content::Whole(include_str!("opencode.js").to_owned());
+    vec![
+        Piece::new(config, Role::Tools, Content::Json(entries)),
+        Piece::new(".opencode/plugins/lspsteer.js", Role::Hooks, plugin),
+        rule_file(RULE_PATH, ""),
+    ]
 }

@@ -1,8 +1,23 @@
 //! Pi. The extension that `init` writes sends the fields of Pi's own event, with `session_id` and `cwd`.
 
+use serde_json::json;
+
+use super::Definition;
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
+use crate::piece::{Content, Piece, Role, Surroundings, rule_section, server};
 use crate::tools::Tools;
+
+pub(super) const DEFINITION: Definition = Definition {
+    name: "Pi",
+    approval: "It will ask you to trust the project. Until you have, `pi -p` needs --approve.",
+    signs: Some(&[".pi"]),
+    reads_comments: false,
+    shows_user_text: true,
+    parse: |payload, _| parse(payload),
+    render: super::render_for_adapter,
+    pieces,
+};
 
 const TOOLS: Tools = Tools {
     editors: &[("edit", "path"), ("write", "path")],
@@ -12,7 +27,7 @@ const TOOLS: Tools = Tools {
     own_prefix: "mcp__lspsteer__",
 };
 
-pub(super) fn parse(payload: &Payload) -> Option<Event> {
+fn parse(payload: &Payload) -> Option<Event> {
     let folder = payload.folder("cwd")?;
     let call = || {
         TOOLS.call(&payload.text("toolName")?, &payload.object("input"), payload.text("toolCallId"), &folder)
@@ -35,4 +50,16 @@ pub(super) fn parse(payload: &Payload) -> Option<Event> {
     let mut event = Event::new(payload.text("session_id")?, folder, kind);
     event.reaches_model &= !matches!(event.kind, Kind::BatchEnd(_));
     Some(event)
+}
+
+fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
+    // Pi reads CLAUDE.md only while there is no AGENTS.md, so creating that would hide it.
+    let only_claude =
+        surroundings.text("AGENTS.md".into()).is_none() && surroundings.text("CLAUDE.md".into()).is_some();
+    let extension = Content::Whole(include_str!("pi.ts").to_owned());
+    vec![
+        server(".pi/mcp.json", json!({"command": "lspsteer", "args": ["mcp"], "exposure": "direct"})),
+        Piece::new(".pi/extensions/lspsteer.ts", Role::Hooks, extension),
+        rule_section(if only_claude { "CLAUDE.md" } else { "AGENTS.md" }),
+    ]
 }

@@ -3,21 +3,25 @@
 use camino::Utf8Path;
 use lspsteer_config::Environment;
 use lspsteer_core::{Problem, quote};
+use lspsteer_hook::Harness;
+use lspsteer_hook::piece::Role;
 
-use super::harness::{Harness, Site};
 use super::json;
-use super::piece::{Direction, Role};
+use super::merge::Direction;
 use super::plan::Plan;
+use super::site::Site;
 use crate::output::{self, BOLD};
 use crate::project::Project;
 
 pub(super) fn print(harnesses: &[Harness], site: &Site, project: &Project) -> anyhow::Result<()> {
     for &harness in harnesses {
-        let has_hooks = harness.has(Role::Hooks, site);
+        let has_hooks = site.has_hooks(harness);
         let parts = if has_hooks { "hooks, MCP tools and a rule" } else { "MCP tools and a rule, no hooks" };
         let mut text = format!("\n{BOLD}{}{BOLD:#}: {parts}\n  {}", harness.name(), harness.approval());
-        if harness == Harness::Kimi && !has_hooks {
-            text.push_str("\n  Its hooks go in your user-level config: `lspsteer init --kimi` adds them.");
+        if !has_hooks && site.takes_user_level_hooks(harness) {
+            let flag = harness.flag();
+            text +=
+                &format!("\n  Its hooks go in your user-level config: `lspsteer init --{flag}` adds them.");
         }
         output::print_styled(text)?;
     }
@@ -34,9 +38,9 @@ pub(super) fn print(harnesses: &[Harness], site: &Site, project: &Project) -> an
 /// What keeps a wired harness from working as `init` meant it to.
 pub(super) fn fault(harness: Harness, site: &Site) -> Option<Problem> {
     let mut plan = Plan::new(site.folder, None);
-    let has_hooks = harness.has(Role::Hooks, site);
+    let has_hooks = site.has_hooks(harness);
     let command = format!("lspsteer init --{}{}", harness.flag(), if has_hooks { "" } else { " --no-hooks" });
-    for piece in harness.pieces(site, &plan).iter().filter(|piece| has_hooks || piece.role != Role::Hooks) {
+    for piece in site.pieces(harness, &plan).iter().filter(|piece| has_hooks || piece.role != Role::Hooks) {
         let file = quote(piece.path.as_str(), 500);
         match plan.apply(piece, Direction::Add) {
             Err(problem) => return Some(problem),

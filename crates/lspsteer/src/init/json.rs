@@ -3,9 +3,10 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use lspsteer_core::without_bom;
+use lspsteer_hook::piece::{Entry, is_our_command};
 use serde_json::Value;
 
-use super::piece::{Direction, Flaw, is_our_command};
+use super::merge::{Direction, Flaw};
 
 /// Comments and trailing commas, but nothing else that a harness would refuse.
 const JSONC: ParseOptions = ParseOptions {
@@ -20,17 +21,6 @@ const JSONC: ParseOptions = ParseOptions {
     allow_non_finite_numbers: false,
     allow_extended_string_escapes: false,
 };
-
-pub(super) enum Entry {
-    /// The MCP server `lspsteer`, in the object `parent`.
-    Server { parent: &'static str, value: Value },
-    /// A handler, or a group of them, in `hooks.<event>`.
-    Hook { event: &'static str, value: Value },
-    /// A string in a list.
-    Item { path: &'static [&'static str], text: String },
-    /// A top-level key that the file needs for as long as it has any other.
-    Required { name: &'static str, value: Value },
-}
 
 pub(super) fn value(text: &str) -> Option<Value> {
     parse(without_bom(text), &JSONC).ok()?.to_serde_value()
@@ -69,20 +59,18 @@ fn parse(text: &str, options: &ParseOptions) -> Result<CstRootNode, Flaw> {
         .map_err(|error| Flaw::at(text, error.range().start, error.kind().to_string()))
 }
 
-impl Entry {
-    /// The keys that lead to the object or list that holds the entry.
-    fn path(&self) -> Vec<&str> {
-        match self {
-            Self::Server { parent, .. } => vec![parent],
-            Self::Hook { event, .. } => vec!["hooks", event],
-            Self::Item { path, .. } => path.to_vec(),
-            Self::Required { .. } => Vec::new(),
-        }
+/// The keys that lead to the object or list that holds the entry.
+fn path_of(entry: &Entry) -> Vec<&str> {
+    match entry {
+        Entry::Server { parent, .. } => vec![parent],
+        Entry::Hook { event, .. } => vec!["hooks", event],
+        Entry::Item { path, .. } => path.to_vec(),
+        Entry::Required { .. } => Vec::new(),
     }
+}
 
-    fn is_in_list(&self) -> bool {
-        matches!(self, Self::Hook { .. } | Self::Item { .. })
-    }
+fn is_in_list(entry: &Entry) -> bool {
+    matches!(entry, Entry::Hook { .. } | Entry::Item { .. })
 }
 
 /// The properties along `path`, as far as they exist.
@@ -102,9 +90,9 @@ fn member(object: &CstObject, name: &str) -> Option<CstObjectProp> {
 }
 
 fn check(root: &CstObject, entry: &Entry) -> Result<(), Flaw> {
-    let path = entry.path();
+    let path = path_of(entry);
     for (depth, property) in walk(root, &path).iter().enumerate() {
-        let (fits, wanted) = if depth + 1 == path.len() && entry.is_in_list() {
+        let (fits, wanted) = if depth + 1 == path.len() && is_in_list(entry) {
             (property.array_value().is_some(), "a list")
         } else {
             (property.object_value().is_some(), "an object")
@@ -126,7 +114,7 @@ fn misfit(node: Option<CstNode>, what: &str, wanted: &str) -> Flaw {
 }
 
 fn add(root: &CstObject, entry: &Entry) {
-    let path = entry.path();
+    let path = path_of(entry);
     match entry {
         Entry::Required { name, value } => drop(member_or(root, name, input(value))),
         Entry::Server { value, .. } => add_server(&object_at(root, &path), value),
@@ -185,7 +173,7 @@ fn list_at(root: &CstObject, path: &[&str]) -> CstArray {
 }
 
 fn remove(root: &CstObject, entry: &Entry) {
-    let path = entry.path();
+    let path = path_of(entry);
     let properties = walk(root, &path);
     let Some(holder) = properties.last().filter(|_| properties.len() == path.len()) else { return };
     let items = holder.array_value().map(|list| list.elements()).unwrap_or_default();

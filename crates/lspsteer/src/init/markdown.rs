@@ -1,7 +1,7 @@
 //! Merges our rule into a Markdown file of the user's, as a section between two marks.
 
 use super::line_ends::last_line_end;
-use super::piece::{Direction, Flaw};
+use super::merge::{Direction, Flaw};
 
 const SECTION_START: &str = "<!-- lspsteer:start -->";
 const SECTION_END: &str = "<!-- lspsteer:end -->";

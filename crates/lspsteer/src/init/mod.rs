@@ -1,6 +1,6 @@
 //! `lspsteer init`: wires agent harnesses to lspsteer.
 //!
-//! `harness` says which pieces each harness needs, `piece` merges one into a file's text, and `plan`
+//! `lspsteer-hook` says which pieces each harness needs, `merge` puts one into a file's text, and `plan`
 //! holds the results until every file is known to be in order.
 
 use std::io;
@@ -9,20 +9,22 @@ use anyhow::{Context, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Environment, wired};
 use lspsteer_core::Problem;
+use lspsteer_hook::Harness;
+use lspsteer_hook::piece::Role;
 
-use self::harness::{Harness, Site};
-use self::piece::{Direction, Role};
+use self::merge::Direction;
 use self::plan::Plan;
+use self::site::Site;
 use crate::output;
 use crate::project::{self, Project};
 
 mod advice;
-mod harness;
 mod json;
 mod line_ends;
 mod markdown;
-mod piece;
+mod merge;
 mod plan;
+mod site;
 mod toml;
 
 const EXAMPLES: &str = "\
@@ -145,7 +147,7 @@ pub(crate) fn inspect(root: &Utf8Path, environment: &Environment) -> Vec<Wiring>
         let problem = advice::fault(harness, &site).or_else(|| advice::missing_program(environment));
         Wiring { harness: harness.name(), problem }
     };
-    Harness::ALL.into_iter().filter(|harness| harness.is_wired(&site)).map(wiring).collect()
+    Harness::ALL.into_iter().filter(|&harness| site.is_wired(harness)).map(wiring).collect()
 }
 
 fn plan_addition(
@@ -155,7 +157,7 @@ fn plan_addition(
     plan: &mut Plan,
 ) -> anyhow::Result<()> {
     for &harness in harnesses {
-        for piece in harness.pieces(site, plan) {
+        for piece in site.pieces(harness, plan) {
             let is_declined = arguments.no_hooks && piece.role == Role::Hooks;
             let is_unasked = piece.is_users() && !arguments.names(harness);
             if !is_declined && !is_unasked {
@@ -174,15 +176,15 @@ fn plan_removal(
     plan: &mut Plan,
 ) -> anyhow::Result<()> {
     let staying =
-        Harness::ALL.into_iter().filter(|harness| !harnesses.contains(harness) && harness.is_wired(site));
+        Harness::ALL.into_iter().filter(|harness| !harnesses.contains(harness) && site.is_wired(*harness));
     let still_needed: Vec<_> =
-        staying.flat_map(|harness| harness.pieces(site, plan)).map(|piece| plan.target(&piece)).collect();
+        staying.flat_map(|harness| site.pieces(harness, plan)).map(|piece| plan.target(&piece)).collect();
     let mut other_projects = wired::roots(&project.folders);
     other_projects.retain(|root| *root != project.root);
     for &harness in harnesses {
         let is_used_elsewhere =
-            other_projects.iter().any(|folder| harness.is_wired(&Site { folder, ..*site }));
-        for piece in harness.pieces(site, plan) {
+            other_projects.iter().any(|folder| Site { folder, ..*site }.is_wired(harness));
+        for piece in site.pieces(harness, plan) {
             let is_shared = piece.role == Role::Rule && still_needed.contains(&plan.target(&piece));
             let stays = is_shared || (piece.is_users() && (is_used_elsewhere || !arguments.names(harness)));
             if !stays {
@@ -194,7 +196,7 @@ fn plan_removal(
 }
 
 fn update_wired_list(arguments: &Arguments, site: &Site, project: &Project) -> io::Result<()> {
-    if arguments.remove && !Harness::ALL.iter().any(|harness| harness.is_wired(site)) {
+    if arguments.remove && !Harness::ALL.iter().any(|&harness| site.is_wired(harness)) {
         wired::remove(&project.root, &project.folders)?;
     }
     if !arguments.remove && !arguments.no_hooks {

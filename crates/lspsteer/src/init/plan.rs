@@ -7,10 +7,11 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Problem, quote};
+use lspsteer_hook::piece::Piece;
 use similar::TextDiff;
 use tempfile::NamedTempFile;
 
-use super::piece::{Direction, Piece};
+use super::merge::{self, Direction};
 
 const UNCHANGED: &str = "nothing was changed";
 const NOTHING_TO_CHANGE: &str = "Nothing to change.";
@@ -64,8 +65,8 @@ impl<'a> Plan<'a> {
         let file = &mut self.files[index];
         let text = file.new.as_deref().unwrap_or_default();
         // A flaw's line is to be that of the user's text, before any other piece is in it.
-        let tried = piece.edit(file.old.as_deref().unwrap_or_default(), direction);
-        let edited = tried.and_then(|_| piece.edit(text, direction)).map_err(|flaw| {
+        let tried = merge::edit(piece, file.old.as_deref().unwrap_or_default(), direction);
+        let edited = tried.and_then(|_| merge::edit(piece, text, direction)).map_err(|flaw| {
             Problem::new(format!("{path}:{}: {}", flaw.line, flaw.message))
                 .with_hint(format!("{UNCHANGED}; fix that line, and run `lspsteer init` again"))
         })?;

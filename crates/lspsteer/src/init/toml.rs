@@ -2,23 +2,24 @@
 
 use std::time::Duration;
 
+use lspsteer_hook::piece::is_our_command;
 use toml_edit::{
     Array, ArrayOfTables, Document, DocumentMut, Item, RawString, Table, TableLike, Value, value,
 };
 
 use super::line_ends::with_line_ends_of;
-use super::piece::{Direction, Flaw, is_our_command};
-
-/// Codex gives an MCP server almost no variables. Without these, it would reach another daemon than
-/// the hooks do, or ask about another Python environment.
-const FORWARDED_VARIABLES: [&str; 3] = ["LSPSTEER_HOME", "VIRTUAL_ENV", "CONDA_PREFIX"];
+use super::merge::{Direction, Flaw};
 
 /// Codex's `[mcp_servers.lspsteer]`.
-pub(super) fn edit_server(text: &str, direction: Direction) -> Result<String, Flaw> {
+pub(super) fn edit_server(
+    text: &str,
+    forwarded_variables: &[&str],
+    direction: Direction,
+) -> Result<String, Flaw> {
     let mut document = parse(text, "mcp_servers", "a table", Item::is_table_like)?;
     let is_there = document.get("mcp_servers").is_some_and(|servers| servers.get("lspsteer").is_some());
     match (direction, is_there) {
-        (Direction::Add, false) => add_server(&mut document, text),
+        (Direction::Add, false) => add_server(&mut document, text, forwarded_variables),
         (Direction::Remove, true) => remove_server(&mut document),
         _ => return Ok(text.to_owned()),
     }
@@ -46,11 +47,11 @@ pub(super) fn edit_hooks(
     Ok(if edited == unchanged { text.to_owned() } else { with_line_ends_of(text, &edited) })
 }
 
-fn add_server(document: &mut DocumentMut, text: &str) {
+fn add_server(document: &mut DocumentMut, text: &str, forwarded_variables: &[&str]) {
     let mut server = last_table(document, "mcp_servers", text);
     server["command"] = value("lspsteer");
     server["args"] = value(Array::from_iter(["mcp"]));
-    server["env_vars"] = value(Array::from_iter(FORWARDED_VARIABLES));
+    server["env_vars"] = value(Array::from_iter(forwarded_variables.iter().copied()));
     servers(document).insert("lspsteer", Item::Table(server));
 }
 
