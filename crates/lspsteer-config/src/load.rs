@@ -83,7 +83,8 @@ impl Loaded {
     pub fn values(&self) -> Vec<Value> {
         let describe = |(key, value): (Vec<String>, _)| {
             let origin = self.origins.get(&key).cloned();
-            let is_listed = origin.is_some() || !matches!(key[0].as_str(), "languages" | "servers" | "checkers");
+            let is_listed =
+                origin.is_some() || !matches!(key[0].as_str(), "languages" | "servers" | "checkers");
             is_listed.then(|| Value { key: dotted(&key), value, origin: origin.unwrap_or(Origin::Default) })
         };
         leaves(&self.settings).into_iter().filter_map(describe).collect()

@@ -17,6 +17,8 @@ pub struct Settings {
     /// Globs, in the style of `.gitignore`, for files whose diagnostics are outside the verdict.
     pub exclude: Vec<String>,
     pub early_cutoff: bool,
+    /// Whether a unit that has a server also asks its batch command.
+    pub judges: bool,
     /// Whether proofs and baselines are worked on while nobody waits.
     pub background: bool,
     /// Whether notes carry signatures, members and quick fixes.
@@ -142,6 +144,7 @@ impl Default for Settings {
             warnings: false,
             exclude: Vec::new(),
             early_cutoff: true,
+            judges: true,
             background: true,
             note_types: true,
             mcp_tools: ToolSet::All,

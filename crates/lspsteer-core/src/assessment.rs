@@ -1,6 +1,6 @@
 //! The findings and the coverage of all of a check's checkers, and the verdict. Clean needs proof.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::{Difference, Evidence, Finding, Gap, Observation, Origin, RelPath};
 
@@ -25,6 +25,8 @@ pub struct Coverage {
     pub outside: Vec<RelPath>,
     /// Unchanged files that the change took out of their checker's program.
     pub dropped: Vec<RelPath>,
+    /// Whether each file counts as checked. One that several checkers answer for does if none has a gap.
+    counted: HashMap<RelPath, bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +66,13 @@ impl Assessment {
         self.coverage.outside.retain(|path| original(path).is_none() && !checked_through_link.contains(path));
     }
 
+    /// Puts the findings in the order of a note. What two checkers say in the same words is told once.
+    pub fn sort(&mut self) {
+        self.findings.sort_by(|first, second| order(first).cmp(&order(second)));
+        self.findings
+            .dedup_by(|later, first| later.path == first.path && later.diagnostic == first.diagnostic);
+    }
+
     pub fn verdict(&self) -> Verdict {
         if self.count(|origin| origin == Origin::Introduced) > 0 {
             Verdict::Errors
@@ -89,16 +98,35 @@ impl Assessment {
     }
 }
 
+fn order(finding: &Finding) -> impl Ord + '_ {
+    (!finding.is_in_changed_file, &finding.path, &finding.diagnostic, finding.origin != Origin::Introduced)
+}
+
 impl Coverage {
     pub fn total(&self) -> usize {
-        self.checked + self.gaps.values().map(Vec::len).sum::<usize>()
+        self.checked + self.gaps.values().flatten().collect::<HashSet<_>>().len()
+    }
+
+    /// Whether some checker has answered for the file, or has a gap there.
+    pub fn has(&self, path: &RelPath) -> bool {
+        self.counted.contains_key(path)
     }
 
     pub fn add_gap(&mut self, gap: &Gap, path: &RelPath) {
+        let earlier = self.counted.insert(path.clone(), false);
+        self.checked -= usize::from(earlier == Some(true));
         match self.gaps.get_mut(gap) {
+            Some(paths) if earlier == Some(false) && paths.contains(path) => {}
             Some(paths) => paths.push(path.clone()),
             None => drop(self.gaps.insert(gap.clone(), vec![path.clone()])),
         }
+    }
+
+    fn add_checked(&mut self, path: &RelPath) {
+        self.counted.entry(path.clone()).or_insert_with(|| {
+            self.checked += 1;
+            true
+        });
     }
 
     fn add(&mut self, evidence: &Evidence) {
@@ -115,8 +143,8 @@ impl Coverage {
                         self.dropped.push(path.clone());
                     }
                 }
-                Some(Observation::Final(_)) => self.checked += 1,
-                _ if !evidence.reach.contains(path) => self.checked += 1,
+                Some(Observation::Final(_)) => self.add_checked(path),
+                _ if !evidence.reach.contains(path) => self.add_checked(path),
                 Some(Observation::Partial(_, gap) | Observation::Missing(gap)) => self.add_gap(gap, path),
                 None => self.add_gap(evidence.pending, path),
             }

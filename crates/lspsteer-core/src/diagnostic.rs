@@ -28,6 +28,15 @@ impl Observation {
         }
     }
 
+    /// Whether asking again about the same inputs could add nothing. A failure is worth another try.
+    pub fn is_settled(&self) -> bool {
+        match self {
+            Self::Final(_) | Self::Outside => true,
+            Self::Partial(_, gap) => matches!(gap.kind, GapKind::Masked | GapKind::Unprovable),
+            Self::Missing(_) => false,
+        }
+    }
+
     pub fn gap(&self) -> Option<&Gap> {
         match self {
             Self::Partial(_, gap) | Self::Missing(gap) => Some(gap),

@@ -23,8 +23,9 @@ impl Difference {
     }
 
     /// The old file that `path` continues: itself, or the one that was moved there. `None` if it is new.
+    /// A path that no scan lists, such as a package's file, continues itself.
     pub fn origin<'a>(&'a self, path: &'a RelPath) -> Option<&'a RelPath> {
-        if self.old.contains(path) { Some(path) } else { self.moves.get(path) }
+        if self.old.contains(path) || !self.new.contains(path) { Some(path) } else { self.moves.get(path) }
     }
 
     /// Where a deleted file went, if it was moved.

@@ -1,7 +1,7 @@
 //! Decides, from one checker's observations before and after a change, where each diagnostic came from.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::matching::{Diagnostics, Pairing, lines_of, match_diagnostics};
 use crate::text::excerpt;
@@ -18,16 +18,20 @@ pub struct Evidence<'a> {
     pub difference: &'a Difference,
     /// The files that the checker answers for now.
     pub files: &'a [RelPath],
+    /// The other places where it found errors, such as a package's file. They are in every reach, and in no count.
+    pub other_places: &'a [RelPath],
     pub reach: &'a Reach,
     pub current: &'a Observations,
     /// By old path. Files outside `reach` need none.
     pub baseline: &'a Observations,
     /// Stand-ins for `baseline`, made with other installed packages than it had. They excuse nothing.
     pub approximate: &'a Observations,
+    /// The old paths for which `approximate` is exact all the same.
+    pub unaffected_by_packages: &'a BTreeSet<RelPath>,
     pub has_baseline: bool,
     pub counts_warnings: bool,
     /// Whether the checker finds a diagnostic only once certain other errors are gone.
-    pub is_found_late: fn(&Diagnostic) -> bool,
+    pub is_found_late: &'a dyn Fn(&Diagnostic) -> bool,
     /// The gap of a file that has no current observation.
     pub pending: &'a Gap,
 }
@@ -51,10 +55,10 @@ impl<'a> Evidence<'a> {
     /// Of the files that have any, and of those in the reach whose lack of any can be trusted.
     fn new_diagnostics(&self) -> Diagnostics<'a> {
         let mut new = Diagnostics::new();
-        for path in self.files {
+        for path in self.files.iter().chain(self.other_places) {
             let Some(observation) = self.current.get(path) else { continue };
             let is_whole = observation.gap().is_none_or(|gap| gap.kind == GapKind::Unprovable);
-            if (self.reach.contains(path) && is_whole) || !observation.diagnostics().is_empty() {
+            if (self.is_reached(path) && is_whole) || !observation.diagnostics().is_empty() {
                 new.insert(path, self.counted(observation));
             }
         }
@@ -64,7 +68,7 @@ impl<'a> Evidence<'a> {
     /// Of the files that those of `new` in the reach continue, and of deleted files.
     fn old_diagnostics(&self, new: &Diagnostics<'a>) -> Diagnostics<'a> {
         let difference = self.difference;
-        let reached = new.keys().filter(|path| self.reach.contains(path));
+        let reached = new.keys().filter(|path| self.is_reached(path));
         let origins = reached.filter_map(|path| difference.origin(path));
         let changed = difference.changes.iter().map(|change| &change.path);
         let deleted = changed.filter(|path| !difference.new.contains(path));
@@ -82,13 +86,13 @@ impl<'a> Evidence<'a> {
             let unused = difference.origin(path).and_then(|origin| pairing.unused.get(origin));
             let doubt = self.doubt(path, unused.map_or(&[], Vec::as_slice));
             let mapping = LazyCell::new(|| difference.mapping(path));
-            let is_in_changed_file = difference.is_changed(path);
+            let (is_in_changed_file, is_reached) = (difference.is_changed(path), self.is_reached(path));
             for (&diagnostic, &partner) in diagnostics.iter().zip(&pairing.partners[path]) {
                 let (start, is_paired) = (diagnostic.range.start, partner.is_some());
                 let drifted =
                     partner.filter(|(_, old)| is_in_changed_file || old.message != diagnostic.message);
                 let may_be_revealed = has_fixed_error && (self.is_found_late)(diagnostic);
-                let origin = if !self.reach.contains(path) || (is_paired && self.is_exact(path)) {
+                let origin = if !is_reached || (is_paired && self.is_exact(path)) {
                     Origin::Existing
                 } else if is_paired {
                     Origin::Unattributed(Doubt::PackagesChanged)
@@ -129,7 +133,13 @@ impl<'a> Evidence<'a> {
 
     fn is_exact(&self, path: &RelPath) -> bool {
         self.approximate.is_empty()
-            || self.difference.origin(path).is_some_and(|origin| self.baseline.contains_key(origin))
+            || self.difference.origin(path).is_some_and(|origin| {
+                self.baseline.contains_key(origin) || self.unaffected_by_packages.contains(origin)
+            })
+    }
+
+    fn is_reached(&self, path: &RelPath) -> bool {
+        self.reach.contains(path) || self.other_places.contains(path)
     }
 
     /// Why a diagnostic in this file that nothing excuses may be old all the same.

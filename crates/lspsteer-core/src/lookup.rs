@@ -2,7 +2,6 @@
 
 pub mod edits;
 pub mod names;
-pub mod page;
 pub mod signatures;
 pub mod words;
 

@@ -113,7 +113,7 @@ pub fn quote(text: &str, limit: usize) -> String {
 }
 
 /// Quotes the line or, of one over `limit` bytes, the part that starts `lead` characters before `column`.
-pub(crate) fn excerpt(line: &str, column: u32, lead: usize, limit: usize) -> String {
+pub fn excerpt(line: &str, column: u32, lead: usize, limit: usize) -> String {
     let start = line.char_indices().nth((column as usize).saturating_sub(lead)).map_or(0, |(at, _)| at);
     if line.trim().len() <= limit || line[..start].trim().is_empty() {
         return quote(line, limit);

@@ -1,35 +1,39 @@
 //! Runs `lspsteer install` for a user who set `auto_install`. Each language is tried once a daemon.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
+use lspsteer_checker::async_trait;
+use lspsteer_config::Environment;
+use lspsteer_engine::Installer;
 use lspsteer_os::Command;
-
-use crate::context::Context;
-use crate::lock;
 
 const LONGEST_INSTALL: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Default)]
-pub(crate) struct Installer {
+pub(crate) struct AutoInstaller {
     attempts: Mutex<HashMap<String, Shared<BoxFuture<'static, ()>>>>,
 }
 
-impl Installer {
-    /// Ends when the attempt for `language` has. The attempt goes on if this future is dropped.
-    pub(crate) async fn install(&self, context: &Context, language: &str) {
-        let start = || tokio::spawn(attempt(context.clone())).map(drop).boxed().shared();
-        let attempt = lock(&self.attempts).entry(language.to_owned()).or_insert_with(start).clone();
+#[async_trait]
+impl Installer for AutoInstaller {
+    /// The attempt goes on if this future is dropped.
+    async fn install(&self, language: &str, root: &Utf8Path, environment: &Environment) {
+        let start = || tokio::spawn(attempt(root.to_owned(), environment.clone())).map(drop).boxed().shared();
+        let attempt = {
+            let mut attempts = self.attempts.lock().unwrap_or_else(PoisonError::into_inner);
+            attempts.entry(language.to_owned()).or_insert_with(start).clone()
+        };
         attempt.await;
     }
 }
 
-async fn attempt(context: Context) {
-    match tokio::time::timeout(LONGEST_INSTALL, run(&context)).await {
+async fn attempt(root: Utf8PathBuf, environment: Environment) {
+    match tokio::time::timeout(LONGEST_INSTALL, run(root, environment)).await {
         Ok(Ok(status)) if status.success() => tracing::info!("auto_install has finished"),
         // What an installer prints can hold a registry's login.
         Ok(Ok(_)) => tracing::warn!("auto_install failed; run `lspsteer install` to see why"),
@@ -38,12 +42,12 @@ async fn attempt(context: Context) {
     }
 }
 
-async fn run(context: &Context) -> anyhow::Result<std::process::ExitStatus> {
+async fn run(root: Utf8PathBuf, environment: Environment) -> anyhow::Result<std::process::ExitStatus> {
     let command = Command {
         program: Utf8PathBuf::try_from(std::env::current_exe()?)?,
         arguments: vec!["install".into()],
-        environment: context.environment.0.clone(),
-        folder: context.root().to_owned(),
+        environment: environment.0,
+        folder: root,
         ..Command::default()
     };
     Ok(lspsteer_os::output(&command, |_| {}).await?.status)

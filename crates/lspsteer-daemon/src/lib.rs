@@ -1,28 +1,12 @@
-//! The engine of lspsteer and its listener. The engine also runs inside a client.
-//!
-//! A request goes from `serve` through `request` to a `check`, which has `worker`s observe files and
-//! keeps what they say in a `ledger`. Hook events take the same road by way of `turn`.
+//! The listener around the engine: it binds the socket, and turns wire types into the engine's and back.
+//! It also answers one request inside a client.
 
-mod check;
-mod context;
-mod disk;
-mod engine;
+mod answer;
+mod codebase;
 mod installer;
-mod ledger;
-mod lookup;
-mod request;
+mod log;
 mod serve;
-mod state;
-mod turn;
-mod worker;
+mod wire;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-pub use context::scan_once;
+pub use log::read_log;
 pub use serve::{Served, answer_in_process, serve};
-pub use state::{Cleaned, clean, clean_all, log_file, read_log};
-
-/// A panic fails one request only, so a lock that it poisoned is still used.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -1,20 +1,18 @@
 //! A daemon's life: it binds the socket, answers each connection, and ends every server before it exits.
 
-use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use camino::Utf8Path;
+use lspsteer_checker::Ecosystems;
 use lspsteer_config::{Environment, Folders};
 use lspsteer_ipc::{Connection, Envelope, Listener, Progress, Reply, Request};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior};
 
-use crate::engine::Engine;
-use crate::request;
-use crate::state::{self, Lease};
+use crate::answer::Responder;
+use crate::log;
 
 const TICK: Duration = Duration::from_secs(1);
 
@@ -31,17 +29,17 @@ pub fn serve(
     root: &Utf8Path,
     folders: &Folders,
     environment: &Environment,
+    ecosystems: Arc<dyn Ecosystems>,
     on_ready: impl FnOnce(),
 ) -> anyhow::Result<Served> {
     block_on(async {
-        let interrupted = interruption()?;
+        let interrupted = lspsteer_os::interruption()?;
         let Some(listener) = Listener::bind(root, folders).await? else {
             return Ok(Served::AnotherDaemonRuns);
         };
-        let engine = Engine::new(root, folders.clone(), environment);
-        // State that cannot be written is told by each request that needs it.
-        let lease = Lease::take(&engine.state);
-        state::log::start(engine.state.log());
+        let responder =
+            Arc::new(Responder::new(root, folders.clone(), environment, ecosystems, Some(Instant::now())));
+        log::start(lspsteer_engine::log_file(root, folders));
         on_ready();
         tracing::info!(
             "lspsteer {} serves {root} as process {}",
@@ -50,14 +48,14 @@ pub fn serve(
         );
         let mut connections = JoinSet::new();
         let (reason, asker) = tokio::select! {
-            ending = listen(&engine, &listener, &mut connections) => ending,
+            ending = listen(&responder, &listener, &mut connections) => ending,
             () = interrupted => ("a signal came", None),
         };
         tracing::info!("stopping, since {reason}");
         // Clients of open requests ask the next daemon. One that ran on could get our shutdown as its answer.
         connections.shutdown().await;
-        engine.shut_down().await;
-        drop((lease, listener));
+        responder.engine.shut_down().await;
+        drop((responder, listener));
         if let Some(mut asker) = asker {
             let _ = asker.send_reply(Reply::Text(format!("stopped the daemon of {root}"))).await;
         }
@@ -70,6 +68,7 @@ pub fn answer_in_process(
     root: &Utf8Path,
     folders: &Folders,
     environment: &Environment,
+    ecosystems: Arc<dyn Ecosystems>,
     request: Request,
     mut on_progress: impl FnMut(Progress),
 ) -> anyhow::Result<Reply> {
@@ -87,14 +86,11 @@ pub fn answer_in_process(
         scratch.as_ref().and_then(|scratch| Utf8Path::from_path(scratch.path())).unwrap_or(&folders.state);
     let folders = Folders { state: state.to_owned(), ..folders.clone() };
     block_on(async {
-        let engine = Engine::for_one_request(root, folders, environment);
-        let _lease = Lease::take(&engine.state);
+        let responder = Responder::new(root, folders, environment, ecosystems, None);
+        let engine = &responder.engine;
         let (sender, mut progress) = mpsc::channel(1);
-        let mut answer = std::pin::pin!(request::answer(
-            &engine,
-            Envelope { environment: environment.clone(), request },
-            sender
-        ));
+        let mut answer =
+            std::pin::pin!(responder.answer(Envelope { environment: environment.clone(), request }, sender));
         let mut upkeep = tokio::time::interval(TICK);
         let reply = loop {
             tokio::select! {
@@ -104,8 +100,6 @@ pub fn answer_in_process(
             }
         };
         engine.shut_down().await;
-        // Where no daemon ever runs, nothing else bounds the state.
-        state::expire(&engine.folders);
         Ok(reply)
     })
 }
@@ -118,23 +112,14 @@ fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<
     result
 }
 
-fn interruption() -> std::io::Result<impl Future<Output = ()>> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let mut hangup = signal(SignalKind::hangup())?;
-    Ok(async move {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
-    })
-}
-
 /// Ends with the reason, and with the connection that asked for a stop.
 async fn listen(
-    engine: &Arc<Engine>,
+    responder: &Arc<Responder>,
     listener: &Listener,
     connections: &mut JoinSet<Option<Connection>>,
 ) -> (&'static str, Option<Connection>) {
-    // A folder that is deleted and made again often gets the same inode.
-    let identity =
-        || engine.root.metadata().ok().map(|about| (about.dev(), about.ino(), about.created().ok()));
+    let engine = &responder.engine;
+    let identity = || lspsteer_os::folder_identity(engine.root());
     let root = identity();
     let mut last_request = Instant::now();
     let mut upkeep = tokio::time::interval(TICK);
@@ -142,7 +127,7 @@ async fn listen(
     loop {
         tokio::select! {
             accepted = listener.accept() => match accepted {
-                Ok(connection) => drop(connections.spawn(converse(engine.clone(), connection))),
+                Ok(connection) => drop(connections.spawn(converse(responder.clone(), connection))),
                 Err(error) => {
                     tracing::warn!("cannot accept a connection: {error}");
                     upkeep.tick().await;
@@ -155,7 +140,7 @@ async fn listen(
                 }
             }
             _ = upkeep.tick() => {
-                let idle_limit = engine.latest_settings().timeouts.daemon_idle;
+                let idle_limit = engine.settings().timeouts.daemon_idle;
                 if identity() != root || root.is_none() {
                     return ("the project is gone", None);
                 } else if !listener.is_reachable() {
@@ -170,14 +155,14 @@ async fn listen(
 }
 
 /// Gives the connection back if it asked for a stop.
-async fn converse(engine: Arc<Engine>, mut connection: Connection) -> Option<Connection> {
+async fn converse(responder: Arc<Responder>, mut connection: Connection) -> Option<Connection> {
     let envelope =
         connection.receive().await.inspect_err(|error| tracing::debug!("a bad request: {error}")).ok()?;
     if matches!(envelope.request, Request::Stop) {
         return Some(connection);
     }
     let (sender, mut progress) = mpsc::channel(1);
-    let mut answer = std::pin::pin!(request::answer(&engine, envelope, sender));
+    let mut answer = std::pin::pin!(responder.answer(envelope, sender));
     loop {
         tokio::select! {
             // The answer is begun even if the client has gone, since a hook's event still counts.

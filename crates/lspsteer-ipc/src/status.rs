@@ -12,6 +12,9 @@ pub struct Status {
     /// One for each language and subproject, running or not.
     pub servers: Vec<Server>,
     pub open_turns: usize,
+    /// How often a batch command has overruled its language server since the daemon started.
+    #[serde(default)]
+    pub audit_disagreements: u32,
     /// Things to put right, such as a config that is not trusted.
     pub problems: Vec<String>,
 }

@@ -1,14 +1,11 @@
 //! Turns a server's diagnostics into ours. One that cannot be read fails the whole list.
 
-use std::collections::HashMap;
-
 use camino::Utf8Path;
-use lspsteer_core::lookup::words::words;
 use lspsteer_core::{Diagnostic, Lines, Position, Range, Severity};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::catalog::Profile;
+use crate::Habits;
 
 /// The fields that we need, in every form that the protocol allows.
 #[derive(Deserialize)]
@@ -33,7 +30,7 @@ enum Message {
 
 /// Errors and warnings, in order, without copies.
 pub(crate) fn convert(
-    profile: &Profile,
+    habits: &Habits,
     root: &Utf8Path,
     text: &str,
     items: &[Value],
@@ -51,19 +48,19 @@ pub(crate) fn convert(
             _ => String::new(),
         };
         let severity = match sent.severity {
-            Some(2) if !lists(&profile.error_codes, &code) => Severity::Warning,
+            Some(2) if !lists(&habits.error_codes, &code) => Severity::Warning,
             Some(3 | 4) => continue,
             _ => Severity::Error,
         };
         let (Message::Text(message) | Message::Markup { value: message }) = sent.message;
         let is_syntax = sent.is_syntax
-            || lists(&profile.syntax_codes, &code)
-            || sent.source.is_some_and(|source| profile.syntax_sources.contains(&source))
-            || profile.syntax_messages.iter().any(|start| message.starts_with(start));
+            || lists(&habits.syntax_codes, &code)
+            || sent.source.is_some_and(|source| habits.syntax_sources.contains(&source))
+            || habits.syntax_messages.iter().any(|start| message.starts_with(start));
         diagnostics.push(Diagnostic {
-            range: profile.diagnostic_columns.unwrap_or(profile.columns).range_to_core(&lines, sent.range),
+            range: habits.diagnostic_columns.unwrap_or(habits.columns).range_to_core(&lines, sent.range),
             severity,
-            source: profile.source().to_owned(),
+            source: habits.source().to_owned(),
             code,
             message: without_root(&message, root),
             is_syntax: is_syntax && severity == Severity::Error,
@@ -71,34 +68,12 @@ pub(crate) fn convert(
     }
     diagnostics.sort();
     diagnostics.dedup();
-    if profile.keeps_stale_errors {
-        drop_reworded_copies(&mut diagnostics);
-    }
     Ok(diagnostics)
-}
-
-/// Pyright 1.1.414 reports an error twice if it evaluated that code twice, and met the members of a union in
-/// another order. The copy would count as a new error.
-fn drop_reworded_copies(diagnostics: &mut Vec<Diagnostic>) {
-    let mut wordings = HashMap::new();
-    diagnostics.retain(|diagnostic| {
-        let headline = diagnostic.message.lines().next().unwrap_or_default();
-        if !headline.contains(" | ") {
-            return true;
-        }
-        let quotations = headline.split('"').map(|quoted| {
-            let mut names: Vec<_> = words(quoted).map(|word| word.text.to_owned()).collect();
-            names.sort();
-            names
-        });
-        let key = (diagnostic.range, diagnostic.code.clone(), quotations.collect::<Vec<_>>());
-        *wordings.entry(key).or_insert_with(|| headline.to_owned()) == headline
-    });
 }
 
 /// An error in a config, which has a place but no extent.
 pub(crate) fn config_error(
-    profile: &Profile,
+    habits: &Habits,
     root: &Utf8Path,
     start: Position,
     code: &str,
@@ -107,7 +82,7 @@ pub(crate) fn config_error(
     Diagnostic {
         range: Range { start, end: start },
         severity: Severity::Error,
-        source: profile.source().to_owned(),
+        source: habits.source().to_owned(),
         code: code.to_owned(),
         message: without_root(message, root),
         is_syntax: false,
@@ -115,7 +90,7 @@ pub(crate) fn config_error(
 }
 
 /// A shadow has another root, and its messages must equal the project's.
-pub(crate) fn without_root(message: &str, root: &Utf8Path) -> String {
+pub fn without_root(message: &str, root: &Utf8Path) -> String {
     let mut parts = message.split(root.as_str());
     let mut result = parts.next().unwrap_or_default().to_owned();
     for part in parts {
@@ -148,7 +123,7 @@ mod tests {
 
     #[test]
     fn hints_are_dropped_and_listed_warnings_are_errors() {
-        let profile = Profile { error_codes: vec!["type-*".into()], ..Profile::default() };
+        let habits = Habits { error_codes: vec!["type-*".into()], ..Habits::default() };
         let items = [
             sent(json!(null), json!(1)),
             sent(json!(2), json!("style")),
@@ -156,31 +131,12 @@ mod tests {
             sent(json!(3), json!("type-note")),
             sent(json!(4), json!(null)),
         ];
-        let found = convert(&profile, "/p".into(), "", &items).unwrap();
+        let found = convert(&habits, "/p".into(), "", &items).unwrap();
         let found: Vec<_> = found.iter().map(|found| (found.code.as_str(), found.severity)).collect();
         assert_eq!(
             found,
             [("1", Severity::Error), ("type-mismatch", Severity::Error), ("style", Severity::Warning)]
         );
-    }
-
-    #[test]
-    fn an_error_that_is_sent_again_with_its_union_in_another_order_is_one() {
-        let profile = Profile { keeps_stale_errors: true, ..Profile::default() };
-        let messages = [
-            r#"No "+=" for "str | Any" and "int""#,
-            r#"No "+=" for "Any | str" and "int""#,
-            r#"No "+=" for "int" and "Any | str""#,
-            r#"No "x" in "tuple[int, str]""#,
-            r#"No "x" in "tuple[str, int]""#,
-        ];
-        let items = messages.map(|message| {
-            let mut item = sent(json!(1), json!("operator"));
-            item["message"] = message.into();
-            item
-        });
-        let found = convert(&profile, "/p".into(), "", &items).unwrap();
-        assert_eq!(Vec::from_iter(found.iter().map(|found| found.message.as_str())), messages[1..]);
     }
 
     #[test]

@@ -1,24 +1,24 @@
-//! The only crate that knows LSP: profiles, discovery, transport and completion signals.
+//! The Language Server Protocol alone: transport, documents, positions, diagnostics and questions.
 //!
-//! A [`Catalog`] splits a snapshot into [`Unit`]s and finds a [`Launch`] for each. A [`Server`] runs one.
+//! A [`Session`] is one running server, with the [`Habits`] by which it departs from others. What a
+//! particular server needs beyond those is built on the session's requests and its [`Connection`].
 
 mod ask;
-mod catalog;
 mod diagnostic;
-mod discover;
-mod plan;
+mod habits;
 mod position;
-mod server;
+mod session;
 mod signal;
 mod transport;
-mod uri;
+pub mod uri;
 
-pub use ask::{Action, AskError, Asked, Asker, Relation};
-pub use catalog::{Catalog, Install, Probe};
-pub use discover::{CheckerKind, Launch};
-pub use plan::Unit;
-pub use server::Server;
-pub use transport::Pulse;
+pub use ask::{Asker, Fix, FixSource, items};
+pub use diagnostic::without_root;
+pub use habits::Habits;
+pub use position::{Columns, unicode_line_starts};
+pub use session::{Document, Documents, Load, Opening, Session, Sources};
+pub use signal::{Answer, Answers, BATCH, Signal, all_missing, all_outside, pipelined};
+pub use transport::{Connection, Progress, Push, RequestError, Sender, SideChannel, State};
 
 /// Property tests take the same inputs on every run.
 #[cfg(test)]

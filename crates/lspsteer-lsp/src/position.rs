@@ -8,7 +8,7 @@ pub(crate) const UNICODE_LINE_ENDS: [char; 2] = ['\u{2028}', '\u{2029}'];
 /// What a server's columns count. We offer only UTF-16, but some servers count otherwise all the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Columns {
+pub enum Columns {
     #[default]
     Utf16,
     Bytes,
@@ -58,7 +58,7 @@ impl Columns {
 }
 
 /// Where each line starts, as a line and UTF-16 column of LSP, for a server that ends lines at U+2028 and U+2029 too.
-pub(crate) fn unicode_line_starts(text: &str) -> Vec<(u64, u64)> {
+pub fn unicode_line_starts(text: &str) -> Vec<(u64, u64)> {
     let mut starts = Vec::new();
     for (number, line) in (0..).zip(Lines::new(text).iter()) {
         let mut column = 0;

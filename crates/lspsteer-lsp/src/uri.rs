@@ -5,12 +5,12 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-pub(crate) fn from_path(path: &Utf8Path) -> String {
+pub fn from_path(path: &Utf8Path) -> String {
     format!("file://{}", utf8_percent_encode(path.as_str(), ESCAPED))
 }
 
 /// `None` for another scheme, or a path that is not UTF-8.
-pub(crate) fn to_path(uri: &str) -> Option<Utf8PathBuf> {
+pub fn to_path(uri: &str) -> Option<Utf8PathBuf> {
     let url = url::Url::parse(uri).ok().filter(|url| url.scheme() == "file")?;
     Utf8PathBuf::from_path_buf(url.to_file_path().ok()?).ok()
 }

@@ -6,7 +6,7 @@ use anyhow::{anyhow, bail};
 use lspsteer_core::Problem;
 use lspsteer_ipc::{CheckRequest, Client, ClientError, Reply, Request};
 
-use crate::project::Project;
+use crate::project::{Project, ecosystems};
 use crate::{output, progress};
 
 /// How long after a request's own time limit the daemon may take to say that the time ran out.
@@ -58,7 +58,14 @@ impl Project {
 
     pub(crate) fn answer_in_process(&self, request: Request) -> anyhow::Result<Reply> {
         let reply = progress::with_bar(|show| {
-            lspsteer_daemon::answer_in_process(&self.root, &self.folders, &self.environment, request, show)
+            lspsteer_daemon::answer_in_process(
+                &self.root,
+                &self.folders,
+                &self.environment,
+                ecosystems(),
+                request,
+                show,
+            )
         })?;
         Ok(reply.succeeded()?)
     }

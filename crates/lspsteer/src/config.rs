@@ -39,7 +39,7 @@ pub(crate) fn run(command: Command) -> anyhow::Result<()> {
 /// This output is pasted into bug reports and read by agents, so variables' values are hidden.
 fn values(project: &Project) -> anyhow::Result<Vec<Value>> {
     let loaded = project.valid_config()?;
-    lspsteer_lsp::Catalog::new(&loaded.settings)?;
+    lspsteer_languages::Catalog::new(&loaded.settings)?;
     loaded.untrusted.iter().for_each(output::warn);
     let mut values = loaded.values();
     for value in values.iter_mut().filter(|value| value.key.contains(".environment.")) {

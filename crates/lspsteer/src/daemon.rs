@@ -5,7 +5,9 @@ use lspsteer_daemon::Served;
 use lspsteer_ipc::Request;
 use lspsteer_ipc::start::{self, Outcome};
 
-use crate::project::{Project, Root};
+use crate::project::{
+    ecosystems, {Project, Root},
+};
 use crate::{ask, output, status};
 
 #[derive(clap::Subcommand)]
@@ -69,10 +71,10 @@ fn restart(project: &Project, language: Option<String>) -> anyhow::Result<()> {
 
 fn serve_in_foreground(project: &Project) -> anyhow::Result<()> {
     let Project { root, folders, environment } = project;
-    let log = lspsteer_daemon::log_file(root, folders);
+    let log = lspsteer_engine::log_file(root, folders);
     // The daemon serves whether or not anyone reads this.
     let on_ready = || drop(output::print(format!("Serving {root} until Ctrl-C. The log is {log}")));
-    match lspsteer_daemon::serve(root, folders, environment, on_ready)? {
+    match lspsteer_daemon::serve(root, folders, environment, ecosystems(), on_ready)? {
         Served::Stopped => Ok(()),
         Served::AnotherDaemonRuns => Err(Problem::new(format!("a daemon already serves {root}"))
             .with_hint("`lspsteer stop` ends it")
@@ -85,7 +87,9 @@ fn run_stage(stage: Stage, root: &Root) -> anyhow::Result<()> {
     if let Stage::Detach = stage {
         return start::detach(&root);
     }
-    let served = lspsteer_daemon::serve(&root, &folders, &environment, || start::announce(&Outcome::Ready))?;
+    let served = lspsteer_daemon::serve(&root, &folders, &environment, ecosystems(), || {
+        start::announce(&Outcome::Ready)
+    })?;
     if served == Served::AnotherDaemonRuns {
         start::announce(&Outcome::AnotherDaemonRuns);
     }

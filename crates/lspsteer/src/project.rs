@@ -1,9 +1,13 @@
 //! The project that a command is about, and the paths that the user types.
 
+use std::sync::Arc;
+
 use anyhow::{Context, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_checker::Ecosystems;
 use lspsteer_config::{Environment, Folders, Loaded, Settings};
 use lspsteer_core::RelPath;
+use lspsteer_languages::Languages;
 
 pub(crate) struct Project {
     /// A real path.
@@ -91,4 +95,9 @@ pub(crate) fn absolute(path: &Utf8Path) -> anyhow::Result<Utf8PathBuf> {
 pub(crate) fn existing(path: &Utf8Path) -> anyhow::Result<Utf8PathBuf> {
     ensure!(path.symlink_metadata().is_ok(), "{path} does not exist");
     absolute(path)
+}
+
+/// The languages that the engine is given.
+pub(crate) fn ecosystems() -> Arc<dyn Ecosystems> {
+    Arc::new(Languages::default())
 }

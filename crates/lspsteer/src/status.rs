@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 use std::time::Duration;
 
 use indicatif::HumanDuration;
-use lspsteer_core::quote;
+use lspsteer_core::{counted, quote};
 use lspsteer_ipc::status::{Server, Status};
 use lspsteer_ipc::{Reply, Request};
 
@@ -20,7 +20,14 @@ pub(crate) fn fetch(project: &Project) -> anyhow::Result<Status> {
             let loaded = project.config();
             let problems = loaded.error.into_iter().chain(loaded.untrusted).map(|problem| problem.message);
             let (root, problems) = (project.root.to_string(), problems.collect());
-            Ok(Status { root, daemon: None, servers: Vec::new(), open_turns: 0, problems })
+            Ok(Status {
+                root,
+                daemon: None,
+                servers: Vec::new(),
+                open_turns: 0,
+                audit_disagreements: 0,
+                problems,
+            })
         }
     }
 }
@@ -35,6 +42,10 @@ pub(crate) fn describe(status: &Status) -> anyhow::Result<String> {
             writeln!(text, "{BOLD}daemon{BOLD:#}   pid {pid}, version {version}, up {uptime}, {memory}")?;
             writeln!(text, "{BOLD}log{BOLD:#}      {}", daemon.log)?;
             writeln!(text, "{BOLD}turns{BOLD:#}    {} open", status.open_turns)?;
+            if status.audit_disagreements > 0 {
+                let count = counted(status.audit_disagreements as usize, "time");
+                writeln!(text, "{BOLD}audit{BOLD:#}    the project's own check overruled a server {count}")?;
+            }
         }
     }
     for server in &status.servers {

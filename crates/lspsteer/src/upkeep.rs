@@ -7,7 +7,7 @@ use camino::Utf8PathBuf;
 use indicatif::HumanBytes;
 use lspsteer_config::{Environment, Folders};
 use lspsteer_core::{Problem, counted};
-use lspsteer_daemon::Cleaned;
+use lspsteer_engine::Cleaned;
 use lspsteer_ipc::{ClientError, Request};
 
 use crate::project::{self, Project, Root};
@@ -81,7 +81,7 @@ fn logs(project: &Project, most_lines: usize) -> anyhow::Result<()> {
 
 fn clean(project: &Project) -> anyhow::Result<()> {
     stop(project);
-    tell(&lspsteer_daemon::clean(&project.root, &project.folders)?)
+    tell(&lspsteer_engine::clean(&project.root, &project.folders)?)
 }
 
 fn clean_all(root: &Root) -> anyhow::Result<()> {
@@ -89,7 +89,7 @@ fn clean_all(root: &Root) -> anyhow::Result<()> {
     if let Ok(project) = root.find() {
         stop(&project);
     }
-    tell(&lspsteer_daemon::clean_all(&Folders::locate(&Environment::current())?)?)
+    tell(&lspsteer_engine::clean_all(&Folders::locate(&Environment::current())?)?)
 }
 
 /// A daemon that cannot be reached keeps its state, so this need not succeed.

@@ -44,7 +44,9 @@ fn assess(baseline: Option<Observation>, current: Option<Observation>, standing:
         approximate: &observations(baseline.filter(|_| standing == Standing::Approximate)),
         has_baseline: standing != Standing::Absent,
         counts_warnings: false,
-        is_found_late: |_| false,
+        is_found_late: &|_| false,
+        other_places: &[],
+        unaffected_by_packages: &Default::default(),
         pending: &gap(GapKind::Deadline),
     });
     assessment

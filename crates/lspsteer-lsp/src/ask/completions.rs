@@ -12,7 +12,7 @@ const KINDS: &str = "text method function constructor field variable class inter
 
 impl Asker<'_> {
     /// The names that start with `prefix`, in the server's order. Those in `detailed` have their types.
-    pub async fn complete(
+    pub(super) async fn complete(
         &self,
         path: &RelPath,
         position: Position,

@@ -1,42 +1,37 @@
 //! Questions whose answers are edits: renames, moves and code actions. Nothing here applies one.
 
+use std::sync::Arc;
+
 use lspsteer_core::lookup::edits::{Edit, TextEdit};
 use lspsteer_core::{Diagnostic, Position, Range, RelPath, Severity, quote};
 use serde_json::{Value, json};
 
-use super::{AskError, Asked, Asker, items, string};
+use super::{Action, AskError, Asked, Asker, items, string};
 use crate::uri;
 
-/// A quick fix or a refactoring.
-#[derive(Clone, Debug)]
-pub struct Action {
-    pub title: String,
-    /// `quickfix`, `refactor.extract` and so on.
-    pub kind: String,
-    pub is_preferred: bool,
-    offer: Value,
+/// What the server sent for the action.
+fn offer(action: &Action) -> &Value {
+    action.offer.downcast_ref().unwrap_or(&Value::Null)
 }
 
-impl Action {
-    /// What the action would insert, as far as the server has said already.
-    pub(super) fn inserted_text(&self) -> String {
-        let edit = &self.offer["edit"];
-        let by_file = edit["changes"].as_object().into_iter().flat_map(|changes| changes.values());
-        let lists = by_file.chain(items(&edit["documentChanges"]).iter().map(|change| &change["edits"]));
-        lists.flat_map(items).map(|edit| string(&edit["newText"])).collect()
-    }
+/// What the action would insert, as far as the server has said already.
+pub(super) fn inserted_text(action: &Action) -> String {
+    let edit = &offer(action)["edit"];
+    let by_file = edit["changes"].as_object().into_iter().flat_map(|changes| changes.values());
+    let lists = by_file.chain(items(&edit["documentChanges"]).iter().map(|change| &change["edits"]));
+    lists.flat_map(items).map(|edit| string(&edit["newText"])).collect()
 }
 
 impl Asker<'_> {
-    pub async fn rename(&self, path: &RelPath, position: Position, new_name: &str) -> Asked<Edit> {
+    pub(super) async fn rename(&self, path: &RelPath, position: Position, new_name: &str) -> Asked<Edit> {
         let mut params = self.at(path, position);
         params["newName"] = json!(new_name);
         self.edit(&self.request("textDocument/rename", params).await?)
     }
 
     /// What must change, in other files and in this one, when it moves. The move itself is not in the edit.
-    pub async fn before_move(&self, from: &RelPath, to: &RelPath) -> Asked<Edit> {
-        let params = json!({"files": [{"oldUri": self.server.uri(from), "newUri": self.server.uri(to)}]});
+    pub(super) async fn before_move(&self, from: &RelPath, to: &RelPath) -> Asked<Edit> {
+        let params = json!({"files": [{"oldUri": self.session.uri(from), "newUri": self.session.uri(to)}]});
         let known = Edit { moves: vec![(from.clone(), to.clone())], ..Edit::default() };
         let mut edit = self.extend(known, &self.request("workspace/willRenameFiles", params).await?)?;
         edit.moves.remove(0);
@@ -44,15 +39,15 @@ impl Asker<'_> {
     }
 
     /// The actions for a range that are edits. One that only an editor can run is left out.
-    pub async fn actions(&self, path: &RelPath, range: Range) -> Asked<Vec<Action>> {
+    pub(super) async fn actions(&self, path: &RelPath, range: Range) -> Asked<Vec<Action>> {
         self.request_actions(path, range, json!({"diagnostics": []})).await
     }
 
-    pub async fn fixes(&self, path: &RelPath, diagnostic: &Diagnostic) -> Asked<Vec<Action>> {
+    pub(super) async fn fixes(&self, path: &RelPath, diagnostic: &Diagnostic) -> Asked<Vec<Action>> {
         let Diagnostic { range, severity, source, code, message, .. } = diagnostic;
         let lines = self.lines(path);
         // What the server sent may carry its fixes. An error from another checker has to be spelled out.
-        let sent = self.server.raw_diagnostics(path).into_iter().find(|sent| {
+        let sent = self.session.raw_diagnostics(path).into_iter().find(|sent| {
             self.range(&lines, &sent["range"]) == Some(*range)
                 && string(&sent["message"]).lines().next() == message.lines().next()
         });
@@ -71,17 +66,17 @@ impl Asker<'_> {
         .await
     }
 
-    pub async fn edit_of(&self, action: &Action) -> Asked<Edit> {
-        match &action.offer["edit"] {
+    pub(super) async fn edit_of(&self, action: &Action) -> Asked<Edit> {
+        match &offer(action)["edit"] {
             Value::Null => {
-                self.edit(&self.request("codeAction/resolve", action.offer.clone()).await?["edit"])
+                self.edit(&self.request("codeAction/resolve", offer(action).clone()).await?["edit"])
             }
             edit => self.edit(edit),
         }
     }
 
     async fn request_actions(&self, path: &RelPath, range: Range, context: Value) -> Asked<Vec<Action>> {
-        let (uri, range) = (self.server.uri(path), self.lsp_range(path, range));
+        let (uri, range) = (self.session.uri(path), self.lsp_range(path, range));
         let params = json!({"textDocument": {"uri": uri}, "range": range, "context": context});
         let reply = self.request("textDocument/codeAction", params).await?;
         let usable = items(&reply).iter().filter(|offer| {
@@ -91,14 +86,14 @@ impl Asker<'_> {
             title: quote(string(&offer["title"]), 200),
             kind: quote(string(&offer["kind"]), 60),
             is_preferred: offer["isPreferred"] == true,
-            offer: offer.clone(),
+            offer: Arc::new(offer.clone()),
         });
         Ok(actions.collect())
     }
 
     fn lsp_range(&self, path: &RelPath, range: Range) -> Value {
         let lines = self.lines(path);
-        json!({"start": self.server.to_lsp(&lines, range.start), "end": self.server.to_lsp(&lines, range.end)})
+        json!({"start": self.session.to_lsp(&lines, range.start), "end": self.session.to_lsp(&lines, range.end)})
     }
 
     fn edit(&self, reply: &Value) -> Asked<Edit> {
@@ -134,14 +129,14 @@ impl Asker<'_> {
         };
         let texts: Option<Vec<_>> = items(list).iter().map(read).collect();
         let unreadable =
-            || AskError::Refused(format!("{} sent an edit that cannot be read", self.server.profile.name));
+            || AskError::Refused(format!("{} sent an edit that cannot be read", self.session.habits.name));
         edit.texts.entry(path).or_default().extend(texts.ok_or_else(unreadable)?);
         Ok(())
     }
 
     fn edited_path(&self, uri: &str) -> Asked<RelPath> {
         let path = uri::to_path(uri);
-        let below = path.as_ref().and_then(|path| RelPath::below(&self.server.root, path));
+        let below = path.as_ref().and_then(|path| RelPath::below(&self.session.root, path));
         below.filter(|path| !path.is_root()).ok_or_else(|| {
             let name = quote(path.as_ref().map_or(uri, |path| path.as_str()), 300);
             AskError::Refused(format!("the edit would change {name}, which is outside the project"))

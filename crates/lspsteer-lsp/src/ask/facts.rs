@@ -10,7 +10,7 @@ use lspsteer_core::{Diagnostic, Gap, Lines, Position, RelPath, TypeFact, View};
 use tokio::time::{Instant, timeout_at};
 
 use super::{Asker, Relation};
-use crate::Server;
+use crate::Session;
 
 /// How many members get their types. The rest are only named, and a note has room for few of them.
 const MEMBERS: usize = 8;
@@ -31,9 +31,9 @@ struct Wrapped {
     files: Vec<RelPath>,
 }
 
-impl Server {
+impl Session {
     /// The callee, the receiver, the enclosing function and the one clear quick fix at a diagnostic, as
-    /// far as they are known by `deadline`. The enclosing function is left to lspsteer's parser if it has one.
+    /// far as they are known by `deadline`.
     pub async fn types_at(
         &mut self,
         view: &View,
@@ -206,7 +206,7 @@ impl<'a> Source<'a> {
 
     async fn callee(&self, call: CallSite<'a>) -> Option<String> {
         let is_member = self.text[..call.name.offset].ends_with('.');
-        if !is_member && self.asker.server.profile.slow_callees.iter().any(|name| name == call.name.text) {
+        if !is_member && self.asker.session.habits.slow_callees.iter().any(|name| name == call.name.text) {
             return None;
         }
         let overloads =
@@ -243,7 +243,7 @@ impl<'a> Source<'a> {
     }
 
     async fn enclosing(&self, position: Position) -> Option<TypeFact> {
-        if self.asker.server.unit.dialect.is_some() {
+        if !self.asker.session.tells_enclosing_function {
             return None;
         }
         let outline = self.asker.outline(self.path).await.ok()?;

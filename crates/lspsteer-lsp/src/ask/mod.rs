@@ -6,6 +6,7 @@
 mod completions;
 mod edits;
 mod facts;
+mod navigator;
 mod places;
 mod quick_fix;
 mod symbols;
@@ -14,16 +15,16 @@ mod text;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use lspsteer_checker::{Action, AskError, Asked, Relation};
 use lspsteer_core::lookup::{File, Location};
 use lspsteer_core::{Gap, Lines, Position, Range, RelPath, View, quote};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::transport::RequestError;
-use crate::{Server, uri};
+use crate::{Session, uri};
 
-pub use edits::Action;
-pub use places::Relation;
+pub use quick_fix::{Fix, FixSource};
 
 /// Each method with the capability that announces it.
 const FEATURES: &[(&str, &str)] = &[
@@ -45,40 +46,30 @@ const FEATURES: &[(&str, &str)] = &[
 
 /// A loaded server whose view is in step. Its questions can be asked together.
 pub struct Asker<'a> {
-    server: &'a Server,
+    session: &'a Session,
     view: &'a View,
     /// The files that answers named, by URI.
     files: Mutex<HashMap<String, (File, Arc<str>)>>,
 }
 
-#[derive(Clone, Debug)]
-pub enum AskError {
-    /// The server, named here, does not have the method.
-    Unsupported(String),
-    /// The server would not answer, or its answer cannot be used. Holds a clause for a reader.
-    Refused(String),
-    Gap(Gap),
-}
-
-pub type Asked<T> = Result<T, AskError>;
-
-impl Server {
-    /// Waits until the server has loaded `view`, with the files in `open` open.
+impl Session {
+    /// Waits until the server has loaded `view`, which it has been told of, with the files in `open` open.
     pub async fn asker<'a>(&'a mut self, view: &'a View, open: &[RelPath]) -> Result<Asker<'a>, Gap> {
-        self.prepare(view, open).await?;
-        Ok(Asker { server: self, view, files: Mutex::default() })
+        self.documents.open_only(open);
+        self.await_load().await?;
+        Ok(Asker { session: self, view, files: Mutex::default() })
     }
 }
 
 impl Asker<'_> {
     async fn request(&self, method: &str, params: Value) -> Asked<Value> {
-        let name = &self.server.profile.name;
+        let name = &self.session.habits.name;
         // Some servers never answer a method that they do not know.
         let feature = FEATURES.iter().find(|(gated, _)| *gated == method);
-        if feature.is_some_and(|(_, pointer)| self.server.capability(pointer, method).is_none()) {
+        if feature.is_some_and(|(_, pointer)| self.session.capability(pointer, method).is_none()) {
             return Err(AskError::Unsupported(name.clone()));
         }
-        self.server.request(method, params).await.map_err(|error| match error {
+        self.session.request(method, params).await.map_err(|error| match error {
             error if error.is_method_not_found() => AskError::Unsupported(name.to_owned()),
             RequestError::Closed(gap) => AskError::Gap(gap),
             RequestError::Refused { message, .. } => {
@@ -95,8 +86,8 @@ impl Asker<'_> {
     }
 
     fn at(&self, path: &RelPath, position: Position) -> Value {
-        let position = self.server.to_lsp(&self.lines(path), position);
-        json!({"textDocument": {"uri": self.server.uri(path)}, "position": position})
+        let position = self.session.to_lsp(&self.lines(path), position);
+        json!({"textDocument": {"uri": self.session.uri(path)}, "position": position})
     }
 
     fn text(&self, path: &RelPath) -> &str {
@@ -108,7 +99,7 @@ impl Asker<'_> {
     }
 
     fn range(&self, lines: &Lines<'_>, range: &Value) -> Option<Range> {
-        Some(self.server.to_core(lines, lsp_types::Range::deserialize(range).ok()?))
+        Some(self.session.to_core(lines, lsp_types::Range::deserialize(range).ok()?))
     }
 
     fn location(&self, uri: &Value, range: &Value) -> Option<Location> {
@@ -120,7 +111,7 @@ impl Asker<'_> {
 
     fn read(&self, uri: &str) -> (File, Arc<str>) {
         let Some(path) = uri::to_path(uri) else { return (File::External(quote(uri, 200)), "".into()) };
-        let relative = RelPath::below(&self.server.root, &path);
+        let relative = RelPath::below(&self.session.root, &path);
         if let Some(relative) = &relative
             && let Some(text) = self.view.text(relative)
         {
@@ -132,7 +123,7 @@ impl Asker<'_> {
 }
 
 /// The items of a reply that may be a list, one item or null.
-fn items(reply: &Value) -> &[Value] {
+pub fn items(reply: &Value) -> &[Value] {
     match reply {
         Value::Array(items) => items,
         Value::Null => &[],

@@ -4,19 +4,10 @@ use lspsteer_core::lookup::{Call, Location};
 use lspsteer_core::{Position, RelPath};
 use serde_json::{Value, json};
 
-use super::{Asked, Asker, items, string};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
-    Definition,
-    TypeDefinition,
-    Implementation,
-    /// With the declaration.
-    Reference,
-}
+use super::{Asked, Asker, Relation, items, string};
 
 impl Asker<'_> {
-    pub async fn places(
+    pub(super) async fn places(
         &self,
         relation: Relation,
         path: &RelPath,
@@ -40,11 +31,11 @@ impl Asker<'_> {
         Ok(items(&reply).iter().filter_map(location).collect())
     }
 
-    pub async fn callers(&self, path: &RelPath, position: Position) -> Asked<Vec<Call>> {
+    pub(super) async fn callers(&self, path: &RelPath, position: Position) -> Asked<Vec<Call>> {
         self.calls("callHierarchy/incomingCalls", "from", path, position).await
     }
 
-    pub async fn callees(&self, path: &RelPath, position: Position) -> Asked<Vec<Call>> {
+    pub(super) async fn callees(&self, path: &RelPath, position: Position) -> Asked<Vec<Call>> {
         self.calls("callHierarchy/outgoingCalls", "to", path, position).await
     }
 

@@ -1,10 +1,11 @@
 //! The one quick fix that a note names, where there is little doubt that it is what was meant.
 
+use futures_util::future::BoxFuture;
 use lspsteer_core::lookup::words;
-use lspsteer_core::{Diagnostic, RelPath, quote};
+use lspsteer_core::{Diagnostic, RelPath};
 
-use super::{Asker, items, string};
-use crate::catalog::Signal;
+use super::{Asker, edits};
+use crate::Session;
 
 /// What the title of such a fix says.
 const CLEAR_FIXES: &[&str] = &["import", "include", "spelling", "similar name", "did you mean", "await"];
@@ -12,10 +13,13 @@ const UNWANTED_FIXES: &[&str] = &["ignore", "disable", "suppress", "remove", "de
 const SUPPRESSIONS: &[&str] =
     &["@ts-", ": ignore", "noqa", "allow(", "NOLINT", "@diagnostic", "SuppressWarnings"];
 
-struct Fix {
-    title: String,
-    inserted_text: String,
-    is_preferred: bool,
+/// Gives the quick fixes for a diagnostic.
+pub type FixSource = for<'a> fn(&'a Session, &'a RelPath, &'a Diagnostic) -> BoxFuture<'a, Option<Vec<Fix>>>;
+
+pub struct Fix {
+    pub title: String,
+    pub inserted_text: String,
+    pub is_preferred: bool,
 }
 
 impl Asker<'_> {
@@ -24,9 +28,9 @@ impl Asker<'_> {
         if diagnostic.is_syntax || diagnostic.range.start.line != diagnostic.range.end.line {
             return None;
         }
-        let mut fixes = match self.server.profile.signal {
-            Signal::Tsserver => self.fixes_from_tsserver(path, diagnostic).await?,
-            _ => self.fixes_from_actions(path, diagnostic).await?,
+        let mut fixes = match self.session.fix_source {
+            Some(source) => source(self.session, path, diagnostic).await?,
+            None => self.fixes_from_actions(path, diagnostic).await?,
         };
         fixes.retain(Fix::is_clear);
         if fixes.len() > 1 {
@@ -39,23 +43,9 @@ impl Asker<'_> {
     async fn fixes_from_actions(&self, path: &RelPath, diagnostic: &Diagnostic) -> Option<Vec<Fix>> {
         let actions = self.fixes(path, diagnostic).await.ok()?.into_iter();
         let fixes = actions.map(|action| Fix {
-            inserted_text: action.inserted_text(),
+            inserted_text: edits::inserted_text(&action),
             is_preferred: action.is_preferred,
             title: action.title,
-        });
-        Some(fixes.collect())
-    }
-
-    /// After an edit, typescript-language-server 6.1.0 sleeps for 500 ms before it passes this request on.
-    async fn fixes_from_tsserver(&self, path: &RelPath, diagnostic: &Diagnostic) -> Option<Vec<Fix>> {
-        let reply = self.server.tsserver_fixes(path, diagnostic).await?;
-        let fixes = items(&reply).iter().map(|fix| {
-            let edits = items(&fix["changes"]).iter().flat_map(|change| items(&change["textChanges"]));
-            Fix {
-                title: quote(string(&fix["description"]), 200),
-                inserted_text: edits.map(|edit| string(&edit["newText"])).collect(),
-                is_preferred: fix["fixName"] != "spelling",
-            }
         });
         Some(fixes.collect())
     }

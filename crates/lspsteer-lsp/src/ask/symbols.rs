@@ -13,8 +13,8 @@ const KINDS: &str = "file module namespace package class method property field c
 
 impl Asker<'_> {
     /// The declarations in a file, in source order.
-    pub async fn outline(&self, path: &RelPath) -> Asked<Vec<Symbol>> {
-        let params = json!({"textDocument": {"uri": self.server.uri(path)}});
+    pub(super) async fn outline(&self, path: &RelPath) -> Asked<Vec<Symbol>> {
+        let params = json!({"textDocument": {"uri": self.session.uri(path)}});
         let reply = self.request("textDocument/documentSymbol", params).await?;
         let mut symbols = Vec::new();
         self.flatten(&self.lines(path), &reply, None, &mut symbols);

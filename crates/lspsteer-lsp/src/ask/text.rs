@@ -7,13 +7,13 @@ use serde_json::Value;
 use super::{Asked, Asker, items, string};
 
 impl Asker<'_> {
-    pub async fn hover(&self, path: &RelPath, position: Position) -> Asked<Option<Hover>> {
+    pub(super) async fn hover(&self, path: &RelPath, position: Position) -> Asked<Option<Hover>> {
         let reply = self.request_at("textDocument/hover", path, position).await?;
         Ok(Some(split(&reply["contents"])).filter(|hover| *hover != Hover::default()))
     }
 
     /// The overloads of the call whose arguments hold `position`.
-    pub async fn signatures(&self, path: &RelPath, position: Position) -> Asked<Vec<Signature>> {
+    pub(super) async fn signatures(&self, path: &RelPath, position: Position) -> Asked<Vec<Signature>> {
         let reply = self.request_at("textDocument/signatureHelp", path, position).await?;
         let active = reply["activeSignature"].as_u64().unwrap_or(0);
         let signatures = items(&reply["signatures"]).iter().zip(0..).map(|(signature, index)| {

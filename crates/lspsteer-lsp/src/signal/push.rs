@@ -6,13 +6,13 @@ use lspsteer_core::{Gap, GapKind, RelPath};
 use serde_json::{Value, json};
 
 use super::{Answer, Answers};
-use crate::Server;
+use crate::Session;
 use crate::transport::{RequestError, State};
 
 /// How long a server without a signal is given to say anything. What it says never proves a file clean.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-impl Server {
+impl Session {
     /// Gives each file a new version, since a version names only that file's text, and waits for its push.
     pub(super) async fn answer_by_version(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
         self.renew(files);
@@ -20,7 +20,7 @@ impl Server {
     }
 
     /// Waits for the push that carries each open file's version.
-    pub(super) async fn await_versions(&self, files: &[RelPath]) -> Result<Answers, Gap> {
+    pub async fn await_versions(&self, files: &[RelPath]) -> Result<Answers, Gap> {
         let mut answers = Answers::new();
         for file in files {
             let (path, version) = (file.to_absolute(&self.root), self.version_of(file));
@@ -41,7 +41,7 @@ impl Server {
     pub(super) async fn answer_unconfirmed(&mut self, files: &[RelPath]) -> Result<Answers, Gap> {
         let before = self.connection.state().push_count;
         self.renew(files);
-        let name = &self.profile.name;
+        let name = &self.habits.name;
         let gap = Gap::new(
             GapKind::Unprovable,
             format!("{name} does not say when its answer is final"),
@@ -69,14 +69,14 @@ impl Server {
     }
 
     /// For a server that has just shown that its pushes are over, and that pushes only what changed.
-    pub(super) fn last_push(&self, file: &RelPath) -> Answer {
+    pub fn last_push(&self, file: &RelPath) -> Answer {
         if self.connection.state().lost_a_push {
             return Answer::Missing(self.gap(RequestError::Undecodable));
         }
         Answer::Sent(self.push_after(file, 0).unwrap_or_else(|| json!([])))
     }
 
-    pub(super) fn push_after(&self, file: &RelPath, number: u64) -> Option<Value> {
+    pub fn push_after(&self, file: &RelPath, number: u64) -> Option<Value> {
         let state = self.connection.state();
         let push = state.pushes.get(&file.to_absolute(&self.root)).filter(|push| push.number > number)?;
         Some(push.diagnostics.clone())

@@ -16,15 +16,16 @@ use serde_json::{Value, json};
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::Instant;
 
-pub(crate) use process::{Greeting, Process, SideChannel};
-pub(crate) use record::Sender;
-pub(crate) use state::State;
+pub use process::SideChannel;
+pub(crate) use process::{Greeting, Process};
+pub use record::Sender;
+pub use state::{Progress, Push, State};
 
 /// Cancelled, content modified, server cancelled.
 const RETRY_CODES: [i64; 3] = [-32800, -32801, -32802];
 
 #[derive(Clone)]
-pub(crate) struct Connection(Arc<Shared>);
+pub struct Connection(Arc<Shared>);
 
 struct Shared {
     name: String,
@@ -35,7 +36,7 @@ struct Shared {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum RequestError {
+pub enum RequestError {
     /// The server is gone.
     Closed(Gap),
     /// The server answered with an error.
@@ -44,25 +45,14 @@ pub(crate) enum RequestError {
     Undecodable,
 }
 
-/// A cheap handle that can be read while the server is at work.
-#[derive(Clone)]
-pub struct Pulse(pub(crate) Connection);
-
 /// Cancels a request whose future is dropped before the reply.
 struct InFlight<'a> {
     connection: &'a Connection,
     id: u64,
 }
 
-impl Pulse {
-    /// When the server last replied to a request or reported progress; at first, when it started.
-    pub fn last_heard(&self) -> Instant {
-        self.0.state().last_heard
-    }
-}
-
 impl RequestError {
-    pub(crate) fn is_method_not_found(&self) -> bool {
+    pub fn is_method_not_found(&self) -> bool {
         matches!(self, Self::Refused { code: state::METHOD_NOT_FOUND, .. })
     }
 
@@ -86,7 +76,7 @@ impl Connection {
     }
 
     /// Sends a request, and again for as long as the server cancels it.
-    pub(crate) async fn request(&self, method: &str, params: Value) -> Result<Value, RequestError> {
+    pub async fn request(&self, method: &str, params: Value) -> Result<Value, RequestError> {
         let mut pause = Duration::from_millis(1);
         loop {
             match self.request_once(method, &params).await {
@@ -97,12 +87,12 @@ impl Connection {
         }
     }
 
-    pub(crate) fn notify(&self, method: &str, params: Value) {
+    pub fn notify(&self, method: &str, params: Value) {
         self.send(&mut self.state(), &envelope(None, method, params));
     }
 
     /// The first value that `probe` gives. It is asked again after each message.
-    pub(crate) async fn wait_for<T>(&self, mut probe: impl FnMut(&State) -> Option<T>) -> Result<T, Gap> {
+    pub async fn wait_for<T>(&self, mut probe: impl FnMut(&State) -> Option<T>) -> Result<T, Gap> {
         loop {
             let changed = self.0.changed.notified();
             {
@@ -119,21 +109,26 @@ impl Connection {
     }
 
     /// Waits until no more messages can come, and gives the reason.
-    pub(crate) async fn closed(&self) -> Gap {
+    pub async fn closed(&self) -> Gap {
         let Err(gap) = self.wait_for(|_| None::<Infallible>).await;
         gap
     }
 
-    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+    pub fn state(&self) -> MutexGuard<'_, State> {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// When the server last replied to a request or reported progress; at first, when it started.
+    pub fn last_heard(&self) -> Instant {
+        self.state().last_heard
+    }
+
     /// Records headway that did not come as a reply.
-    pub(crate) fn mark_heard(&self) {
+    pub fn mark_heard(&self) {
         self.state().last_heard = Instant::now();
     }
 
-    pub(crate) fn gap(&self, error: RequestError) -> Gap {
+    pub fn gap(&self, error: RequestError) -> Gap {
         match error {
             RequestError::Closed(gap) => gap,
             RequestError::Refused { message, .. } => {
@@ -144,7 +139,7 @@ impl Connection {
     }
 
     /// A gap that says what the server did.
-    pub(crate) fn failure(&self, deed: &str) -> Gap {
+    pub fn failure(&self, deed: &str) -> Gap {
         let hint = "run `lspsteer doctor`; `lspsteer report` saves the server's output";
         Gap::new(GapKind::Failed, format!("{} {deed}", self.0.name), hint)
     }

@@ -36,13 +36,13 @@ pub(crate) struct Process {
 }
 
 /// A second connection to a server, through a socket that it offered. Dropping this closes it.
-pub(crate) struct SideChannel {
-    pub(crate) connection: Connection,
+pub struct SideChannel {
+    pub connection: Connection,
     _tasks: JoinSet<()>,
 }
 
 impl SideChannel {
-    pub(crate) async fn connect(main: &Connection, socket: &Utf8Path) -> Result<Self, RequestError> {
+    pub async fn connect(main: &Connection, socket: &Utf8Path) -> Result<Self, RequestError> {
         let refused = |error: std::io::Error| RequestError::Refused { code: 0, message: error.to_string() };
         let (input, output) = UnixStream::connect(socket).await.map_err(refused)?.into_split();
         let (connection, frames) =

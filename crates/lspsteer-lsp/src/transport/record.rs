@@ -8,7 +8,7 @@ const STDERR_BYTES: usize = 256 << 10;
 const OPENING_MESSAGES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Sender {
+pub enum Sender {
     Client,
     Server,
 }

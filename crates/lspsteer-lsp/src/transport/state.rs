@@ -15,23 +15,23 @@ use crate::uri;
 pub(super) const METHOD_NOT_FOUND: i64 = -32601;
 const MOST_ERRORS: usize = 200;
 
-pub(crate) struct State {
+pub struct State {
     /// Why no more messages will come.
-    pub(crate) closed: Option<Gap>,
+    pub closed: Option<Gap>,
     /// From the reply to `initialize`; `None` until the handshake is over.
-    pub(crate) capabilities: Option<Value>,
+    pub capabilities: Option<Value>,
     /// The latest push for each file.
-    pub(crate) pushes: HashMap<Utf8PathBuf, Push>,
+    pub pushes: HashMap<Utf8PathBuf, Push>,
     /// The number of pushes so far, to tell which came after a request.
-    pub(crate) push_count: u64,
+    pub push_count: u64,
     /// A push named no file that we could read, so any file's list may be out of date.
-    pub(crate) lost_a_push: bool,
+    pub lost_a_push: bool,
     /// The work in progress, by token.
-    pub(crate) progress: HashMap<String, Progress>,
-    /// The latest status notification of each kind.
-    pub(crate) statuses: HashMap<String, Value>,
+    pub progress: HashMap<String, Progress>,
+    /// The latest notification of each method outside the protocol, under `method/type` if it has a type.
+    pub statuses: HashMap<String, Value>,
     /// The first errors that the server logged or showed.
-    pub(crate) errors: Vec<String>,
+    pub errors: Vec<String>,
 
     pub(crate) record: Record,
     pub(super) last_heard: Instant,
@@ -43,17 +43,17 @@ pub(crate) struct State {
     folders: Value,
 }
 
-pub(crate) struct Push {
+pub struct Push {
     /// The value of `push_count` after this push.
-    pub(crate) number: u64,
-    pub(crate) version: Option<i64>,
+    pub number: u64,
+    pub version: Option<i64>,
     /// As it was sent, so perhaps not a list.
-    pub(crate) diagnostics: Value,
+    pub diagnostics: Value,
 }
 
-pub(crate) struct Progress {
-    pub(crate) title: String,
-    pub(crate) message: String,
+pub struct Progress {
+    pub title: String,
+    pub message: String,
 }
 
 struct Registration {
@@ -83,7 +83,7 @@ impl State {
     }
 
     /// The options with which the server registered a method.
-    pub(crate) fn registration(&self, method: &str) -> Option<&Value> {
+    pub fn registration(&self, method: &str) -> Option<&Value> {
         Some(&self.registrations.values().find(|registration| registration.method == method)?.options)
     }
 
@@ -173,12 +173,11 @@ impl State {
             {
                 self.errors.extend(params["message"].as_str().map(str::to_owned));
             }
-            "experimental/serverStatus" | "$/typescriptVersion" => drop(self.statuses.insert(method, params)),
-            "language/status" => {
-                let kind = params["type"].as_str().unwrap_or_default();
-                self.statuses.insert(format!("{method}/{kind}"), params);
+            "window/logMessage" | "window/showMessage" | "telemetry/event" | "$/logTrace" => {}
+            _ => {
+                let key = params["type"].as_str().map(|kind| format!("{method}/{kind}"));
+                self.statuses.insert(key.unwrap_or(method), params);
             }
-            _ => {}
         }
     }
 

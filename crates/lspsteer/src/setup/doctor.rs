@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use lspsteer_checker::{Launch, Role, Unit};
 use lspsteer_config::Settings;
 use lspsteer_core::{Gap, Problem, quote};
 use lspsteer_ipc::Request;
-use lspsteer_lsp::{CheckerKind, Launch, Unit};
 
 use super::survey::Survey;
 use super::{install, probe};
@@ -99,8 +99,8 @@ fn examine_languages(survey: &Survey, results: &mut Results) -> anyhow::Result<(
         for remark in &launch.remarks {
             results.tell(Mark::Note, &unit.language, &Problem::new(remark))?;
         }
-        if launch.kind != CheckerKind::LanguageServer
-            && let Err(gap) = survey.resolve_for_questions(unit)
+        if launch.capabilities.is_batch
+            && let Some(Err(gap)) = survey.locate(unit, Role::Navigator)
         {
             let reason = format!("notes will have no types, and lookups will not work: {}", gap.reason);
             results.tell(Mark::Note, &unit.language, &problem(Gap { reason, ..gap }))?;

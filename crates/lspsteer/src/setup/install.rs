@@ -6,7 +6,7 @@ use anyhow::{Context, bail};
 use camino::Utf8Path;
 use lspsteer_config::Settings;
 use lspsteer_core::{Problem, counted, quote};
-use lspsteer_lsp::{Catalog, Install};
+use lspsteer_languages::{Catalog, Install};
 
 use super::cache::Cache;
 use super::installers::Installer;

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use anyhow::bail;
 use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_checker::{Launch, Unit};
 use lspsteer_config::{Folders, Settings};
 use lspsteer_core::{Problem, RelPath};
 use lspsteer_ipc::{CheckRequest, Request};
-use lspsteer_lsp::{Launch, Probe, Unit};
+use lspsteer_languages::Probe;
 
 use super::survey::Survey;
 use crate::project::Project;
@@ -92,8 +93,12 @@ fn write_project(
 ) -> std::io::Result<RelPath> {
     let with_parents = |path: Utf8PathBuf| fs::create_dir_all(path.parent().unwrap_or(root)).map(|()| path);
     let real = |packages: &RelPath| packages.to_absolute(&survey.project.root);
-    let used: Vec<&RelPath> =
-        survey.snapshot.packages().keys().filter(|packages| unit.uses_packages(packages)).collect();
+    let used: Vec<&RelPath> = survey
+        .snapshot
+        .packages()
+        .keys()
+        .filter(|packages| unit.subproject.uses_packages(packages))
+        .collect();
     for packages in &used {
         // One inside another is there already, and a link made there would land in the project.
         if !used.iter().any(|outer| outer != packages && packages.is_in(outer)) {

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use lspsteer_checker::{Ecosystems, Host, Launch, Role, Unit};
 use lspsteer_config::Settings;
 use lspsteer_core::{Gap, Snapshot};
-use lspsteer_lsp::{Catalog, Launch, Unit};
+use lspsteer_languages::{Catalog, Languages};
 
 use crate::project::Project;
 
@@ -20,18 +21,22 @@ pub(super) struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub(super) fn take(project: &'a Project, settings: Settings) -> anyhow::Result<Self> {
         let catalog = Catalog::new(&settings)?;
-        let snapshot = lspsteer_daemon::scan_once(&project.root, &settings)?;
-        Ok(Self { project, settings, units: catalog.plan(&snapshot), catalog, snapshot })
+        let languages = Languages::default();
+        let snapshot = lspsteer_engine::scan_once(&project.root, &settings, &languages)?;
+        let units =
+            languages.configure(&settings)?.iter().flat_map(|ecosystem| ecosystem.plan(&snapshot)).collect();
+        Ok(Self { project, settings, catalog, snapshot, units })
     }
 
+    /// The unit's server, or its judge if it has none.
     pub(super) fn resolve(&self, unit: &Unit) -> Result<Launch, Gap> {
-        let Project { root, folders, environment } = self.project;
-        self.catalog.resolve(unit, root, environment, folders)
+        let found = self.locate(unit, Role::Server).or_else(|| self.locate(unit, Role::Judge));
+        found.expect("every unit has a server or a judge")
     }
 
-    pub(super) fn resolve_for_questions(&self, unit: &Unit) -> Result<Launch, Gap> {
+    pub(super) fn locate(&self, unit: &Unit, role: Role) -> Option<Result<Launch, Gap>> {
         let Project { root, folders, environment } = self.project;
-        self.catalog.resolve_for_questions(unit, root, environment, folders)
+        unit.locate(role, &Host { root, environment, folders })
     }
 
     /// The number of source files for each language and server that was found.
@@ -47,8 +52,7 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) fn lacking(&self) -> Vec<String> {
-        let Project { root, folders, environment } = self.project;
-        let lacking = |unit| self.catalog.server_to_install(unit, root, environment, folders);
+        let lacking = |unit| self.catalog.server_to_install(&self.resolve(unit).err()?).map(str::to_owned);
         self.units.iter().filter_map(lacking).collect::<BTreeSet<_>>().into_iter().collect()
     }
 }

@@ -1,0 +1,56 @@
+//! The order in which a proof observes the files that a change can reach.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use lspsteer_core::{Cause, Difference, RelPath, Snapshot, Suspects, find_causes, find_suspects};
+
+use super::input::ProofInput;
+
+/// With no more files than this to observe, the quick stage is the whole proof.
+pub(super) const FEW_FILES: usize = 12;
+
+pub(super) struct Agenda {
+    /// The part of the quick stage that the latest edit concerns. It is observed on its own, so that it
+    /// is in the note even if earlier edits take too long to check again.
+    pub(super) lead: Vec<RelPath>,
+    pub(super) quick: Vec<RelPath>,
+    pub(super) rest: Vec<RelPath>,
+    /// The words by which other files name what changed.
+    pub(super) changed_names: Vec<String>,
+}
+
+impl Agenda {
+    pub(super) fn files(&self) -> Vec<RelPath> {
+        [&self.quick[..], &self.rest].concat()
+    }
+
+    /// Blocks. `previous` is the tree at the last check of this same change, if it has grown since.
+    pub(super) fn new(input: &ProofInput, causes: &[Cause], previous: Option<Arc<Snapshot>>) -> Self {
+        let files: Vec<_> = input.files.iter().filter(|path| input.is_concerned(path)).cloned().collect();
+        let declarations =
+            |snapshot: &Snapshot, path: &RelPath| input.context.configuration.declarations(snapshot, path);
+        let mut lead = Vec::new();
+        if let Some(previous) = previous {
+            let latest = Difference::new(previous, input.difference.new.clone());
+            let causes = causes_in(input, &latest);
+            lead = find_suspects(&latest, &causes, &declarations, &BTreeSet::new(), files.clone()).quick;
+        }
+        let first = input.first.iter().chain(&lead).cloned().collect();
+        let Suspects { mut quick, mut rest } =
+            find_suspects(&input.difference, causes, &declarations, &first, files);
+        // A changed declaration can break a file that never names it. An added one seldom does.
+        let observed = if causes.is_empty() { input.files.len() } else { quick.len() + rest.len() };
+        if observed <= FEW_FILES {
+            quick.append(&mut rest);
+        }
+        Self { lead, quick, rest, changed_names: causes.iter().map(|cause| cause.word.clone()).collect() }
+    }
+}
+
+/// Blocks.
+pub(super) fn causes_in(input: &ProofInput, difference: &Difference) -> Vec<Cause> {
+    let declarations =
+        |snapshot: &Snapshot, path: &RelPath| input.context.configuration.declarations(snapshot, path);
+    find_causes(difference, |path| input.inputs.contains(path) && input.unit().is_source(path), &declarations)
+}

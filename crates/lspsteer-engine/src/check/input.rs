@@ -1,0 +1,126 @@
+//! Which of a unit's files a proof is about, and which of those the change can reach.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use lspsteer_checker::{Unaffected, Unit};
+use lspsteer_core::{Content, Difference, Gap, GapKind, Reach, RelPath, Snapshot, View};
+
+use super::question::Question;
+use crate::context::Context;
+use crate::inputs::UnitInputs;
+
+pub(super) struct ProofInput {
+    pub(super) context: Context,
+    pub(super) inputs: UnitInputs,
+    pub(super) difference: Arc<Difference>,
+    pub(super) view: View,
+    pub(super) has_baseline: bool,
+    /// The unit's files that are not excluded.
+    pub(super) files: Vec<RelPath>,
+    /// Those of them that have no text.
+    pub(super) unreadable: BTreeMap<RelPath, Gap>,
+    pub(super) reach: Reach,
+    /// The change can cause errors that only the judge reports.
+    pub(super) is_beyond_server: bool,
+    pub(super) first: BTreeSet<RelPath>,
+}
+
+impl ProofInput {
+    /// Blocks.
+    pub(super) fn new(
+        context: &Context,
+        inputs: UnitInputs,
+        difference: &Arc<Difference>,
+        question: &Question,
+    ) -> Self {
+        let (old, new, unit) = (&difference.old, &difference.new, &inputs.unit);
+        let excluded = &context.configuration.excluded;
+        let files: Vec<_> = unit.files.iter().filter(|path| !excluded.matches(path)).cloned().collect();
+        let changed: Vec<_> = inputs.changes(old, new).into_iter().map(|change| change.path).collect();
+        let has_baseline = question.baseline.is_some();
+        let is_changed = !has_baseline || !changed.is_empty() || inputs.have_stamps_changed(old, new);
+        Self {
+            context: context.clone(),
+            difference: difference.clone(),
+            view: question.view.clone(),
+            has_baseline,
+            unreadable: files
+                .iter()
+                .filter_map(|path| Some((path.clone(), unreadable(context, new, path)?)))
+                .collect(),
+            files,
+            reach: if has_baseline { reach(context, &inputs, old, new) } else { Reach::Everything },
+            is_beyond_server: is_changed && unit.subproject.is_beyond_server(old, new, &changed),
+            first: question.first.clone(),
+            inputs,
+        }
+    }
+
+    pub(super) fn unit(&self) -> &Unit {
+        &self.inputs.unit
+    }
+
+    pub(super) fn is_concerned(&self, path: &RelPath) -> bool {
+        self.reach.contains(path) || self.first.contains(path)
+    }
+
+    /// Whether the change touches nothing that the checker reads.
+    pub(super) fn is_unchanged(&self) -> bool {
+        self.reach != Reach::Everything
+            && self.inputs.changes(&self.difference.old, &self.difference.new).is_empty()
+    }
+
+    /// Whether the unit has anything to say about the change.
+    pub(super) fn is_needed(&self) -> bool {
+        let unit = self.unit();
+        let is_deleted_source = |path: &RelPath| {
+            unit.is_source(path) && path.is_in(&unit.folder) && !self.difference.new.contains(path)
+        };
+        self.files.iter().any(|path| self.is_concerned(path))
+            || self.difference.changes.iter().any(|change| is_deleted_source(&change.path))
+    }
+}
+
+/// Blocks. The unit's files whose diagnostics may differ between two snapshots.
+pub(super) fn reach(context: &Context, inputs: &UnitInputs, old: &Snapshot, new: &Snapshot) -> Reach {
+    let unaffected = unaffected(context, inputs, old, new);
+    let reached = inputs.unit.files.iter().filter(|path| !unaffected.contains(*path));
+    if unaffected.is_empty() { Reach::Everything } else { Reach::Only(reached.cloned().collect()) }
+}
+
+/// Blocks. The unit's files that provably have the same diagnostics in both snapshots.
+pub(super) fn unaffected(
+    context: &Context,
+    inputs: &UnitInputs,
+    old: &Snapshot,
+    new: &Snapshot,
+) -> Unaffected {
+    let unit = &inputs.unit;
+    let changed: Vec<_> = inputs.changes(old, new).into_iter().map(|change| change.path).collect();
+    let mut unaffected = match changed[..] {
+        _ if inputs.have_stamps_changed(old, new) => Unaffected::new(),
+        [] => unit.files.iter().cloned().collect(),
+        _ if context.settings().early_cutoff => unit.subproject.unaffected(unit, old, new, &changed),
+        _ => Unaffected::new(),
+    };
+    changed.iter().for_each(|path| _ = unaffected.remove(path));
+    unaffected
+}
+
+/// Why a file in the snapshot has no text.
+pub(crate) fn unreadable(context: &Context, snapshot: &Snapshot, path: &RelPath) -> Option<Gap> {
+    let (reason, hint) = match snapshot.files().get(path)?.content {
+        _ if snapshot.text(path).is_some() => return None,
+        Content::TooLarge => (
+            format!("the file is over the size limit of {} bytes", context.settings().limits.file_bytes),
+            "raise `limits.file_bytes`, or name it in `exclude`",
+        ),
+        Content::Unreadable => {
+            ("the file cannot be read, or its name is not UTF-8".into(), "check its permissions and its name")
+        }
+        Content::Unread | Content::Link(_) => return None,
+        _ => ("the text is not UTF-8".into(), "save it as UTF-8"),
+    };
+    Some(Gap::new(GapKind::Unreadable, reason, hint))
+}

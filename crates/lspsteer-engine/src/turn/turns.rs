@@ -1,0 +1,118 @@
+//! Takes each event to its session, and chooses what is to be said in reply.
+
+use std::sync::{Arc, Mutex};
+
+use lspsteer_core::Snapshot;
+use tokio::time::Instant;
+
+use super::messages::{AgentEvent, AgentReply, EventKind};
+use super::sessions::{Referent, Sessions};
+use super::view::TurnView;
+use super::wording::{joined, signed};
+use super::{after_tool, stop};
+use crate::check::{Breadth, Proofs};
+use crate::context::Context;
+use crate::lock;
+use crate::state::StateFolder;
+
+#[derive(Clone)]
+pub(crate) struct Turns {
+    sessions: Arc<Mutex<Sessions>>,
+    proofs: Arc<Proofs>,
+}
+
+/// What an MCP tool compares the tree with.
+pub(crate) enum Reference {
+    Turn(Box<TurnView>),
+    Mark(Arc<Snapshot>),
+}
+
+impl Turns {
+    pub(crate) fn new(state: &StateFolder, proofs: &Arc<Proofs>) -> Self {
+        Self { sessions: Arc::new(Mutex::new(Sessions::new(state))), proofs: proofs.clone() }
+    }
+
+    /// `problems` are sentences about the config. A turn that begins with one that is not usable never blocks.
+    pub(crate) async fn answer(
+        &self,
+        context: &Context,
+        is_config_usable: bool,
+        problems: Vec<String>,
+        event: AgentEvent,
+    ) -> anyhow::Result<AgentReply> {
+        let arrived = Instant::now();
+        let turn = self.record(context, is_config_usable, event.clone()).await?;
+        let mut reply = AgentReply::default();
+        match event.kind {
+            // The servers load, and the baseline is recorded, while the model thinks.
+            EventKind::SessionStart | EventKind::Prompt { .. } => turn.check_in_background(Breadth::WarmUp),
+            EventKind::AfterTool(_) => {
+                reply.model = after_tool::note(&turn, event.reaches_model, arrived).await?
+            }
+            EventKind::Stop { .. } if event.subagent.is_none() && !turn.is_too_early => {
+                reply = stop::answer(&turn, event.reaches_model, arrived).await?;
+                // Not every harness shows the user what a hook says earlier, so the stop is the place for it.
+                let problems = unsaid(&turn, problems).await?.into_iter().map(signed);
+                reply.user = joined(reply.user.into_iter().chain(turn.take_audits().await?).chain(problems));
+                return Ok(reply);
+            }
+            // Whatever reaches the model at a stop blocks it.
+            EventKind::Stop { .. } => return Ok(reply),
+            _ => {}
+        }
+        if event.reaches_model && event.subagent.is_none() {
+            reply.model = joined(turn.take_audits().await?.into_iter().chain(reply.model));
+        }
+        Ok(reply)
+    }
+
+    /// Blocks. Remembers the tree under a name.
+    pub(crate) fn mark(&self, context: &Context, name: &str) -> anyhow::Result<()> {
+        lock(&self.sessions).mark(context, name)
+    }
+
+    /// Blocks. The one open turn, or else the tree that was marked with this name.
+    pub(crate) fn reference(&self, context: &Context, mark: &str) -> anyhow::Result<Option<Reference>> {
+        Ok(lock(&self.sessions).reference(context, mark)?.map(|referent| match referent {
+            Referent::Turn(session) => {
+                Reference::Turn(Box::new(TurnView::of(context, session, &self.sessions, &self.proofs)))
+            }
+            Referent::Mark(snapshot) => Reference::Mark(snapshot),
+        }))
+    }
+
+    /// Blocks.
+    pub(crate) fn count_open(&self) -> usize {
+        lock(&self.sessions).open_turns().count()
+    }
+
+    /// Blocks.
+    pub(crate) fn expire(&self, state: &StateFolder) {
+        lock(&self.sessions).expire(state);
+    }
+
+    async fn record(
+        &self,
+        context: &Context,
+        is_config_usable: bool,
+        event: AgentEvent,
+    ) -> anyhow::Result<TurnView> {
+        let Self { sessions, proofs } = self.clone();
+        let recorded = context.blocking(move |context| {
+            let mut locked = lock(&sessions);
+            let (session, is_too_early) = locked.record(context, is_config_usable, &event)?;
+            let mut turn = TurnView::of(context, session, &sessions, &proofs);
+            turn.is_too_early = is_too_early;
+            Ok(turn)
+        });
+        recorded.await
+    }
+}
+
+async fn unsaid(turn: &TurnView, sentences: Vec<String>) -> anyhow::Result<Vec<String>> {
+    if sentences.is_empty() {
+        return Ok(sentences);
+    }
+    let updated = turn.update(|session| session.not_yet_said(sentences)).await?;
+    Ok(updated.map(|updated| updated.result).unwrap_or_default())
+}

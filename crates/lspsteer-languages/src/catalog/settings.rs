@@ -1,0 +1,186 @@
+//! Applies the user's settings to the built-in entries, and refuses those that cannot be meant.
+
+use std::collections::BTreeMap;
+
+use lspsteer_config::{ServerSettings, Settings};
+use lspsteer_core::{Problem, quote};
+use lspsteer_lsp::{Habits, Signal};
+use serde_json::{Map, Value};
+
+use super::Entries;
+use super::language::Language;
+use super::profile::{Profile, ServerOption, merge};
+
+const SIGNALS: [(&str, Signal); 4] = [
+    ("pull", Signal::Pull),
+    ("versioned-push", Signal::VersionedPush),
+    ("pull-then-push", Signal::PullThenPush),
+    ("none", Signal::None),
+];
+
+pub(super) fn apply(entries: &mut Entries, settings: &Settings) -> Result<(), Problem> {
+    for (name, server) in &settings.servers {
+        if !entries.profiles.contains_key(name) && server.extensions.is_none() {
+            let problem = unknown(&format!("servers.{name}"), "server", name, entries.profiles.keys());
+            let hint = format!(
+                "{}; to add a server of your own, give its `extensions`",
+                problem.hint.as_deref().unwrap_or("")
+            );
+            return Err(problem.with_hint(hint));
+        }
+        let profile = entries.profiles.entry(name.clone()).or_insert_with(|| Profile {
+            name: name.clone(),
+            program: name.clone(),
+            push_settings: true,
+            signal: Some(Signal::Pull),
+            habits: Habits { pull_needs_open: true, opens_changed_files: true, ..Habits::default() },
+            ..Profile::default()
+        });
+        change_profile(profile, server)?;
+        attach_to_language(&mut entries.languages, name, server)?;
+    }
+    for (name, settings) in &settings.languages {
+        let Some(language) = entries.languages.get_mut(name) else {
+            return Err(unknown(&format!("languages.{name}"), "language", name, entries.languages.keys()));
+        };
+        let Some(server) = &settings.server else { continue };
+        let known = language.servers.iter().chain(&language.question_servers);
+        if !known.clone().any(|known| known == server) {
+            let kind = format!("{} server", language.title);
+            return Err(unknown(&format!("languages.{name}.server"), &kind, server, known));
+        }
+        language.choice = Some(server.clone());
+    }
+    Ok(())
+}
+
+fn change_profile(profile: &mut Profile, server: &ServerSettings) -> Result<(), Problem> {
+    let key = format!("servers.{}", profile.name);
+    profile.path.clone_from(&server.path);
+    if let Some(args) = &server.args {
+        profile.args.clone_from(args);
+    }
+    profile.environment.extend(server.environment.clone());
+    merge(&mut profile.settings, json(&server.settings));
+    merge(&mut profile.initialization_options, json(&server.initialization_options));
+    profile.habits.error_codes.extend(server.error_codes.iter().flatten().cloned());
+    profile.memory_mb = server.memory_mb.or(profile.memory_mb);
+    profile.address_space_mb = server.address_space_mb;
+    profile.cpu_seconds = server.cpu_seconds;
+    if let Some(name) = &server.signal {
+        let known = SIGNALS.iter().find(|(known, _)| known == name);
+        let names = SIGNALS.map(|(name, _)| name);
+        profile.signal =
+            Some(known.ok_or_else(|| unknown(&format!("{key}.signal"), "signal", name, names))?.1);
+    }
+    for (name, value) in &server.options {
+        let key = format!("{key}.options.{name}");
+        let Some(option) = profile.options.get_mut(name) else {
+            return Err(unknown(&key, "option", name, profile.options.keys()));
+        };
+        option.value = option_value(&key, option, value)?;
+    }
+    Ok(())
+}
+
+fn option_value(key: &str, option: &ServerOption, value: &toml::Value) -> Result<String, Problem> {
+    let value = match value {
+        toml::Value::String(text) => text.as_str(),
+        toml::Value::Boolean(true) if !option.choices.is_empty() => "enable",
+        toml::Value::Boolean(false) if !option.choices.is_empty() => "disable",
+        other => {
+            return Err(Problem::new(format!(
+                "`{key}` must be a string, but is of type {}",
+                other.type_str()
+            )));
+        }
+    };
+    if !option.choices.is_empty() && !option.choices.iter().any(|choice| choice == value) {
+        return Err(unknown(key, "value", value, &option.choices));
+    }
+    Ok(value.to_owned())
+}
+
+/// Gives the server the extensions and markers that the user named, taking them from other languages.
+fn attach_to_language(
+    languages: &mut BTreeMap<String, Language>,
+    name: &String,
+    server: &ServerSettings,
+) -> Result<(), Problem> {
+    let extensions = extensions_of(name, server)?;
+    let serving = languages
+        .values()
+        .find(|language| language.servers.contains(name) || language.question_servers.contains(name));
+    let is_new = serving.is_none();
+    if is_new && extensions.is_empty() {
+        return Err(Problem::new(format!("`servers.{name}.extensions` is empty"))
+            .with_hint("name the files that it checks, such as [\"zig\"]"));
+    }
+    let by_extension = || {
+        languages
+            .values()
+            .find(|language| extensions.first().is_some_and(|first| language.extensions.contains_key(*first)))
+    };
+    let language_name = (serving.map(|language| &language.name))
+        .or(server.language.as_ref())
+        .or_else(|| by_extension().map(|language| &language.name))
+        .unwrap_or(name)
+        .clone();
+    for other in languages.values_mut().filter(|other| other.name != language_name) {
+        other.extensions.retain(|extension, _| !extensions.contains(&extension.as_str()));
+    }
+    let language = languages.entry(language_name.clone()).or_insert_with(|| Language {
+        name: language_name.clone(),
+        title: language_name.clone(),
+        ..Language::default()
+    });
+    for extension in extensions {
+        language.extensions.entry(extension.to_owned()).or_insert_with(|| language_name.clone());
+    }
+    language.markers.0.extend(server.markers.iter().flatten().cloned());
+    language.settings.0.extend(server.markers.iter().flatten().cloned());
+    if is_new {
+        language.servers.insert(0, name.clone());
+    }
+    // Adding a server, or naming a checker's program, chooses it.
+    if is_new || (server.path.is_some() && language.choice.is_none() && language.servers.contains(name)) {
+        language.choice = Some(name.clone());
+    }
+    Ok(())
+}
+
+/// Without a leading `*.` or `.`.
+fn extensions_of<'a>(name: &str, server: &'a ServerSettings) -> Result<Vec<&'a str>, Problem> {
+    let mut extensions = Vec::new();
+    for written in server.extensions.iter().flatten() {
+        let extension = written.trim_start_matches(['*', '.']);
+        if extension.is_empty() || extension.contains(['.', '/']) {
+            let message =
+                format!("`servers.{name}.extensions`: `{}` is not an extension", quote(extension, 80));
+            let hint = "give what follows the last dot of a file name, such as \"zig\"";
+            return Err(Problem::new(message).with_hint(hint));
+        }
+        extensions.push(extension);
+    }
+    Ok(extensions)
+}
+
+fn json(table: &toml::Table) -> Map<String, Value> {
+    match serde_json::to_value(table) {
+        Ok(Value::Object(map)) => map,
+        _ => Map::new(),
+    }
+}
+
+fn unknown(key: &str, kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Problem {
+    let known: Vec<_> = known.into_iter().map(|known| known.as_ref().to_owned()).collect();
+    let nearest = known.iter().min_by_key(|known| strsim::damerau_levenshtein(known, name));
+    let hint = match nearest {
+        Some(nearest) if strsim::damerau_levenshtein(nearest, name) <= 2 => {
+            format!("did you mean `{nearest}`?")
+        }
+        Some(_) => format!("use one of: {}", known.join(", ")),
+        None => "there are none to choose from".to_owned(),
+    };
+    Problem::new(format!("`{}`: there is no {kind} `{}`", quote(key, 120), quote(name, 80))).with_hint(hint)
+}

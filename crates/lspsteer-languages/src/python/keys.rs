@@ -1,0 +1,25 @@
+//! The keys of a profile that only Python's servers have.
+
+use serde::Deserialize;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Keys {
+    /// The checkers whose config, in a project, asks for this server.
+    pub(super) configured_by: Vec<String>,
+    /// Unless the project configures this very server, it is run in pyright's standard mode.
+    pub(super) is_stricter_than_pyright: bool,
+    /// The config format that says which files the batch checker reports on.
+    pub(super) reads: Option<ConfigFormat>,
+    /// Events are ignored for files that the config does not include, though they can be imported.
+    pub(super) watches_only_included: bool,
+    /// An error that a change in another file has fixed can stay until its own file gets a new version.
+    pub(super) keeps_stale_errors: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum ConfigFormat {
+    Pyright,
+    Ty,
+}

@@ -1,0 +1,71 @@
+//! Runs basedpyright with a pyright project's config as pyright would.
+//!
+//! basedpyright 1.40 ignores our settings once a project has a config, and then starts from far stricter
+//! defaults. So it is given a config of ours that extends the project's.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_core::RelPath;
+use serde_json::{Map, Value, json};
+
+use super::plan::Setup;
+
+/// Settings that count from their own config's folder, and so must be inherited, not copied.
+const PATH_KEYS: [&str; 11] = [
+    "extends",
+    "include",
+    "exclude",
+    "ignore",
+    "strict",
+    "extraPaths",
+    "stubPath",
+    "typeshedPath",
+    "venvPath",
+    "executionEnvironments",
+    "baselineFile",
+];
+
+/// Writes that config, if the project has one of its own that leaves the mode open.
+pub(super) fn write_config(
+    setup: &Setup,
+    folder: &RelPath,
+    mode: &str,
+    root: &Utf8Path,
+    private: &Utf8Path,
+) -> std::io::Result<Option<Utf8PathBuf>> {
+    let Some((first, _)) = setup.pyright.first() else { return Ok(None) };
+    if setup.pyright_setting("typeCheckingMode").is_some() {
+        return Ok(None);
+    }
+    // Lists of files take only relative paths.
+    let up = "../".repeat(private.canonicalize_utf8()?.components().count() - 1);
+    let workspace = folder.to_absolute(root);
+    let relative = |below: &str| format!("{up}{}/{below}", workspace.as_str().trim_start_matches('/'));
+    let sources = workspace.join("src");
+    let defaults = [
+        ("include", json!([relative(".")])),
+        ("exclude", json!([relative("**/node_modules"), relative("**/.*")])),
+        ("stubPath", json!(workspace.join("typings"))),
+        ("extraPaths", json!(Vec::from_iter((!sources.join("__init__.py").exists()).then_some(&sources)))),
+        ("executionEnvironments", json!([{"root": workspace}])),
+    ];
+    let mut config = Map::from_iter([
+        ("extends".to_owned(), json!(first.to_absolute(root))),
+        ("typeCheckingMode".to_owned(), json!(mode)),
+    ]);
+    config.extend(
+        defaults
+            .into_iter()
+            .filter(|(key, _)| setup.pyright_setting(key).is_none())
+            .map(|(key, value)| (key.to_owned(), value)),
+    );
+    // Naming a mode resets the rules, so the project's are given again.
+    let rules = setup.pyright.iter().rev().filter_map(|(_, values)| values.as_object()).flatten();
+    config.extend(
+        rules
+            .filter(|(key, _)| !PATH_KEYS.contains(&key.as_str()))
+            .map(|(key, value)| (key.clone(), value.clone())),
+    );
+    let path = private.join("pyrightconfig.json");
+    std::fs::write(&path, Value::from(config).to_string())?;
+    Ok(Some(path))
+}

@@ -1,0 +1,148 @@
+//! Rust: `cargo check` judges each Cargo workspace, and rust-analyzer answers questions.
+
+use std::sync::Arc;
+
+use lspsteer_checker::{Ecosystem, Host, Launch, Report, Role, Subproject, Unit, async_trait};
+use lspsteer_core::{Diagnostic, Gap, RelPath, Snapshot};
+use lspsteer_os::Command;
+
+use super::analyzer::Analyzer;
+use super::{CargoCheck, is_found_late, plan, rustup};
+use crate::catalog::Definition;
+use crate::discover::{Found, Search, Values, setup_gap};
+use crate::generic::Plain;
+use crate::generic::batch::{self, Batch, Run};
+use crate::plan::{Layout, embedded};
+
+pub(crate) struct Rust {
+    pub(crate) definition: Definition,
+}
+
+struct CargoWorkspace {
+    layout: Arc<Layout>,
+}
+
+struct CargoJudge {
+    cargo: Command,
+}
+
+impl Ecosystem for Rust {
+    fn language(&self) -> &str {
+        &self.definition.language.name
+    }
+
+    fn checker_names(&self) -> Vec<String> {
+        self.definition.language.checker_names()
+    }
+
+    fn plan(&self, snapshot: &Snapshot) -> Vec<Unit> {
+        let members = self.definition.members(snapshot);
+        self.definition.units(
+            snapshot,
+            &members,
+            plan::subprojects(snapshot, &members),
+            |mut layout, (), sources| {
+                layout.embedded = embedded::find(snapshot, sources, "include", plan::included);
+                CargoWorkspace { layout: layout.into() }
+            },
+        )
+    }
+
+    fn shapes_plan(&self, path: &RelPath) -> bool {
+        path.file_name() == "Cargo.toml"
+    }
+
+    fn keeps_text(&self, path: &RelPath) -> bool {
+        self.definition.language.reads(path)
+    }
+
+    fn keeps_ignored(&self, path: &RelPath) -> bool {
+        self.definition.language.reads_ignored(path)
+    }
+}
+
+impl Subproject for CargoWorkspace {
+    fn is_source(&self, path: &RelPath) -> bool {
+        self.layout.is_source(path)
+    }
+
+    fn always_reads(&self, path: &RelPath) -> bool {
+        self.layout.always_reads(path)
+    }
+
+    fn may_read(&self, path: &RelPath) -> bool {
+        self.layout.may_read(path)
+    }
+
+    fn is_lockfile(&self, path: &RelPath) -> bool {
+        self.layout.is_lockfile(path)
+    }
+
+    fn uses_packages(&self, folder: &RelPath) -> bool {
+        self.layout.uses_packages(folder)
+    }
+
+    fn locate(&self, unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
+        let search = Search { is_usable: rustup::is_installed, ..Search::new(&self.layout, host) };
+        match (role, self.is_judged_by_cargo()) {
+            (Role::Judge, true) => Some(self.judge(unit, &search)),
+            (Role::Navigator, true) => Some(server(&search, &search.language.question_servers)),
+            (Role::Server | Role::Navigator, false) => Some(server(&search, search.language.candidates())),
+            (Role::Server, true) | (Role::Judge, false) => None,
+        }
+    }
+
+    fn is_found_late(&self, diagnostic: &Diagnostic) -> bool {
+        self.is_judged_by_cargo() && is_found_late(diagnostic)
+    }
+}
+
+impl CargoWorkspace {
+    /// Otherwise the user chose a language server.
+    fn is_judged_by_cargo(&self) -> bool {
+        let Definition { catalog, language } = &self.layout.definition;
+        language.candidates().first().is_some_and(|name| catalog.profiles[name].is_built_in("cargo"))
+    }
+
+    fn judge(&self, unit: &Unit, search: &Search<'_>) -> Result<Launch, Gap> {
+        let found = find(search, search.language.candidates())?;
+        if self.layout.configs.is_empty() {
+            return Err(setup_gap("no Cargo.toml covers these Rust files", "put them in a Cargo package"));
+        }
+        let (command, identity) = search.command_and_identity(&found, &Values::new())?;
+        let judge = CargoJudge { cargo: command.clone() };
+        let launch = batch::launch(&found.profile.name, unit, command, identity, judge);
+        Ok(Launch { memory_mb: found.profile.memory_mb, ..launch })
+    }
+}
+
+#[async_trait]
+impl Batch for CargoJudge {
+    async fn check(&self, run: &Run<'_>) -> Result<Report, Gap> {
+        let check = CargoCheck {
+            cargo: &self.cargo,
+            root: &run.workspace.root,
+            snapshot: run.snapshot,
+            folder: &run.unit.folder,
+            private: &run.workspace.private,
+            files: &run.unit.files,
+        };
+        let observations = check.observe(|pid| (run.workspace.on_spawn)(pid)).await?;
+        Ok(Report { files: observations.into_iter().collect(), ..Report::default() })
+    }
+}
+
+fn server(search: &Search<'_>, names: &[String]) -> Result<Launch, Gap> {
+    let found = find(search, names)?;
+    if found.profile.name == "rust-analyzer" {
+        search.launch(found, Analyzer)
+    } else {
+        search.launch(found, Plain)
+    }
+}
+
+fn find(search: &Search<'_>, names: &[String]) -> Result<Found, Gap> {
+    let mut found = search.first_of(names)?;
+    found.installed.extend(rustup::behind(search, &found.program));
+    Ok(found)
+}

@@ -1,0 +1,92 @@
+//! Scheme, through scheme-langserver.
+
+mod server;
+
+use std::sync::Arc;
+
+use lspsteer_checker::{Ecosystem, Host, Launch, Role, Subproject, Unit};
+use lspsteer_core::{Gap, RelPath, Snapshot};
+
+use self::server::SchemeServer;
+use crate::catalog::Definition;
+use crate::discover::Search;
+use crate::generic::Plain;
+use crate::plan::Layout;
+
+pub(crate) struct Scheme {
+    pub(crate) definition: Definition,
+}
+
+struct SchemeProject {
+    layout: Arc<Layout>,
+}
+
+impl Ecosystem for Scheme {
+    fn language(&self) -> &str {
+        &self.definition.language.name
+    }
+
+    fn checker_names(&self) -> Vec<String> {
+        self.definition.language.checker_names()
+    }
+
+    fn plan(&self, snapshot: &Snapshot) -> Vec<Unit> {
+        let members = self.definition.members(snapshot);
+        let drafts = self.definition.marked(&members);
+        self.definition
+            .units(snapshot, &members, drafts, |layout, (), _| SchemeProject { layout: layout.into() })
+    }
+
+    fn shapes_plan(&self, _path: &RelPath) -> bool {
+        false
+    }
+
+    fn keeps_text(&self, path: &RelPath) -> bool {
+        self.definition.language.reads(path)
+    }
+
+    fn keeps_ignored(&self, path: &RelPath) -> bool {
+        self.definition.language.reads_ignored(path)
+    }
+}
+
+impl Subproject for SchemeProject {
+    fn is_source(&self, path: &RelPath) -> bool {
+        self.layout.is_source(path)
+    }
+
+    fn always_reads(&self, path: &RelPath) -> bool {
+        self.layout.always_reads(path)
+    }
+
+    fn may_read(&self, path: &RelPath) -> bool {
+        self.layout.may_read(path)
+    }
+
+    fn is_lockfile(&self, path: &RelPath) -> bool {
+        self.layout.is_lockfile(path)
+    }
+
+    fn uses_packages(&self, folder: &RelPath) -> bool {
+        self.layout.uses_packages(folder)
+    }
+
+    fn locate(&self, _unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
+        match role {
+            Role::Judge => None,
+            Role::Server | Role::Navigator => Some(self.server(host)),
+        }
+    }
+}
+
+impl SchemeProject {
+    fn server(&self, host: &Host<'_>) -> Result<Launch, Gap> {
+        let search = Search::new(&self.layout, host);
+        let found = search.checker()?;
+        if found.profile.name == "scheme-langserver" {
+            search.launch(found, SchemeServer)
+        } else {
+            search.launch(found, Plain)
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Chooses the TypeScript backend by the compiler that the project would run: its own, or the first on `PATH`.
+
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_checker::{Host, Launch};
+use lspsteer_core::{Gap, GapKind, quote};
+use serde::Deserialize;
+
+use super::TypeScriptProject;
+use super::plan::Setup;
+use super::server::{Flavor, Tools, TypeScriptStarter};
+use crate::catalog::Profile;
+use crate::discover::{Found, Place, Search, can_run};
+
+/// The first version whose compiler is also a language server.
+const NATIVE_MAJOR: u32 = 7;
+
+struct Compiler {
+    program: Utf8PathBuf,
+    version: String,
+    /// The npm package, unless a shim or wrapper hides it.
+    package: Option<Utf8PathBuf>,
+}
+
+impl Compiler {
+    fn is_native(&self) -> bool {
+        major(&self.version) >= Some(NATIVE_MAJOR)
+    }
+}
+
+pub(super) struct Discovery<'a> {
+    search: Search<'a>,
+    setup: &'a Arc<Setup>,
+}
+
+impl<'a> Discovery<'a> {
+    pub(super) fn new(project: &'a TypeScriptProject, host: &Host<'a>) -> Self {
+        let mut search = Search::new(&project.layout, host);
+        // The package that asks for TypeScript may lie below the unit's folder, and its programs with it.
+        if let Some((folder, _)) = &project.setup.dependency {
+            search.package_folder = folder.to_absolute(host.root);
+        }
+        Self { search, setup: &project.setup }
+    }
+
+    pub(super) fn launch(&self) -> Result<Launch, Gap> {
+        let (mut found, tools) = self.typescript_server()?;
+        let setup = self.setup;
+        if !setup.has_config() {
+            found.remarks.push(
+                "There is no tsconfig.json or jsconfig.json, so TypeScript's defaults are used.".to_owned(),
+            );
+        }
+        // Only the user's choice of a server can pass over the project's own compiler.
+        let own = if self.search.language.choice.is_some() { self.own_compiler() } else { None };
+        let own = own.map(|compiler| compiler.version);
+        let wanted = own.as_ref().or(setup.dependency.as_ref().map(|(_, range)| range));
+        if let (Some(wanted), Some(version)) = (wanted, &tools.version)
+            && major(wanted).is_some_and(|wanted| Some(wanted) != major(version))
+        {
+            let (wanted, version) = (quote(wanted, 40), quote(version, 40));
+            found.remarks.push(format!("The project asks for TypeScript {wanted}, but {version} is used."));
+        }
+        found.version.clone_from(&tools.version);
+        found.installed.push(tools.compiler.clone());
+        self.search.launch(found, TypeScriptStarter { setup: setup.clone(), tools })
+    }
+
+    fn typescript_server(&self) -> Result<(Found, Tools), Gap> {
+        let language = self.search.language;
+        let choice = language.choice.as_ref().map(|name| &self.search.catalog.profiles[name]);
+        let of_flavor = |flavor| {
+            let mut profiles = language.servers.iter().map(|name| &self.search.catalog.profiles[name]);
+            profiles.find(|profile| Flavor::of(profile) == Some(flavor))
+        };
+        if choice.is_none_or(|profile| follows_compiler(profile))
+            && let Some(native) = of_flavor(Flavor::Native)
+            && let Some(classic) = of_flavor(Flavor::Tsserver)
+        {
+            return self.server_of_compiler(choice, native, classic);
+        }
+        let found = self.search.first_of(language.candidates())?;
+        let tools = Tools { compiler: found.program.clone(), tsserver: None, version: None };
+        Ok((found, tools))
+    }
+
+    /// Finds a compiler that suits the user's choice, and the backend for its version.
+    fn server_of_compiler(
+        &self,
+        choice: Option<&Arc<Profile>>,
+        native: &Arc<Profile>,
+        classic: &Arc<Profile>,
+    ) -> Result<(Found, Tools), Gap> {
+        let suits = |compiler: &Compiler| {
+            choice.is_none_or(|profile| (Flavor::of(profile) == Some(Flavor::Native)) == compiler.is_native())
+        };
+        let on_path = || self.compiler_at(self.search.on_path("tsc")?).filter(suits);
+        let cached = || self.compiler_at(self.search.find_in(&Place::Cache, native)?).filter(suits);
+        let (found, compiler) = match self.own_compiler().filter(suits).or_else(on_path).or_else(cached) {
+            Some(compiler) if compiler.is_native() => {
+                (Found::new(native, compiler.program.clone()), compiler)
+            }
+            Some(compiler) => (self.classic_server(classic, &compiler)?, compiler),
+            None if choice.is_some_and(|profile| Flavor::of(profile) == Some(Flavor::Native)) => {
+                return Err(self.search.missing(native));
+            }
+            None => {
+                let program =
+                    self.search.find(classic).ok_or_else(|| self.search.missing(choice.unwrap_or(native)))?;
+                let compiler = compiler_beside(&program).ok_or_else(|| {
+                    let reason =
+                        format!("{} needs TypeScript 6 or earlier, which is not installed", classic.name);
+                    Gap::new(GapKind::NotInstalled, reason, "run `npm install --save-dev typescript`")
+                })?;
+                (Found::new(classic, program), compiler)
+            }
+        };
+        let tsserver = compiler.package.map(|package| package.join("lib/tsserver.js"));
+        Ok((found, Tools { compiler: compiler.program, tsserver, version: Some(compiler.version) }))
+    }
+
+    /// No other version of TypeScript may stand in: its errors would not be the project's.
+    fn classic_server(&self, profile: &Arc<Profile>, compiler: &Compiler) -> Result<Found, Gap> {
+        self.search.find(profile).map(|program| Found::new(profile, program)).ok_or_else(|| {
+            let mut gap = self.search.missing(profile);
+            if profile.path.is_none() {
+                gap.reason = format!(
+                    "TypeScript {} needs {}, which is not installed",
+                    quote(&compiler.version, 40),
+                    profile.name
+                );
+            }
+            gap
+        })
+    }
+
+    fn own_compiler(&self) -> Option<Compiler> {
+        let start = &self.search.package_folder;
+        let mut folders = start
+            .ancestors()
+            .map(|above| above.join("node_modules"))
+            .filter(|modules| self.search.is_trusted(modules));
+        folders.find_map(|modules| {
+            // `tsc` comes first: it may belong to another package than the one named `typescript`.
+            let program = modules.join(".bin/tsc");
+            package_of(&program)
+                .or_else(|| package_at(&modules.join("typescript")))
+                .or_else(|| self.compiler_at(program))
+        })
+    }
+
+    fn compiler_at(&self, program: Utf8PathBuf) -> Option<Compiler> {
+        if !can_run(&program) {
+            return None;
+        }
+        package_of(&program).or_else(|| {
+            let printed = self.search.ask(&program, &["--version"], &[])?;
+            let version = printed.lines().find_map(|line| line.strip_prefix("Version "))?.trim().to_owned();
+            let package = self.package_behind(&program, &version);
+            Some(Compiler { program, version, package })
+        })
+    }
+
+    /// Finds the package behind a wrapper by the library that its compiler loads.
+    fn package_behind(&self, program: &Utf8Path, version: &str) -> Option<Utf8PathBuf> {
+        let mut arguments = vec!["--listFilesOnly", "--lib", "es5", "no-such-file.ts"];
+        match major(version)? {
+            NATIVE_MAJOR.. => return None,
+            6 => arguments.push("--ignoreConfig"),
+            _ => {}
+        }
+        let printed = self.search.ask(program, &arguments, &[])?;
+        printed.lines().find_map(|line| line.strip_suffix("/lib/lib.es5.d.ts")).map(Utf8PathBuf::from)
+    }
+}
+
+/// Whether the server runs the compiler that we find. A native one that the user named is its own compiler.
+fn follows_compiler(profile: &Profile) -> bool {
+    Flavor::of(profile) == Some(Flavor::Tsserver)
+        || (Flavor::of(profile) == Some(Flavor::Native) && profile.path.is_none())
+}
+
+/// The TypeScript that was installed together with a server.
+fn compiler_beside(server: &Utf8Path) -> Option<Compiler> {
+    let real = server.canonicalize_utf8().ok()?;
+    real.ancestors()
+        .find_map(|above| package_at(&above.join("node_modules/typescript")))
+        .filter(|compiler| !compiler.is_native())
+}
+
+/// The compiler whose `bin/tsc` this program is, or links to.
+fn package_of(program: &Utf8Path) -> Option<Compiler> {
+    let real = program.canonicalize_utf8().ok().filter(|real| real.ends_with("bin/tsc"))?;
+    package_at(real.parent()?.parent()?)
+}
+
+fn package_at(package: &Utf8Path) -> Option<Compiler> {
+    #[derive(Deserialize)]
+    struct Manifest {
+        name: String,
+        version: String,
+    }
+    let manifest: Manifest =
+        serde_json::from_slice(&std::fs::read(package.join("package.json")).ok()?).ok()?;
+    let program = package.join("bin/tsc");
+    (manifest.name.contains("typescript") && can_run(&program)).then(|| Compiler {
+        program,
+        version: manifest.version,
+        package: Some(package.to_owned()),
+    })
+}
+
+/// Of a version, or of a range that allows one major version.
+fn major(version: &str) -> Option<u32> {
+    if version.contains('|') {
+        return None;
+    }
+    version.trim_start_matches(['^', '~', '=']).split('.').next()?.parse().ok()
+}

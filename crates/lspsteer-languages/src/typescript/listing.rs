@@ -1,0 +1,163 @@
+//! `tsc --listFilesOnly`: the files of a project and the errors in its configs, without checking types.
+//!
+//! The servers push config errors with no signal, and put those of an extended config in the wrong file.
+
+use std::collections::BTreeSet;
+
+use camino::Utf8Path;
+use futures_util::{StreamExt, stream};
+use lspsteer_core::{Gap, GapKind, Position, RelPath, quote};
+use lspsteer_lsp::{Answer, Answers, all_missing};
+use lspsteer_os::{Command, Output, output};
+
+use super::server::TypeScriptServer;
+use crate::server::Server;
+
+/// Errors about output, which a check with `--noEmit`, or against built references, does not have.
+const OUTPUT_CODES: [&str; 4] = ["5055", "5056", "5096", "6305"];
+const COMPILERS_AT_ONCE: usize = 3;
+
+#[derive(Default)]
+pub(super) struct Listing {
+    /// The program's files in the project, each after those that it imports.
+    pub(super) files: Vec<RelPath>,
+    pub(super) errors: Vec<Error>,
+    /// A syntax error in a source stopped tsc before it checked the options.
+    pub(super) is_cut_short: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Error {
+    /// `None` for an error with no place in the project.
+    pub(super) place: Option<(RelPath, Position)>,
+    pub(super) code: String,
+    pub(super) message: String,
+}
+
+impl Server<TypeScriptServer> {
+    pub(super) async fn answer_tsconfigs(&mut self, configs: &[RelPath]) -> Answers {
+        let setup = self.state.setup.clone();
+        if let Err(gap) = self.list(&setup.roots.iter().collect::<Vec<_>>()).await {
+            return all_missing(configs, &gap);
+        }
+        let errors = self
+            .state
+            .projects
+            .listings
+            .iter()
+            .flat_map(|(root, listing)| listing.errors.iter().map(move |error| (root, error)));
+        let answer = |config: &RelPath| {
+            let own = errors.clone().filter_map(|(root, error)| {
+                let (file, start) =
+                    error.place.as_ref().map_or((root, Position::START), |(file, start)| (file, *start));
+                (file == config).then(|| self.session.config_error(start, &error.code, &error.message))
+            });
+            (config.clone(), Answer::Found(own.collect()))
+        };
+        configs.iter().map(answer).collect()
+    }
+
+    /// Makes sure that each of these configs has a listing.
+    pub(super) async fn list(&mut self, roots: &[&RelPath]) -> Result<(), Gap> {
+        let program = self.state.tools.compiler.clone();
+        let compiler = Command { program, folder: self.session.root.clone(), ..self.session.command.clone() };
+        let layout = self.layout.clone();
+        let projects = &mut self.state.projects;
+        let run = |root: RelPath| async { (list(compiler.clone(), &root, &layout.configs).await, root) };
+        let runs: Vec<_> = roots
+            .iter()
+            .filter(|root| !projects.listings.contains_key(**root))
+            .map(|&root| run(root.clone()))
+            .collect();
+        let mut runs = stream::iter(runs).buffer_unordered(COMPILERS_AT_ONCE);
+        while let Some((listing, root)) = runs.next().await {
+            let listing = listing.map_err(|deed| {
+                let reason = format!("tsc, asked about {}, {deed}", quote(root.as_str(), 200));
+                Gap::new(GapKind::Failed, reason, "run `tsc --listFilesOnly` on that config to see why")
+            })?;
+            self.session.connection.mark_heard();
+            projects.aged.remove(&root);
+            projects.listings.insert(root, listing);
+        }
+        Ok(())
+    }
+}
+
+/// `compiler` runs in the root. An error says what went wrong with the run.
+async fn list(
+    mut compiler: Command,
+    config: &RelPath,
+    configs: &BTreeSet<RelPath>,
+) -> Result<Listing, String> {
+    let config = config.to_absolute(&compiler.folder);
+    compiler.arguments =
+        ["--project", config.as_str(), "--listFilesOnly", "--pretty", "false"].map(str::to_owned).into();
+    let Output { status, stdout, .. } =
+        output(&compiler, drop).await.map_err(|error| format!("could not be run: {error}"))?;
+    let has_only_errors = matches!(status.code(), Some(1 | 2)) && stdout.contains("error TS");
+    if !status.success() && !has_only_errors {
+        return Err(format!("ended with {status}"));
+    }
+    Ok(parse(&stdout, &compiler.folder, configs))
+}
+
+fn parse(output: &str, root: &Utf8Path, configs: &BTreeSet<RelPath>) -> Listing {
+    let mut listing = Listing::default();
+    let mut lines = output.lines().peekable();
+    while let Some(line) = lines.next() {
+        let Some((place, code, message)) = split_error(line) else {
+            listing.files.extend(RelPath::below(root, line.into()));
+            continue;
+        };
+        let mut message = message.to_owned();
+        while let Some(more) = lines.next_if(|line| line.starts_with(' ')) {
+            message.extend(["\n", more]);
+        }
+        if OUTPUT_CODES.contains(&code) {
+            continue;
+        }
+        let known =
+            place.and_then(|(file, position)| Some((configs.get(&RelPath::new(file)?)?.clone(), position)));
+        if known.is_none() && place.is_some_and(|(file, _)| !file.ends_with(".json")) {
+            listing.is_cut_short = true;
+        } else {
+            listing.errors.push(Error { place: known, code: code.to_owned(), message });
+        }
+    }
+    listing
+}
+
+type Place<'a> = Option<(&'a str, Position)>;
+
+/// Reads `file(1,2): error TS3: message`, or the same without a place.
+fn split_error(line: &str) -> Option<(Place<'_>, &str, &str)> {
+    let (place, rest) = line.split_once("error TS")?;
+    let (code, message) = rest.split_once(": ")?;
+    let place = place.strip_suffix("): ").and_then(|place| {
+        let (file, numbers) = place.rsplit_once('(')?;
+        let (line, column) = numbers.split_once(',')?;
+        Some((file, Position { line: line.parse().ok()?, column: column.parse().ok()? }))
+    });
+    Some((place, code, message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn config_errors_are_kept_and_source_errors_are_not() {
+        let base = RelPath::new("a (1)/base.json").unwrap();
+        let output = "a (1)/base.json(2,3): error TS5023: Unknown option.\nsrc/a.ts(1,1): error TS1109: Expected.\n\
+                      error TS2688: No types.\n  Because.\n/lib/lib.d.ts\n/p/src/a.ts\n";
+        let listing = parse(output, "/p".into(), &BTreeSet::from([base.clone()]));
+        let error =
+            |place, code: &str, message: &str| Error { place, code: code.into(), message: message.into() };
+        let place = Some((base, Position { line: 2, column: 3 }));
+        assert_eq!(
+            listing.errors,
+            [error(place, "5023", "Unknown option."), error(None, "2688", "No types.\n  Because.")]
+        );
+        assert_eq!((listing.files, listing.is_cut_short), (vec![RelPath::new("src/a.ts").unwrap()], true));
+    }
+}

@@ -1,0 +1,108 @@
+//! TypeScript and JavaScript: installations and tsconfigs, through the project's own compiler.
+
+mod api;
+mod discover;
+mod guests;
+mod listing;
+mod plan;
+mod projects;
+mod server;
+mod tsserver;
+
+use std::sync::Arc;
+
+use lspsteer_checker::{Ecosystem, Host, Launch, Role, Subproject, Unaffected, Unit};
+use lspsteer_core::{Declaration, Dialect, Gap, RelPath, Snapshot};
+use lspsteer_syntax::Syntax;
+
+use self::discover::Discovery;
+use self::plan::Setup;
+use crate::catalog::Definition;
+use crate::cutoff;
+use crate::plan::{Layout, config};
+
+pub(crate) struct TypeScript {
+    pub(crate) definition: Definition,
+    pub(crate) syntax: Arc<Syntax>,
+}
+
+/// One installation of TypeScript, with the tsconfigs that it builds.
+struct TypeScriptProject {
+    layout: Arc<Layout>,
+    setup: Arc<Setup>,
+    syntax: Arc<Syntax>,
+}
+
+impl Ecosystem for TypeScript {
+    fn language(&self) -> &str {
+        &self.definition.language.name
+    }
+
+    fn checker_names(&self) -> Vec<String> {
+        self.definition.language.checker_names()
+    }
+
+    fn plan(&self, snapshot: &Snapshot) -> Vec<Unit> {
+        let members = self.definition.members(snapshot);
+        let drafts = plan::subprojects(snapshot, &self.definition.language, &members);
+        self.definition.units(snapshot, &members, drafts, |layout, setup, _| TypeScriptProject {
+            layout: layout.into(),
+            setup: setup.into(),
+            syntax: self.syntax.clone(),
+        })
+    }
+
+    fn shapes_plan(&self, path: &RelPath) -> bool {
+        // A config can extend a file of any name.
+        config::is_known_format(path)
+    }
+
+    fn keeps_text(&self, path: &RelPath) -> bool {
+        self.definition.language.reads(path) || self.shapes_plan(path)
+    }
+
+    fn keeps_ignored(&self, path: &RelPath) -> bool {
+        self.definition.language.reads_ignored(path)
+    }
+
+    fn declarations(&self, snapshot: &Snapshot, path: &RelPath) -> Option<Arc<[Declaration]>> {
+        self.definition.language.is_source(path).then(|| self.syntax.declarations(snapshot, path))?
+    }
+}
+
+impl Subproject for TypeScriptProject {
+    fn is_source(&self, path: &RelPath) -> bool {
+        self.layout.is_source(path)
+    }
+
+    fn always_reads(&self, path: &RelPath) -> bool {
+        self.layout.always_reads(path)
+    }
+
+    fn may_read(&self, path: &RelPath) -> bool {
+        self.layout.may_read(path)
+    }
+
+    fn is_lockfile(&self, path: &RelPath) -> bool {
+        self.layout.is_lockfile(path)
+    }
+
+    fn uses_packages(&self, folder: &RelPath) -> bool {
+        self.layout.uses_packages(folder)
+    }
+
+    fn locate(&self, _unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
+        match role {
+            Role::Judge => None,
+            Role::Server | Role::Navigator => Some(Discovery::new(self, host).launch()),
+        }
+    }
+
+    fn unaffected(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> Unaffected {
+        cutoff::unaffected(&self.syntax, Dialect::TypeScript, unit, old, new, changed)
+    }
+
+    fn prepare(&self, unit: &Unit, snapshot: &Snapshot) {
+        self.syntax.prepare(snapshot, &unit.files);
+    }
+}

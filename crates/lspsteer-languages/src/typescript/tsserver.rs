@@ -1,0 +1,202 @@
+//! tsserver's own requests, through typescript-language-server, whose pushes have no signal.
+
+use std::collections::BTreeSet;
+
+use lspsteer_core::{Change, ChangeKind, Diagnostic, Gap, GapKind, Lines, RelPath, quote};
+use lspsteer_lsp::{Fix, RequestError, Session, items, unicode_line_starts};
+use serde_json::{Value, json};
+
+use super::server::{Flavor, TypeScriptServer};
+use crate::server::Server;
+
+impl Server<TypeScriptServer> {
+    /// The config of the file's project, as an absolute path; empty if it is in none.
+    pub(super) async fn tsserver_config(&self, file: &RelPath) -> Result<String, RequestError> {
+        let arguments = json!({"file": file.to_absolute(&self.session.root), "needFileNameList": false});
+        match self.tsserver("projectInfo", arguments).await {
+            Err(RequestError::Refused { message, .. }) if message.contains("No Project") => Ok(String::new()),
+            // Its lists are then empty.
+            Ok(info) if info["languageServiceDisabled"] == true => Err(RequestError::Refused {
+                code: 0,
+                message: "the project has too much JavaScript; exclude some, or set `disableSizeLimit`"
+                    .to_owned(),
+            }),
+            reply => {
+                let name = reply?["configFileName"].as_str().ok_or(RequestError::Undecodable)?.to_owned();
+                // The name of an inferred project ends with `*`.
+                Ok(if name.ends_with('*') { String::new() } else { name })
+            }
+        }
+    }
+
+    pub(super) async fn tsserver_files(&self, config: &RelPath) -> Result<Value, RequestError> {
+        let path = config.to_absolute(&self.session.root);
+        let mut info = self
+            .tsserver("projectInfo", json!({"file": path, "projectFileName": path, "needFileNameList": true}))
+            .await?;
+        info.get_mut("fileNames").map(Value::take).ok_or(RequestError::Undecodable)
+    }
+
+    /// Loads these configs, and keeps them whether or not any file of theirs is open.
+    pub(super) async fn hold_tsserver_projects(&self, configs: &BTreeSet<RelPath>) -> Result<(), Gap> {
+        let files: Vec<_> = configs
+            .iter()
+            .map(|config| json!({"fileName": config.to_absolute(&self.session.root)}))
+            .collect();
+        let project = json!({"projectFileName": "lspsteer", "rootFiles": files, "options": {}});
+        self.tsserver("openExternalProject", project).await.map(drop).map_err(|error| self.session.gap(error))
+    }
+
+    /// tsserver updates a project only when it is asked about it. Until then, a file that the project has begun
+    /// to import is in no project.
+    pub(super) async fn update_tsserver_projects(&self, configs: BTreeSet<RelPath>) -> Result<(), Gap> {
+        for path in configs.iter().map(|config| config.to_absolute(&self.session.root)) {
+            let info = self.tsserver(
+                "projectInfo",
+                json!({"file": path, "projectFileName": path, "needFileNameList": false}),
+            );
+            info.await.map_err(|error| self.session.gap(error))?;
+        }
+        Ok(())
+    }
+
+    /// The file's diagnostics, in the form of LSP.
+    pub(super) async fn tsserver_diagnostics(&self, file: &RelPath) -> Result<Value, RequestError> {
+        let (mut items, semantic) = tokio::try_join!(
+            self.tsserver_list("syntacticDiagnosticsSync", file, None),
+            self.tsserver_list("semanticDiagnosticsSync", file, None),
+        )?;
+        items.iter_mut().for_each(|item| item["isSyntax"] = true.into());
+        items.extend(semantic);
+        Ok(items.into())
+    }
+
+    /// Without a config, the file's own project is meant.
+    pub(super) async fn tsserver_list(
+        &self,
+        command: &str,
+        file: &RelPath,
+        config: Option<&RelPath>,
+    ) -> Result<Vec<Value>, RequestError> {
+        let mut arguments = json!({"file": file.to_absolute(&self.session.root)});
+        if let Some(config) = config {
+            arguments["projectFileName"] = json!(config.to_absolute(&self.session.root));
+        }
+        let body = self.tsserver(command, arguments).await?;
+        let text = self.session.documents.view.text(file).filter(|_| body.get(0).is_some());
+        let line_starts = text.map(|text| unicode_line_starts(text)).unwrap_or_default();
+        // Only editor plugins name a source, and tsc does not run them.
+        let own = body
+            .as_array()
+            .ok_or(RequestError::Undecodable)?
+            .iter()
+            .filter(|item| !item["source"].is_string());
+        Ok(own.map(|item| to_lsp(item, &line_starts)).collect())
+    }
+
+    /// Without `useClientFileWatcher` (5.1.2, or TypeScript before 5.4), tsserver ignores our events, and its
+    /// own watcher lags. It can read a file again, but takes a restart to notice a new or deleted one.
+    pub(super) fn is_unwatched_tsserver(&self) -> bool {
+        self.state.flavor == Flavor::Tsserver
+            && self.session.connection.state().registration("workspace/didChangeWatchedFiles").is_none()
+    }
+
+    /// Waits until tsserver has done what it was asked before. It asks to watch a file only after it has read
+    /// it, so an event that is sent during a load can be lost.
+    pub(super) async fn await_tsserver(&self) -> Result<(), Gap> {
+        self.tsserver("status", json!({})).await.map(drop).map_err(|error| self.session.gap(error))
+    }
+
+    pub(super) async fn reload_changed_files(&self) -> Result<(), Gap> {
+        for Change { path, kind } in &self.unsettled {
+            if *kind == ChangeKind::Modified && !self.session.documents.open.contains_key(path) {
+                match send(&self.session, json!(["reload", {"file": path.to_absolute(&self.session.root)}]))
+                    .await
+                {
+                    // It has not read the file yet.
+                    Err(RequestError::Refused { message, .. }) if message.contains("No Project") => {}
+                    reply => drop(reply.map_err(|error| self.session.gap(error))?),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// typescript-language-server loads a TypeScript of its own choice when it cannot load ours.
+    pub(super) fn wrong_typescript(&self) -> Option<Gap> {
+        let state = self.session.connection.state();
+        let loaded = state.statuses.get("$/typescriptVersion")?["version"].as_str()?;
+        let wanted = self.state.tools.version.as_ref().filter(|wanted| !wanted.starts_with(loaded))?;
+        Some(Gap::new(
+            GapKind::Setup,
+            format!(
+                "{} loaded TypeScript {}, but the project uses {}",
+                self.profile.name,
+                quote(loaded, 40),
+                quote(wanted, 40)
+            ),
+            "install TypeScript in the project with `npm install --save-dev typescript`",
+        ))
+    }
+
+    async fn tsserver(&self, command: &str, arguments: Value) -> Result<Value, RequestError> {
+        body(&self.session, command, arguments).await
+    }
+}
+
+/// The fixes for a diagnostic on one line. After an edit, typescript-language-server 6.1.0 sleeps for 500 ms
+/// before it passes a request for code actions on.
+pub(super) async fn fixes(session: &Session, file: &RelPath, diagnostic: &Diagnostic) -> Option<Vec<Fix>> {
+    let lines = Lines::new(session.documents.view.text(file)?);
+    let [start, end] = [diagnostic.range.start, diagnostic.range.end].map(|at| session.to_lsp(&lines, at));
+    let arguments = json!({
+        "file": file.to_absolute(&session.root),
+        "startLine": start.line + 1,
+        "startOffset": start.character + 1,
+        "endLine": end.line + 1,
+        "endOffset": end.character + 1,
+        "errorCodes": [diagnostic.code.parse::<u32>().ok()?],
+    });
+    let reply = body(session, "getCodeFixes", arguments).await.ok()?;
+    let fixes = items(&reply).iter().map(|fix| {
+        let edits = items(&fix["changes"]).iter().flat_map(|change| items(&change["textChanges"]));
+        Fix {
+            title: quote(fix["description"].as_str().unwrap_or_default(), 200),
+            inserted_text: edits.filter_map(|edit| edit["newText"].as_str()).collect(),
+            is_preferred: fix["fixName"] != "spelling",
+        }
+    });
+    Some(fixes.collect())
+}
+
+async fn body(session: &Session, command: &str, arguments: Value) -> Result<Value, RequestError> {
+    let mut reply = send(session, json!([command, arguments])).await?;
+    reply.get_mut("body").map(Value::take).ok_or(RequestError::Undecodable)
+}
+
+async fn send(session: &Session, arguments: Value) -> Result<Value, RequestError> {
+    let command = json!({"command": "typescript.tsserverRequest", "arguments": arguments});
+    session.request("workspace/executeCommand", command).await
+}
+
+/// A field that is missing stays missing, so that decoding fails later.
+fn to_lsp(item: &Value, line_starts: &[(u64, u64)]) -> Value {
+    let from_zero = |number: &Value| number.as_u64().map(|number| number.saturating_sub(1));
+    let position = |place: &Value| {
+        let (line, offset) = (from_zero(&place["line"])?, from_zero(&place["offset"])?);
+        let (line, column) = line_starts.get(line as usize).copied().unwrap_or((line, 0));
+        Some(json!({"line": line, "character": column + offset}))
+    };
+    let severity = match item["category"].as_str() {
+        Some("warning") => 2,
+        Some("suggestion" | "message") => 4,
+        _ => 1,
+    };
+    json!({
+        "range": {"start": position(&item["start"]), "end": position(&item["end"])},
+        "severity": severity,
+        "code": item["code"],
+        "source": "typescript",
+        "message": item["text"],
+    })
+}

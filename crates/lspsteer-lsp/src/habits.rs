@@ -1,0 +1,50 @@
+//! How one server departs from others. The client branches on these, never on a server's name.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::Columns;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Habits {
+    #[serde(skip)]
+    pub name: String,
+    /// The client capabilities outside the protocol that the server is told of.
+    pub experimental_capabilities: Map<String, Value>,
+    /// A file in a new folder is noticed only after an event for the folder.
+    pub needs_folder_events: bool,
+    /// U+2028 and U+2029 end lines too, so the server applies a change to such a text in the wrong place.
+    pub has_unicode_line_ends: bool,
+    /// A pull on a file that is not open gives an empty list.
+    pub pull_needs_open: bool,
+    /// Importers see a changed file only after it has been pulled.
+    pub pulls_changed_files_first: bool,
+    /// File events are applied late, so a changed file is opened instead.
+    pub opens_changed_files: bool,
+    /// The server ignores the text of `didOpen` and `didChange`, and takes that of `didSave`.
+    pub sends_text_by_save: bool,
+    pub columns: Columns,
+    /// Set if diagnostics count columns in another way than other messages do.
+    pub diagnostic_columns: Option<Columns>,
+    /// Built-in functions whose signatures a note leaves out: every reader knows them, and asking is slow.
+    pub slow_callees: Vec<String>,
+
+    /// The name before each code. By default, the server's.
+    pub source: Option<String>,
+    /// Codes of warnings that count as errors. In lists of codes, a final `*` matches any ending.
+    pub error_codes: Vec<String>,
+    pub syntax_codes: Vec<String>,
+    pub syntax_sources: Vec<String>,
+    /// How the messages of parse errors start, for those that have no code.
+    pub syntax_messages: Vec<String>,
+    /// Why the server cannot prove a file clean.
+    pub unprovable: Option<String>,
+    pub unprovable_hint: String,
+}
+
+impl Habits {
+    pub(crate) fn source(&self) -> &str {
+        self.source.as_deref().unwrap_or(&self.name)
+    }
+}
