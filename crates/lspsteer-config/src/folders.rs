@@ -3,9 +3,7 @@
 //! Only `LSPSTEER_HOME` and `HOME` count. Harnesses trim the `XDG_*` variables and `TMPDIR` from some of
 //! their children and not from others, and all of them must find the same daemon, config and state.
 
-use std::fs::DirBuilder;
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::Problem;
@@ -34,7 +32,7 @@ pub struct Folders {
 impl Folders {
     /// Works the folders out. Creates nothing.
     pub fn locate(environment: &Environment) -> anyhow::Result<Self> {
-        let shared_sockets = format!("/tmp/lspsteer-{}", rustix::process::geteuid().as_raw());
+        let shared_sockets = lspsteer_os::shared_socket_folder();
         if let Some(home) = environment.get("LSPSTEER_HOME") {
             let home = real_path(&camino::absolute_utf8(home)?);
             let mut sockets = home.join("sockets");
@@ -60,7 +58,7 @@ impl Folders {
             data: home.join(".local/share/lspsteer"),
             state: home.join(".local/state/lspsteer"),
             servers: home.join(".cache/lspsteer/servers"),
-            sockets: shared_sockets.into(),
+            sockets: shared_sockets,
         })
     }
 
@@ -76,7 +74,7 @@ impl Folders {
 
     /// Creates `folder` and its missing parents with mode 0700.
     pub fn create_private(folder: &Utf8Path) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)
+        lspsteer_os::create_private_folder(folder)
     }
 }
 

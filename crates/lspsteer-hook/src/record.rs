@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, Read, Seek};
+use std::io::{self, Read, Seek, Write};
 use std::mem;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -88,8 +87,7 @@ impl Store {
         if !path.exists() && Folders::create_private(&folder).is_ok() {
             remove_expired(&folder);
         }
-        let file =
-            File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(&path);
+        let file = lspsteer_os::open_lock(&path);
         Self { path, file: file.ok(), record: Record::default() }
     }
 
@@ -128,9 +126,10 @@ fn lock_and_read(file: &mut File) -> io::Result<Record> {
     Ok(serde_json::from_slice(&bytes).unwrap_or_default())
 }
 
-fn write_and_unlock(file: &File, record: &Record) -> io::Result<()> {
+fn write_and_unlock(mut file: &File, record: &Record) -> io::Result<()> {
     let bytes = serde_json::to_vec(record)?;
-    file.write_all_at(&bytes, 0)?;
+    file.rewind()?;
+    file.write_all(&bytes)?;
     file.set_len(bytes.len() as u64)?;
     file.unlock()
 }

@@ -7,9 +7,8 @@ use anyhow::{Context, anyhow};
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Environment, Folders};
 use lspsteer_core::Problem;
-use rustix::io::Errno;
+use lspsteer_os::Socket;
 use tokio::io::BufReader;
-use tokio::net::UnixStream;
 use tokio::time::{sleep, timeout, timeout_at};
 
 use crate::address::Address;
@@ -111,7 +110,7 @@ impl Client {
     async fn converse(
         &self,
         request: Request,
-        connect: impl AsyncFn() -> Result<UnixStream, ClientError>,
+        connect: impl AsyncFn() -> Result<Socket, ClientError>,
         mut on_progress: impl FnMut(Progress),
     ) -> Result<Reply, ClientError> {
         // A lookup may write to the project, as a rename does, and must not do so twice.
@@ -129,7 +128,7 @@ impl Client {
         Err(anyhow!(problem.with_hint("`lspsteer logs` may say why")).into())
     }
 
-    async fn connect_or_start(&self) -> Result<UnixStream, ClientError> {
+    async fn connect_or_start(&self) -> Result<Socket, ClientError> {
         let mut attempts = 0;
         loop {
             match connect(&self.address).await {
@@ -153,14 +152,13 @@ fn block_until<T>(
     runtime.map_err(ClientError::Refused)?.block_on(bounded).unwrap_or(Err(ClientError::Deadline))
 }
 
-async fn connect(address: &Address) -> Result<UnixStream, ClientError> {
+async fn connect(address: &Address) -> Result<Socket, ClientError> {
     loop {
         let error = match address.connect().await {
             Ok(stream) => return Ok(stream),
             Err(error) => error,
         };
-        // macOS tells a leftover file that is no socket apart from a dead socket.
-        if is_gone(&error) || Errno::from_io_error(&error) == Some(Errno::NOTSOCK) {
+        if is_gone(&error) {
             return Err(ClientError::NotRunning);
         }
         if error.kind() != ErrorKind::WouldBlock {
@@ -172,7 +170,7 @@ async fn connect(address: &Address) -> Result<UnixStream, ClientError> {
 }
 
 async fn exchange(
-    stream: UnixStream,
+    stream: Socket,
     envelope: &Envelope,
     on_progress: &mut impl FnMut(Progress),
 ) -> io::Result<Exchange> {

@@ -1,17 +1,16 @@
 //! The daemon's end of the socket. One lock decides who may bind it.
 
-use std::fs::{self, File, Metadata, Permissions, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::time::Duration;
 
 use camino::Utf8Path;
 use lspsteer_config::Folders;
+use lspsteer_os::{Socket, SocketListener, is_same_file, open_lock};
 use tokio::io::BufReader;
-use tokio::net::{UnixListener, UnixStream};
 use tokio::time::timeout;
 
-use crate::address::{Address, check_folder, check_peer};
+use crate::address::{Address, check_folder};
 use crate::wire::{self, FromDaemon, LARGEST_REPLY, LARGEST_REQUEST};
 use crate::{ClientError, Envelope, Progress, Reply};
 
@@ -20,14 +19,13 @@ const CLIENT_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Holds the lock. Dropping it removes the socket, if that is still ours, and then frees the lock.
 pub struct Listener {
-    listener: UnixListener,
+    listener: SocketListener,
     address: Address,
-    socket: Metadata,
     lock: File,
 }
 
 pub struct Connection {
-    stream: BufReader<UnixStream>,
+    stream: BufReader<Socket>,
 }
 
 impl Listener {
@@ -48,24 +46,17 @@ impl Listener {
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
             _ => {}
         }
-        let listener = UnixListener::bind(&address.socket)?;
-        fs::set_permissions(&address.socket, Permissions::from_mode(0o600))?;
-        Ok(Some(Self { listener, socket: fs::metadata(&address.socket)?, address, lock }))
+        Ok(Some(Self { listener: SocketListener::bind(&address.socket)?, address, lock }))
     }
 
     /// The next connection from our own user. Cancel-safe.
     pub async fn accept(&self) -> io::Result<Connection> {
-        loop {
-            let (stream, _) = self.listener.accept().await?;
-            if check_peer(&stream).is_ok() {
-                return Ok(Connection { stream: BufReader::new(stream) });
-            }
-        }
+        Ok(Connection { stream: BufReader::new(self.listener.accept().await?) })
     }
 
     /// Whether the socket file is still the one that was bound.
     pub fn is_reachable(&self) -> bool {
-        is_at(&self.socket, &self.address.socket)
+        self.listener.is_reachable()
     }
 }
 
@@ -75,7 +66,7 @@ impl Drop for Listener {
         if self.is_reachable() {
             let _ = fs::remove_file(&self.address.socket);
         }
-        if self.lock.metadata().is_ok_and(|lock| is_at(&lock, &self.address.lock)) {
+        if is_same_file(&self.lock, &self.address.lock) {
             let _ = fs::remove_file(&self.address.lock);
         }
     }
@@ -117,17 +108,13 @@ impl Connection {
 /// `None` if a live process holds the lock. The system frees it when its holder dies.
 fn take_lock(path: &Utf8Path) -> io::Result<Option<File>> {
     loop {
-        let file = File::options().create(true).append(true).mode(0o600).open(path)?;
+        let file = open_lock(path)?;
         match file.try_lock() {
-            Ok(()) if is_at(&file.metadata()?, path) => return Ok(Some(file)),
+            Ok(()) if is_same_file(&file, path) => return Ok(Some(file)),
             // The last holder removed this file on its way out, so locking it excludes nobody.
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Ok(None),
             Err(TryLockError::Error(error)) => return Err(error),
         }
     }
-}
-
-fn is_at(file: &Metadata, path: &Utf8Path) -> bool {
-    fs::symlink_metadata(path).is_ok_and(|found| (found.dev(), found.ino()) == (file.dev(), file.ino()))
 }

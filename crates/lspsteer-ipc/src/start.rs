@@ -4,9 +4,7 @@
 //! at once. So the daemon is nobody's child, leads no session and can gain no terminal. Its output is a
 //! pipe to the client until it has said how its start went.
 
-use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, anyhow};
@@ -15,10 +13,8 @@ use lspsteer_config::Environment;
 use lspsteer_core::{Problem, quote};
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe;
 
 use crate::ClientError;
-use crate::address::own_program;
 
 const LONGEST_ANNOUNCEMENT: u64 = 64 << 10;
 
@@ -43,9 +39,7 @@ impl From<&anyhow::Error> for Outcome {
 
 /// The first stage: leaves the client's session and descriptors behind, and starts the second.
 pub fn detach(root: &Utf8Path) -> anyhow::Result<()> {
-    rustix::process::setsid().context("cannot start a session")?;
-    // A harness reads each pipe that it gave to a hook until the last holder closes it.
-    close_fds::set_fds_cloexec(3, &[]);
+    lspsteer_os::leave_parent().context("cannot start a session")?;
     stage("serve", root)?.spawn()?;
     Ok(())
 }
@@ -54,9 +48,7 @@ pub fn detach(root: &Utf8Path) -> anyhow::Result<()> {
 pub fn announce(outcome: &Outcome) {
     // The client may have stopped waiting, and the daemon is still of use to the next one.
     let _ = writeln!(io::stdout(), "{}", serde_json::json!(outcome));
-    if let Ok(null) = File::options().write(true).open("/dev/null") {
-        let _ = rustix::stdio::dup2_stdout(&null).and(rustix::stdio::dup2_stderr(&null));
-    }
+    lspsteer_os::release_output();
 }
 
 /// Returns once a daemon listens, or has found that another holds the lock.
@@ -82,12 +74,12 @@ async fn launch(root: &Utf8Path, environment: &Environment) -> io::Result<String
     let mut first_stage = tokio::process::Command::from(command).spawn()?;
     first_stage.wait().await?;
     let mut said = Vec::new();
-    pipe::Receiver::from_owned_fd(reader.into())?.take(LONGEST_ANNOUNCEMENT).read_to_end(&mut said).await?;
+    lspsteer_os::pipe_reader(reader)?.take(LONGEST_ANNOUNCEMENT).read_to_end(&mut said).await?;
     Ok(String::from_utf8_lossy(&said).into_owned())
 }
 
 fn stage(name: &str, root: &Utf8Path) -> io::Result<Command> {
-    let mut command = Command::new(own_program()?);
-    command.arg0("lspsteer").args(["daemon", "--stage", name, root.as_str()]);
+    let mut command = lspsteer_os::own_command("lspsteer")?;
+    command.args(["daemon", "--stage", name, root.as_str()]);
     Ok(command)
 }

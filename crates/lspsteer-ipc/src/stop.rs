@@ -6,8 +6,7 @@ use std::fs::File;
 use std::time::Duration;
 
 use anyhow::bail;
-use rustix::process::{Pid, Signal, kill_process, test_kill_process};
-use tokio::net::UnixStream;
+use lspsteer_os::{OtherProcess, Socket, peer_process};
 use tokio::time::{sleep, timeout};
 
 use crate::Envelope;
@@ -21,24 +20,21 @@ const TIME_TO_VANISH: Duration = Duration::from_millis(300);
 
 /// Only a daemon of our own build can read a `request`. Any other gets SIGTERM, which means the same.
 pub(crate) async fn stop(
-    mut stream: UnixStream,
+    mut stream: Socket,
     address: &Address,
     request: Option<Envelope>,
 ) -> anyhow::Result<()> {
-    let daemon = Daemon {
-        pid: stream.peer_cred()?.pid().and_then(Pid::from_raw),
-        lock: File::open(&address.lock).ok(),
-    };
+    let daemon = Daemon { process: peer_process(&stream)?, lock: File::open(&address.lock).ok() };
     let was_asked = match request {
         Some(request) => wire::write(&mut stream, &request, LARGEST_REQUEST).await.is_ok(),
         None => false,
     };
     if !was_asked {
-        daemon.signal(Signal::TERM);
+        daemon.signal(OtherProcess::ask_to_end);
     }
-    daemon.signal(Signal::CONT);
+    daemon.signal(OtherProcess::resume);
     if !wait_until(|| daemon.has_left(), TIME_TO_LEAVE).await {
-        daemon.signal(Signal::KILL);
+        daemon.signal(OtherProcess::kill);
         if !wait_until(|| daemon.has_left(), TIME_TO_LEAVE).await {
             bail!("the daemon at {} does not stop", address.socket);
         }
@@ -49,16 +45,13 @@ pub(crate) async fn stop(
 
 struct Daemon {
     /// There is no id for a daemon outside our process namespace.
-    pid: Option<Pid>,
+    process: Option<OtherProcess>,
     lock: Option<File>,
 }
 
 impl Daemon {
-    /// It may have left already.
-    fn signal(&self, signal: Signal) {
-        if let Some(pid) = self.pid {
-            let _ = kill_process(pid, signal);
-        }
+    fn signal(&self, send: fn(OtherProcess)) {
+        self.process.into_iter().for_each(send);
     }
 
     fn has_left(&self) -> bool {
@@ -66,7 +59,7 @@ impl Daemon {
     }
 
     fn has_vanished(&self) -> bool {
-        self.pid.is_some_and(|pid| test_kill_process(pid).is_err())
+        self.process.is_some_and(|process| !process.is_listed())
     }
 }
 

@@ -38,19 +38,22 @@ impl Command {
 
     /// The shell that sets limits always starts, so a program that cannot must be found out first.
     fn locate(&self) -> io::Result<Utf8PathBuf> {
-        let runnable = |path: Utf8PathBuf| {
-            rustix::fs::access(path.as_std_path(), Access::EXEC_OK)?;
-            if path.is_file() { Ok(path) } else { Err(io::Error::from(io::ErrorKind::IsADirectory)) }
-        };
-        if self.program.as_str().contains('/') {
-            return runnable(self.folder.join(&self.program));
-        }
-        let folders = self.environment.get("PATH").into_iter().flat_map(|path| path.split(':'));
-        folders
-            .filter(|folder| folder.starts_with('/'))
-            .find_map(|folder| runnable(Utf8PathBuf::from(folder).join(&self.program)).ok())
-            .ok_or_else(|| {
+        if !self.program.as_str().contains('/') {
+            let search_path = self.environment.get("PATH").map_or("", String::as_str);
+            return find_program(self.program.as_str(), search_path).ok_or_else(|| {
                 io::Error::new(io::ErrorKind::NotFound, format!("{} is not on PATH", self.program))
-            })
+            });
+        }
+        let path = self.folder.join(&self.program);
+        rustix::fs::access(path.as_std_path(), Access::EXEC_OK)?;
+        if path.is_file() { Ok(path) } else { Err(io::ErrorKind::IsADirectory.into()) }
     }
+}
+
+/// The first program of that name in a value of `PATH`. Relative folders are left out: they would lead into
+/// the project.
+pub fn find_program(name: &str, search_path: &str) -> Option<Utf8PathBuf> {
+    let folders = std::env::split_paths(search_path).filter(|folder| folder.is_absolute());
+    let search_path = std::env::join_paths(folders).ok().filter(|joined| !joined.is_empty())?;
+    which::which_in_global(name, Some(search_path)).ok()?.find_map(|path| path.try_into().ok())
 }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use camino::Utf8Path;
 
-const PRIVATE_FILE: u32 = 0o600;
+use crate::permissions::PRIVATE_FILE;
 
 /// Tells a folder from one that was deleted and made again, which often gets the same inode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,9 +35,18 @@ pub fn is_same_file(file: &File, path: &Utf8Path) -> bool {
     matches!((file.metadata(), path.metadata()), (Ok(open), Ok(named)) if inode(&open) == inode(&named))
 }
 
+/// Whether two paths name the same thing, without following a link at their end.
+pub fn are_one_file(first: &Utf8Path, second: &Utf8Path) -> bool {
+    inode_at(first).is_some_and(|inode| Some(inode) == inode_at(second))
+}
+
 /// Makes a symbolic link `at` that leads to `target`.
 pub fn link(target: &Utf8Path, at: &Utf8Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, at)
+}
+
+pub(crate) fn inode_at(path: &Utf8Path) -> Option<(u64, u64)> {
+    path.symlink_metadata().ok().as_ref().map(inode)
 }
 
 fn inode(about: &Metadata) -> (u64, u64) {

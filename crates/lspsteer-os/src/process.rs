@@ -2,10 +2,38 @@
 
 use std::io;
 
-use rustix::process::Pid;
+use rustix::process::{Pid, Signal};
 use tokio::signal::unix::{SignalKind, signal};
 
 const BACKGROUND_NICENESS: i32 = 10;
+
+/// A process that is not our child. It may have exited already, so no signal fails.
+#[derive(Clone, Copy, Debug)]
+pub struct OtherProcess(Pid);
+
+impl OtherProcess {
+    pub(crate) fn with_id(id: i32) -> Option<Self> {
+        Pid::from_raw(id).map(Self)
+    }
+
+    pub fn ask_to_end(self) {
+        let _ = rustix::process::kill_process(self.0, Signal::TERM);
+    }
+
+    /// Lets it go on, if it was stopped.
+    pub fn resume(self) {
+        let _ = rustix::process::kill_process(self.0, Signal::CONT);
+    }
+
+    pub fn kill(self) {
+        let _ = rustix::process::kill_process(self.0, Signal::KILL);
+    }
+
+    /// It is listed until its parent has reaped it.
+    pub fn is_listed(self) -> bool {
+        rustix::process::test_kill_process(self.0).is_ok()
+    }
+}
 
 /// Ends when this process is told to stop. Must be called inside a Tokio runtime.
 pub fn interruption() -> io::Result<impl Future<Output = ()>> {

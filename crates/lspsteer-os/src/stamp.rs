@@ -1,26 +1,65 @@
 //! Tells from a file's metadata that it has not been written, without reading it.
 
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::fs::MetadataExt;
+use std::io;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use camino::Utf8Path;
+use rustix::fd::AsFd;
+use rustix::fs::{AtFlags, CWD, FileType, statat};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FileStamp {
     /// Of the size, the inode, and the times of the last write and the last change. One build always gives the same.
     pub digest: u64,
+    /// Of the size and the time of the last write, which a hard link or a `chmod` leaves alone.
+    pub content_digest: u64,
+    pub size: u64,
     pub is_folder: bool,
+    /// It is a regular file, and no pipe or device.
+    pub is_file: bool,
     /// The last change to the file or its metadata, which no program can set back.
     pub changed: SystemTime,
 }
 
+/// Stamps many paths below one folder, without resolving that folder's own path each time.
+pub struct OpenFolder(File);
+
+impl OpenFolder {
+    pub fn open(path: &Utf8Path) -> io::Result<Self> {
+        File::open(path).map(Self)
+    }
+
+    /// Follows links. The empty path is the folder itself.
+    pub fn stamp(&self, relative: &str) -> Option<FileStamp> {
+        stamp(&self.0, if relative.is_empty() { "." } else { relative }, AtFlags::empty())
+    }
+}
+
 /// Follows links.
 pub fn file_stamp(path: &Utf8Path) -> Option<FileStamp> {
-    let about = path.metadata().ok()?;
+    stamp(CWD, path.as_str(), AtFlags::empty())
+}
+
+/// Of a link itself, if `path` is one.
+pub fn link_stamp(path: &Utf8Path) -> Option<FileStamp> {
+    stamp(CWD, path.as_str(), AtFlags::SYMLINK_NOFOLLOW)
+}
+
+fn stamp(folder: impl AsFd, path: &str, flags: AtFlags) -> Option<FileStamp> {
+    let stat = statat(folder, path, flags).ok()?;
     let mut hasher = DefaultHasher::new();
-    (about.size(), about.mtime(), about.mtime_nsec()).hash(&mut hasher);
-    (about.ino(), about.ctime(), about.ctime_nsec()).hash(&mut hasher);
-    let changed = UNIX_EPOCH + Duration::new(about.ctime().max(0) as u64, about.ctime_nsec() as u32);
-    Some(FileStamp { digest: hasher.finish(), is_folder: about.is_dir(), changed })
+    (stat.st_size, stat.st_mtime, stat.st_mtime_nsec).hash(&mut hasher);
+    let content_digest = hasher.finish();
+    (stat.st_ino, stat.st_ctime, stat.st_ctime_nsec).hash(&mut hasher);
+    let kind = FileType::from_raw_mode(stat.st_mode);
+    Some(FileStamp {
+        digest: hasher.finish(),
+        content_digest,
+        size: stat.st_size as u64,
+        is_folder: kind == FileType::Directory,
+        is_file: kind == FileType::RegularFile,
+        changed: UNIX_EPOCH + Duration::new(stat.st_ctime.max(0) as u64, stat.st_ctime_nsec as u32),
+    })
 }

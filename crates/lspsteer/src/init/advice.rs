@@ -1,6 +1,5 @@
 //! What `init` and `doctor` say about the wiring: what is there, what is wrong, and what to approve.
 
-use camino::Utf8Path;
 use lspsteer_config::Environment;
 use lspsteer_core::{Problem, quote};
 use lspsteer_hook::Harness;
@@ -67,8 +66,7 @@ pub(super) fn fault(harness: Harness, site: &Site) -> Option<Problem> {
 
 /// Committed files name the program without a path, so that they work for everyone.
 pub(super) fn missing_program(environment: &Environment) -> Option<Problem> {
-    let mut folders = environment.get("PATH").unwrap_or_default().split(':').map(Utf8Path::new);
-    if folders.any(|folder| folder.is_absolute() && folder.join("lspsteer").is_file()) {
+    if lspsteer_os::find_program("lspsteer", environment.get("PATH").unwrap_or_default()).is_some() {
         return None;
     }
     let program = std::env::current_exe().ok();

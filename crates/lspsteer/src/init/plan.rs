@@ -1,13 +1,13 @@
 //! The files as `init` would leave them. Nothing is written until every one has been read and merged.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Problem, quote};
 use lspsteer_hook::piece::Piece;
+use lspsteer_os::{copy_owner_and_permissions, ordinary_permissions, private_permissions};
 use similar::TextDiff;
 use tempfile::NamedTempFile;
 
@@ -155,14 +155,12 @@ fn stage(file: &File) -> anyhow::Result<Option<NamedTempFile>> {
         let folder = file.target.parent().ok_or(ErrorKind::InvalidInput)?;
         fs::create_dir_all(folder)?;
         // A harness keeps its keys in user-level config.
-        let mode = if old.is_some() || path.is_absolute() { 0o600 } else { 0o666 };
-        let mut staged =
-            tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+        let is_private = old.is_some() || path.is_absolute();
+        let permissions = if is_private { private_permissions() } else { ordinary_permissions() };
+        let mut staged = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
         staged.write_all(text.as_bytes())?;
         if let Some(old) = &old {
-            // Only root may give a file away, and only then does the owner differ in a way that harms.
-            let _ = std::os::unix::fs::fchown(&staged, Some(old.uid()), Some(old.gid()));
-            staged.as_file().set_permissions(old.permissions())?;
+            copy_owner_and_permissions(old, staged.as_file())?;
         }
         staged.as_file().sync_all()?;
         Ok(staged)

@@ -50,7 +50,7 @@ impl Cache {
             fill(&folder)?;
             ensure!(holds(&folder, program), "its installer made no program `{program}`");
             let new_link = folder.join(".link");
-            std::os::unix::fs::symlink(&version, &new_link)?;
+            lspsteer_os::link(Utf8Path::new(&version), &new_link)?;
             Ok(fs::rename(new_link, link)?)
         };
         install().and(self.remove_unlinked().map_err(Into::into))

@@ -1,8 +1,7 @@
 //! Downloads a program from a GitHub release with curl, and checks it against the release's digest.
 
 use std::env::consts::{ARCH, OS};
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 
 use anyhow::{Context, bail};
 use camino::Utf8Path;
@@ -71,6 +70,6 @@ impl Release<'_> {
         if digest != format!("sha256:{:x}", Sha256::digest(fs::read(program)?)) {
             bail!(Problem::new("the download does not match the release's digest").with_hint("try again"));
         }
-        Ok(fs::set_permissions(program, Permissions::from_mode(0o755))?)
+        Ok(lspsteer_os::make_executable(program)?)
     }
 }

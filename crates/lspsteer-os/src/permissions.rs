@@ -1,0 +1,49 @@
+//! Who may read, write and run a file.
+
+use std::fs::{self, DirBuilder, File, Metadata, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+
+use camino::Utf8Path;
+
+pub(crate) const PRIVATE_FILE: u32 = 0o600;
+
+/// Creates `folder` and its missing parents, for this user alone.
+pub fn create_private_folder(folder: &Utf8Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+/// Whether `path` is a folder, and no link to one, that only this user can enter.
+pub fn is_private_folder(path: &Utf8Path) -> io::Result<bool> {
+    let about = path.symlink_metadata()?;
+    Ok(about.is_dir() && about.uid() == user_id() && about.mode() & 0o077 == 0)
+}
+
+/// Whether any user may write there, as to `/tmp`. True where that cannot be told.
+pub fn is_open_to_everyone(path: &Utf8Path) -> bool {
+    !path.metadata().is_ok_and(|about| about.mode() & 0o002 == 0)
+}
+
+pub fn private_permissions() -> Permissions {
+    Permissions::from_mode(PRIVATE_FILE)
+}
+
+/// What a program asks for when it creates a file. The user's mask narrows it.
+pub fn ordinary_permissions() -> Permissions {
+    Permissions::from_mode(0o666)
+}
+
+pub fn make_executable(path: &Utf8Path) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(0o755))
+}
+
+/// Prepares `file` to replace the one that `old` describes.
+pub fn copy_owner_and_permissions(old: &Metadata, file: &File) -> io::Result<()> {
+    // Only root can give a file away, and for anyone else it is enough that the mode is kept.
+    let _ = std::os::unix::fs::fchown(file, Some(old.uid()), Some(old.gid()));
+    file.set_permissions(old.permissions())
+}
+
+pub(crate) fn user_id() -> u32 {
+    rustix::process::geteuid().as_raw()
+}
