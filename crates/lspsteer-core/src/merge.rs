@@ -20,7 +20,9 @@ pub(crate) fn merge(
     if hash(ours) == hash(base) || hash(ours) == hash(theirs) {
         return Ok(theirs.cloned());
     }
-    let texts = [base, ours, theirs].map(|entry| entry.map(|entry| &entry.content));
+    // A merged text would lose its encoding.
+    let texts = [base, ours, theirs]
+        .map(|entry| entry.filter(|entry| entry.encoded.is_none()).map(|entry| &entry.content));
     let [Some(Content::Text(base)), Some(Content::Text(ours)), Some(Content::Text(theirs))] = texts else {
         return Err(Conflict);
     };

@@ -37,10 +37,11 @@ pub struct Entry {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Content {
-    /// The file as it is stored, with its BOM and line ends.
+    /// With its BOM and line ends. UTF-16 is decoded, and any other byte that is not UTF-8 is U+FFFD.
     Text(Arc<str>),
     /// No profile names the file, so only its hash is kept.
     Unread,
+    /// Binary data under the name of a source.
     NotUtf8,
     TooLarge,
     Unreadable,
@@ -100,6 +101,21 @@ impl Snapshot {
             }
         }
         snapshot
+    }
+
+    /// This earlier snapshot without the content of the files that cannot be read in `live`. They still differ
+    /// from it, but a checker misses them in both, so their absence causes no new errors.
+    #[must_use]
+    pub fn as_unreadable_as(self: Arc<Self>, live: &Self) -> Arc<Self> {
+        let unreadable = live.files.iter().filter(|(_, entry)| entry.content == Content::Unreadable);
+        let hidden: Vec<_> = unreadable
+            .filter_map(|(path, now)| {
+                let mut hash = self.hash(path).filter(|hash| *hash != now.hash)?;
+                hash.toggle("unreadable", now.hash);
+                Some((path.clone(), Some(Entry { hash, stamp: 0, ..now.clone() })))
+            })
+            .collect();
+        if hidden.is_empty() { self } else { Arc::new(self.with(hidden)) }
     }
 
     /// This snapshot with other installed packages.

@@ -3,12 +3,14 @@
 //! New texts are first written beside their files, so what can fail (a full disk, a locked folder) fails
 //! before anything has changed. What remains is renames, and each can be undone.
 
-use std::os::unix::fs::MetadataExt;
 use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::lookup::edits::FileChange;
 use lspsteer_core::{Problem, RelPath};
+use lspsteer_os::{are_one_file, copy_owner_and_permissions};
+
+use crate::encoding::{decode, encode_like};
 
 /// What was done to the disk so far.
 enum Step {
@@ -76,10 +78,22 @@ impl<'a> Planned<'a> {
         Ok(Self { change, from: from.transpose()?, to: to.transpose()?, staged: None })
     }
 
+    /// The new text, in the encoding that the file has.
+    fn new_bytes(&self) -> Result<Option<Vec<u8>>, Problem> {
+        let (Some(text), path) = (&self.change.new, self.change.path()) else { return Ok(None) };
+        let old = self.from.as_ref().map(fs::read).transpose().map_err(|error| failed(&path, &error))?;
+        encode_like(&old.unwrap_or_default(), text).map(Some).ok_or_else(|| {
+            Problem::new(format!(
+                "{path} is neither UTF-8 nor UTF-16, so an edit would change its other characters"
+            ))
+            .with_hint("nothing was written; save that file as UTF-8, or make the change by hand")
+        })
+    }
+
     fn verify(&self) -> Result<(), Problem> {
         if let (Some(from), Some(path)) = (&self.from, &self.change.from) {
             let is_same = match &self.change.old {
-                Some(old) => fs::read(from).is_ok_and(|bytes| bytes == old.as_bytes()),
+                Some(old) => fs::read(from).is_ok_and(|bytes| decode(&bytes) == **old),
                 None => from.symlink_metadata().is_ok(),
             };
             if !is_same {
@@ -98,7 +112,8 @@ impl Transaction {
     fn run(&mut self, plan: &mut [Planned<'_>]) -> Result<(), Problem> {
         for planned in plan.iter_mut() {
             planned.verify()?;
-            self.stage(planned).map_err(|error| failed(&planned.change.path(), &error))?;
+            let bytes = planned.new_bytes()?;
+            self.stage(planned, bytes).map_err(|error| failed(&planned.change.path(), &error))?;
         }
         for planned in plan {
             // Again, since staging a large edit takes long enough for an editor to save.
@@ -108,24 +123,21 @@ impl Transaction {
         Ok(())
     }
 
-    fn stage(&mut self, planned: &mut Planned<'_>) -> io::Result<()> {
+    fn stage(&mut self, planned: &mut Planned<'_>, bytes: Option<Vec<u8>>) -> io::Result<()> {
         let Some(to) = &planned.to else { return Ok(()) };
         let missing: Vec<_> = to.ancestors().skip(1).take_while(|folder| !folder.exists()).collect();
         for folder in missing.into_iter().rev() {
             fs::create_dir(folder)?;
             self.steps.push(Step::CreatedFolder(folder.to_owned()));
         }
-        let Some(text) = &planned.change.new else { return Ok(()) };
+        let Some(bytes) = bytes else { return Ok(()) };
         let staged = self.spare_name(to);
         let mut file = fs::File::create_new(&staged)?;
         self.steps.push(Step::CreatedFile(staged.clone()));
         if let Some(from) = &planned.from {
-            let old = from.metadata()?;
-            // Only root can give a file away, and for anyone else it is enough that the mode is kept.
-            let _ = std::os::unix::fs::fchown(&file, Some(old.uid()), Some(old.gid()));
-            file.set_permissions(old.permissions())?;
+            copy_owner_and_permissions(&from.metadata()?, &file)?;
         }
-        io::Write::write_all(&mut file, text.as_bytes())?;
+        io::Write::write_all(&mut file, &bytes)?;
         file.sync_data()?;
         planned.staged = Some(staged);
         Ok(())
@@ -161,10 +173,8 @@ impl Transaction {
 
     fn rename(&mut self, from: &Utf8Path, to: &Utf8Path) -> io::Result<()> {
         // Where case does not matter, `Cart.ts` exists as soon as `cart.ts` does.
-        let inode = |path: &Utf8Path| path.symlink_metadata().map(|file| file.ino()).ok();
-        let is_recased =
-            from.as_str().to_lowercase() == to.as_str().to_lowercase() && inode(from) == inode(to);
-        if inode(to).is_some() && !is_recased {
+        let is_recased = from.as_str().to_lowercase() == to.as_str().to_lowercase() && are_one_file(from, to);
+        if to.symlink_metadata().is_ok() && !is_recased {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
         fs::rename(from, to)?;
@@ -223,7 +233,7 @@ fn failed(path: &RelPath, error: &io::Error) -> Problem {
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeMap;
-    use std::os::unix::fs::{PermissionsExt, symlink};
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 
     use super::*;
 
@@ -310,6 +320,22 @@ mod tests {
         assert_eq!(stale.unwrap_err().message, "b changed while the edit was worked out");
         assert!(apply(root, &[change("a", "b", None)]).is_err());
         assert_eq!(listing(root), before);
+    }
+
+    #[test]
+    fn utf16_stays_utf16_and_latin1_is_moved_but_never_edited() {
+        let Scratch { root, .. } = &scratch();
+        fs::write(root.join("a"), b"\xfe\xff\0a").unwrap();
+        fs::write(root.join("b"), b"b\xe9").unwrap();
+        let wide = FileChange { old: Some("\u{feff}a".into()), ..change("a", "a", Some("\u{feff}é")) };
+        let latin = |to, new| FileChange { old: Some("b\u{fffd}".into()), ..change("b", to, new) };
+        let refusal = apply(root, &[wide.clone(), latin("b", Some("B\u{fffd}"))]).unwrap_err();
+        assert!(refusal.message.starts_with("b is neither UTF-8"));
+        apply(root, &[wide, latin("d", None)]).unwrap();
+        assert_eq!(
+            ["a", "d"].map(|name| fs::read(root.join(name)).unwrap()),
+            [&b"\xfe\xff\0\xe9"[..], b"b\xe9"]
+        );
     }
 
     #[test]

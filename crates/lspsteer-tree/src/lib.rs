@@ -4,10 +4,13 @@
 
 mod apply;
 mod commit;
+mod encoding;
 mod git;
 mod listing;
 mod packages;
+mod parallel;
 mod reading;
+mod repositories;
 mod root;
 mod rules;
 mod scan;

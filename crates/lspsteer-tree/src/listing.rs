@@ -1,15 +1,16 @@
 //! Lists one folder, and sorts its entries by what a scan does with them.
 
-use std::collections::BTreeSet;
 use std::fs::FileType;
+use std::io::{self, ErrorKind};
 
 use camino::Utf8Path;
 use lspsteer_core::RelPath;
 
+use crate::git::Git;
 use crate::packages::holds_packages;
 use crate::reading::Interest;
-use crate::root::{is_submodule, is_worktree};
-use crate::rules::IgnoreRules;
+use crate::repositories::{Repositories, RepositoryRules};
+use crate::root::{is_project, is_second_checkout, is_submodule, is_worktree};
 
 /// An ignored folder with more entries than this is build output or data, not generated source.
 const MOST_IGNORED_ENTRIES: usize = 5_000;
@@ -18,20 +19,42 @@ const CACHES: &[&str] =
     &["__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".gradle", ".jj", ".hg", ".svn"];
 
 /// How a folder came to be scanned.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Place {
     /// The rules from above the folder.
-    pub(crate) rules: IgnoreRules,
+    pub(crate) rules: RepositoryRules,
     pub(crate) depth: Depth,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Depth {
+    #[default]
     Project,
     /// Git ignores the folder, so only generated sources are taken from it.
     Ignored,
     /// It is ignored and large, so its subfolders are left alone.
     Surface,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum FolderKind {
+    #[default]
+    Plain,
+    /// It cannot be listed. Its files are those that are known to lie anywhere below it.
+    Unreadable,
+    /// The project's own worktree, or a submodule whose git folder the repository around it keeps.
+    Worktree,
+    /// Any other worktree that is part of the project.
+    Nested,
+    /// It has a `.git`, but git goes on treating it as a plain folder because it tracks files there.
+    TrackedFromOutside,
+    AnotherProject,
+}
+
+impl FolderKind {
+    pub(crate) fn depends_on_index(self) -> bool {
+        matches!(self, Self::Unreadable | Self::Nested | Self::TrackedFromOutside)
+    }
 }
 
 #[derive(Default)]
@@ -42,35 +65,52 @@ pub(crate) struct Listing {
     pub(crate) packages: Vec<RelPath>,
     /// Names that checkers would read, were they UTF-8.
     pub(crate) unnamed: Vec<RelPath>,
+    pub(crate) kind: FolderKind,
 }
 
 pub(crate) struct Lister<'a> {
     pub(crate) root: &'a Utf8Path,
     pub(crate) interest: &'a Interest,
-    /// Files that git tracks although a rule ignores them, and the folders above them.
-    pub(crate) tracked: &'a BTreeSet<RelPath>,
+    pub(crate) repositories: &'a mut Repositories,
 }
 
 impl Lister<'_> {
-    /// `known` gives the depth of a subfolder that was scanned before. `None` if `path` is no part of the project.
+    /// `known` gives the depth of a subfolder that was scanned before.
     pub(crate) fn list(
-        &self,
+        &mut self,
         path: &RelPath,
         place: &Place,
         known: impl Fn(&RelPath) -> Option<Depth>,
-    ) -> Option<Listing> {
+    ) -> Listing {
         let folder = path.to_absolute(self.root);
-        let entries = entries(&folder);
+        let entries = match entries(&folder) {
+            Ok(entries) => entries,
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                Vec::new()
+            }
+            Err(_) => {
+                let files = self.tracked_below(path).into_iter().map(|path| (path, false)).collect();
+                return Listing { files, kind: FolderKind::Unreadable, ..Listing::default() };
+            }
+        };
         let has = |wanted: &str| entries.iter().any(|(name, _)| name.as_deref() == Ok(wanted));
-        let (depth, mut rules) = (place.depth, place.rules.clone());
-        if !path.is_root() && has(".git") && is_worktree(&folder) {
-            rules = is_submodule(&folder).then(|| IgnoreRules::above(&folder))?;
-        }
+        let kind = if has(".git") && is_worktree(&folder) {
+            self.worktree_kind(path, place)
+        } else {
+            FolderKind::Plain
+        };
+        let mut listing = Listing { kind, ..Listing::default() };
+        let (depth, mut rules) = match kind {
+            FolderKind::AnotherProject => return listing,
+            FolderKind::Worktree | FolderKind::Nested => {
+                (Depth::Project, self.repositories.rules_of(self.root, path).unwrap_or_default())
+            }
+            _ => (place.depth, place.rules.clone()),
+        };
         if has(".gitignore") && depth == Depth::Project {
-            rules = rules.with_file(&folder, &folder.join(".gitignore"));
+            rules.ignored = rules.ignored.with_file(&folder, &folder.join(".gitignore"));
         }
 
-        let mut listing = Listing::default();
         for (name, kind) in entries {
             let Some(child) = path
                 .join(name.as_ref().unwrap_or_else(|lossy| lossy))
@@ -79,14 +119,14 @@ impl Lister<'_> {
                 continue;
             };
             let absolute = child.to_absolute(self.root);
-            let is_ignored = depth != Depth::Project || rules.ignore(&absolute, kind.is_dir());
+            let is_ignored = depth != Depth::Project || rules.ignored.ignore(&absolute, kind.is_dir());
             if name.is_err() {
                 listing.unnamed.extend((!is_ignored && (self.interest.reads)(&child)).then_some(child));
             } else if !kind.is_file() && holds_packages(&absolute) {
                 listing.packages.push(child);
             } else if kind.is_dir() {
                 let depth = match depth {
-                    _ if is_ignored && self.tracked.contains(&child) => Depth::Surface,
+                    _ if is_ignored && rules.tracked.contains(&child) => Depth::Surface,
                     Depth::Surface => continue,
                     _ if is_cache(child.file_name()) || absolute.join("CACHEDIR.TAG").exists() => continue,
                     Depth::Project if is_ignored => known(&child)
@@ -95,13 +135,36 @@ impl Lister<'_> {
                     depth => depth,
                 };
                 listing.folders.push((child, Place { rules: rules.clone(), depth }));
-            } else if !is_ignored || self.tracked.contains(&child) {
+            } else if !is_ignored || rules.tracked.contains(&child) {
                 listing.files.push((child, false));
             } else if (self.interest.reads_ignored)(&child) {
                 listing.files.push((child, true));
             }
         }
-        Some(listing)
+        listing
+    }
+
+    fn worktree_kind(&self, path: &RelPath, place: &Place) -> FolderKind {
+        let folder = path.to_absolute(self.root);
+        let is_ignored = place.depth != Depth::Project && !place.rules.tracked.contains(path);
+        // A root that only holds clones is not one project.
+        let is_one_project = || is_project(self.root);
+        if path.is_root() || is_submodule(&folder) {
+            FolderKind::Worktree
+        } else if is_ignored || !is_one_project() || is_second_checkout(&folder) {
+            FolderKind::AnotherProject
+        } else if self.tracked_below(path).is_empty() {
+            FolderKind::Nested
+        } else {
+            FolderKind::TrackedFromOutside
+        }
+    }
+
+    /// What the repository around `path` tracks there.
+    fn tracked_below(&self, path: &RelPath) -> Vec<RelPath> {
+        let around =
+            path.ancestors().skip(1).find_map(|above| Some((Git::at(&above.to_absolute(self.root))?, above)));
+        around.map(|(git, folder)| git.tracked_below(&folder, path)).unwrap_or_default()
     }
 }
 
@@ -110,13 +173,13 @@ pub(crate) fn is_cache(folder_name: &str) -> bool {
 }
 
 /// Each name, or for one that is not UTF-8 a readable form of it as the error.
-fn entries(folder: &Utf8Path) -> Vec<(Result<String, String>, FileType)> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
+fn entries(folder: &Utf8Path) -> io::Result<Vec<(Result<String, String>, FileType)>> {
+    let entries = folder.read_dir()?.flatten();
     let named = entries.filter_map(|entry| {
         let name = entry.file_name().into_string().map_err(|name| name.to_string_lossy().into_owned());
         Some((name, entry.file_type().ok()?))
     });
-    named.collect()
+    Ok(named.collect())
 }
 
 fn ignored_depth(folder: &Utf8Path) -> Depth {

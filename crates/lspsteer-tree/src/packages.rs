@@ -3,9 +3,9 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::ContentHash;
-use rustix::fs::{CWD, FileType};
+use lspsteer_os::{FileStamp, file_stamp, link_stamp};
 
-use crate::stamp::{Seen, Stamp};
+use crate::stamp::Seen;
 
 /// Levels below the packages themselves are watched while they add no more entries than this.
 const DEEPER_ENTRIES: usize = 400;
@@ -55,17 +55,16 @@ impl Packages {
             for path in level {
                 // A folder's time changes when a cache is written into it, so only its name counts.
                 let stamp = packages.watch(&path);
-                let digest =
-                    stamp.filter(|stamp| stamp.kind != FileType::Directory).map(|stamp| stamp.content_digest);
+                let digest = stamp.filter(|stamp| !stamp.is_folder).map(|stamp| stamp.content_digest);
                 description
                     .push_str(&format!("{}\0{digest:?}\0", path.strip_prefix(folder).unwrap_or(&path)));
-                folders.extend(stamp.is_some_and(|stamp| stamp.kind == FileType::Directory).then_some(path));
+                folders.extend(stamp.is_some_and(|stamp| stamp.is_folder).then_some(path));
             }
             level = folders.iter().flat_map(|folder| children(folder)).take(room + 1).collect();
             if level.len() > room {
                 // An upgrade keeps a package's name, and rewrites its manifest.
                 for manifest in folders.iter().map(|folder| folder.join("package.json")) {
-                    let digest = Stamp::of(CWD, manifest.as_str())
+                    let digest = file_stamp(&manifest)
                         .and_then(|_| packages.watch(&manifest))
                         .map(|stamp| stamp.content_digest);
                     description.push_str(&format!("{digest:?}\0"));
@@ -79,11 +78,11 @@ impl Packages {
     }
 
     pub(crate) fn still_hold(&self) -> bool {
-        self.watched.iter().all(|(path, seen)| seen.still_holds(Stamp::of_link(CWD, path.as_str())))
+        self.watched.iter().all(|(path, seen)| seen.still_holds(link_stamp(path)))
     }
 
-    fn watch(&mut self, path: &Utf8Path) -> Option<Stamp> {
-        let stamp = Stamp::of_link(CWD, path.as_str());
+    fn watch(&mut self, path: &Utf8Path) -> Option<FileStamp> {
+        let stamp = link_stamp(path);
         self.watched.push((path.to_owned(), Seen::new(stamp)));
         stamp
     }

@@ -1,13 +1,14 @@
 //! Decides how much of a file to keep, and makes its entry, from the disk or from a git blob.
 
+use std::io::ErrorKind;
 use std::sync::Arc;
 
 use camino::Utf8Path;
 use lspsteer_core::{Content, ContentHash, Entry, RelPath, Snapshot};
-use rustix::fs::FileType;
+use lspsteer_os::FileStamp;
 
+use crate::encoding::{decode, is_binary};
 use crate::root::PROJECT_MARKERS;
-use crate::stamp::Stamp;
 
 /// Files that no checker reads as text, and that can be huge. They are known by their size alone.
 const ASSETS: &[&str] = &[
@@ -68,7 +69,7 @@ const ASSETS: &[&str] = &[
 ];
 
 /// A source over the size limit is still hashed up to this size, to tell whether it changed.
-const MOST_HASHED_BYTES: u64 = 256 << 20;
+pub(crate) const MOST_HASHED_BYTES: u64 = 256 << 20;
 
 /// Which files the checkers read, and the limits of a scan.
 #[derive(Clone)]
@@ -81,6 +82,10 @@ pub struct Interest {
 }
 
 impl Interest {
+    pub(crate) fn keeps_text(&self, path: &RelPath) -> bool {
+        (self.reads)(path) || (self.reads_ignored)(path)
+    }
+
     /// Whether a file of this size is worth reading at all.
     pub(crate) fn hashes(&self, path: &RelPath, size: u64) -> bool {
         if (self.reads)(path) {
@@ -104,31 +109,42 @@ impl Interest {
         entry(ContentHash::of(format!("\0size {size}").as_bytes()), content)
     }
 
-    pub(crate) fn entry_of_bytes(&self, bytes: Vec<u8>) -> Entry {
+    pub(crate) fn entry_of_bytes(&self, path: &RelPath, bytes: Vec<u8>) -> Entry {
+        let size = bytes.len() as u64;
+        if !self.hashes(path, size) {
+            return self.entry_of_size(path, size);
+        }
         let hash = ContentHash::of(&bytes);
-        if bytes.len() as u64 > self.file_bytes {
+        if !self.keeps_text(path) {
+            return entry(hash, Content::Unread);
+        } else if size > self.file_bytes {
             return entry(hash, Content::TooLarge);
         }
-        entry(hash, String::from_utf8(bytes).map_or(Content::NotUtf8, |text| Content::Text(text.into())))
+        match kept_entry(hash, bytes) {
+            Entry { content: Content::Text(text), encoded: Some(_), .. } if is_binary(&text) => {
+                entry(hash, Content::NotUtf8)
+            }
+            kept => kept,
+        }
     }
 
     /// The entry of the file at `path`, whose stamp follows links. `None` if it is gone or is no file.
-    pub(crate) fn read(&self, root: &Utf8Path, path: &RelPath, stamp: Option<Stamp>) -> Option<Entry> {
+    pub(crate) fn read(&self, root: &Utf8Path, path: &RelPath, stamp: Option<FileStamp>) -> Option<Entry> {
         let file = path.to_absolute(root);
-        let is_read = (self.reads)(path) || (self.reads_ignored)(path);
-        let stamp = stamp.filter(|stamp| stamp.kind == FileType::RegularFile);
+        let stamp = stamp.filter(|stamp| stamp.is_file);
         // A checker follows a link to a source file, so that counts as the file.
-        if !(is_read && stamp.is_some())
-            && let Ok(target) = file.read_link_utf8()
-        {
-            return Some(link_entry(target.as_str()));
+        if !(stamp.is_some() && self.keeps_text(path)) {
+            match file.read_link_utf8() {
+                Ok(target) => return Some(link_entry(target.as_str())),
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => return Some(unknown_entry()),
+                Err(_) => {}
+            }
         }
         let stamp = stamp?;
         let found = if self.hashes(path, stamp.size) {
             match std::fs::read(&file) {
-                Ok(bytes) if is_read => self.entry_of_bytes(bytes),
-                Ok(bytes) => entry(ContentHash::of(&bytes), Content::Unread),
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => return None,
+                Ok(bytes) => self.entry_of_bytes(path, bytes),
+                Err(error) if error.kind() == ErrorKind::NotFound => return None,
                 Err(_) => entry(
                     ContentHash::of(format!("\0unreadable {}", stamp.digest).as_bytes()),
                     Content::Unreadable,
@@ -146,10 +162,15 @@ pub(crate) fn kept_entry(hash: ContentHash, bytes: Vec<u8>) -> Entry {
     match String::from_utf8(bytes) {
         Ok(text) => entry(hash, Content::Text(text.into())),
         Err(error) => {
-            let text = Content::Text(String::from_utf8_lossy(error.as_bytes()).into());
+            let text = Content::Text(decode(error.as_bytes()).into());
             Entry { encoded: Some(error.into_bytes().into()), ..entry(hash, text) }
         }
     }
+}
+
+/// For a file of which not even a stamp can be had.
+pub(crate) fn unknown_entry() -> Entry {
+    entry(ContentHash::default(), Content::Unreadable)
 }
 
 pub(crate) fn link_entry(target: &str) -> Entry {

@@ -1,9 +1,11 @@
-//! Finds the project that a path belongs to. It runs no program, since every hook call does this.
+//! Finds the project that a path belongs to. Every hook call does this, so only `superproject` runs a program.
 
 use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Problem, RelPath};
+
+use crate::git::Git;
 
 pub(crate) const PROJECT_MARKERS: &[&str] = &[
     "lspsteer.toml",
@@ -66,10 +68,15 @@ pub fn is_project(folder: &Utf8Path) -> bool {
     is_worktree(folder) || PROJECT_MARKERS.iter().any(|name| folder.join(name).is_file())
 }
 
-/// The worktree that holds `root`, if `root` is a submodule.
+/// The project that the worktree `root` is part of, as a submodule or as a nested repository that git does not ignore.
 pub fn superproject(root: &Utf8Path) -> Option<Utf8PathBuf> {
-    let around = root.ancestors().skip(1).find(|folder| is_worktree(folder));
-    around.filter(|_| is_submodule(root)).map(Utf8Path::to_owned)
+    let above = || root.ancestors().skip(1);
+    let Some(around) = above().find(|folder| is_worktree(folder)) else {
+        return above().find(|folder| is_worktree(root) && is_project(folder)).map(Utf8Path::to_owned);
+    };
+    let is_ignored = || Git::at(around).is_none_or(|git| git.ignores(root));
+    let is_part = is_submodule(root) || (is_worktree(root) && !is_second_checkout(root) && !is_ignored());
+    is_part.then(|| around.to_owned())
 }
 
 /// Whether two roots are checkouts of the same git repository.
@@ -98,7 +105,13 @@ pub fn is_worktree(folder: &Utf8Path) -> bool {
     git_folder(folder).is_some_and(|git| git.join("HEAD").exists())
 }
 
-/// Whether a worktree is part of the one around it, and not a clone or a linked worktree that only lies there.
+/// Whether a worktree belongs to the same repository as one around it.
+pub(crate) fn is_second_checkout(folder: &Utf8Path) -> bool {
+    let own = common_git_folder(folder);
+    folder.ancestors().skip(1).any(|above| own.is_some() && common_git_folder(above) == own)
+}
+
+/// Whether the repository around a worktree keeps its git folder, as it does for most submodules.
 pub(crate) fn is_submodule(folder: &Utf8Path) -> bool {
     let is_kept_by_parent = |git: Utf8PathBuf| {
         git.components().any(|part| part.as_str() == "modules") && !git.join("commondir").exists()

@@ -6,37 +6,39 @@ use camino::Utf8Path;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use lspsteer_core::{Problem, RelPath};
 
-use crate::root::common_git_folder;
-
 /// The ignore rules that hold in one folder: its own, then those of the folders above it.
 #[derive(Clone, Default)]
-pub(crate) struct IgnoreRules(Option<Arc<(Gitignore, IgnoreRules)>>);
+pub(crate) struct IgnoreRules {
+    layers: Option<Arc<(Gitignore, IgnoreRules)>>,
+    ignores_case: bool,
+}
 
 impl IgnoreRules {
-    /// The user's global rules and the repository's `info/exclude`.
-    pub(crate) fn above(root: &Utf8Path) -> Self {
-        let Some(git) = common_git_folder(root) else { return Self::default() };
-        let global = Self::default().under(GitignoreBuilder::new(root).build_global().0);
-        global.with_file(root, &git.join("info/exclude"))
+    pub(crate) fn new(ignores_case: bool) -> Self {
+        Self { layers: None, ignores_case }
     }
 
     /// These rules, overridden by the `file` that applies from `folder` down. Git skips a bad line too.
     pub(crate) fn with_file(&self, folder: &Utf8Path, file: &Utf8Path) -> Self {
         let mut builder = GitignoreBuilder::new(folder);
-        builder.add(file);
-        self.under(builder.build().unwrap_or_else(|_| Gitignore::empty()))
+        let _ = builder.case_insensitive(self.ignores_case);
+        // `GitignoreBuilder::add` stops at a line that is not UTF-8, such as a comment in Latin-1.
+        let bytes = if file.is_file() { std::fs::read(file).unwrap_or_default() } else { Vec::new() };
+        for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+            let _ = builder.add_line(None, line);
+        }
+        match builder.build() {
+            Ok(rules) if !rules.is_empty() => Self { layers: Some(Arc::new((rules, self.clone()))), ..*self },
+            _ => self.clone(),
+        }
     }
 
     pub(crate) fn ignore(&self, path: &Utf8Path, is_folder: bool) -> bool {
-        let layers = std::iter::successors(self.0.as_deref(), |(_, above)| above.0.as_deref());
+        let layers = std::iter::successors(self.layers.as_deref(), |(_, above)| above.layers.as_deref());
         layers
             .map(|(rules, _)| rules.matched(path, is_folder))
             .find(|found| !found.is_none())
             .is_some_and(|found| found.is_ignore())
-    }
-
-    fn under(&self, rules: Gitignore) -> Self {
-        if rules.is_empty() { self.clone() } else { Self(Some(Arc::new((rules, self.clone())))) }
     }
 }
 

@@ -2,23 +2,19 @@
 //! before it began. It needs no watcher, and when nothing changed it costs one `stat` a path.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs::File;
 use std::sync::Arc;
 
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_core::{Content, ContentHash, Entry, Problem, RelPath, Snapshot};
+use lspsteer_core::{Entry, Problem, RelPath, Snapshot};
+use lspsteer_os::OpenFolder;
 
-use crate::git::Git;
-use crate::listing::{Depth, Lister, Listing, Place};
+use crate::listing::{FolderKind, Lister, Listing, Place};
 use crate::packages::Packages;
-use crate::reading::{Interest, entry};
-use crate::root::{common_git_folder, git_folder};
-use crate::rules::IgnoreRules;
-use crate::stamp::{Seen, Stamp};
-
-/// With fewer items than this for each thread, starting threads costs more than it saves.
-const ITEMS_FOR_A_THREAD: usize = 1_500;
+use crate::parallel::in_parallel;
+use crate::reading::{Interest, unknown_entry};
+use crate::repositories::{Repositories, RepositoryChange};
+use crate::stamp::Seen;
 
 pub struct Scanner {
     root: Utf8PathBuf,
@@ -29,9 +25,7 @@ pub struct Scanner {
     folders: HashMap<RelPath, Folder>,
     files: HashMap<RelPath, KnownFile>,
     packages: BTreeMap<RelPath, Packages>,
-    /// Stamps of git's index and of `info/exclude`.
-    git_stamps: Option<[Option<Stamp>; 2]>,
-    tracked: BTreeSet<RelPath>,
+    repositories: Repositories,
 }
 
 struct Folder {
@@ -39,6 +33,7 @@ struct Folder {
     place: Place,
     /// Its files, subfolders and package folders.
     children: Vec<RelPath>,
+    kind: FolderKind,
 }
 
 struct KnownFile {
@@ -67,8 +62,7 @@ impl Scanner {
             folders: HashMap::new(),
             files: HashMap::new(),
             packages: BTreeMap::new(),
-            git_stamps: None,
-            tracked: BTreeSet::new(),
+            repositories: Repositories::default(),
         }
     }
 
@@ -81,16 +75,39 @@ impl Scanner {
         scanned
     }
 
+    /// Takes the files of `earlier` that lie in folders which cannot be read to be there still. Tells whether
+    /// the next scan will have more files for it.
+    pub fn remember(&mut self, earlier: &Snapshot) -> bool {
+        let count = self.files.len();
+        for (path, folder) in
+            self.folders.iter_mut().filter(|(_, folder)| folder.kind == FolderKind::Unreadable)
+        {
+            let own = earlier
+                .files()
+                .iter()
+                .filter(|(file, _)| file.is_in(path) && earlier.original(file).is_none());
+            for (file, entry) in own.filter(|(file, _)| *file != path) {
+                self.files.entry(file.clone()).or_insert_with(|| {
+                    folder.children.push(file.clone());
+                    KnownFile { seen: None, is_generated: entry.is_generated }
+                });
+            }
+        }
+        self.files.len() > count
+    }
+
     fn update(&mut self) -> anyhow::Result<Arc<Snapshot>> {
-        let root =
-            File::open(&self.root).with_context(|| format!("cannot read the project at {}", self.root))?;
+        let root = OpenFolder::open(&self.root)
+            .with_context(|| format!("cannot read the project at {}", self.root))?;
         let mut updates = Updates::new();
-        if self.have_git_rules_changed() || self.folders.is_empty() {
+        let change = self.repositories.refresh();
+        if change == RepositoryChange::Rules || self.folders.is_empty() {
             self.list_everything(&root, &mut updates)?;
         } else {
             let folders: Vec<_> = self.folders.iter().collect();
             let stale = in_parallel(&folders, 1, |&(path, folder)| {
-                let is_stale = !folder.seen.still_holds(Stamp::of(&root, path.as_str()));
+                let is_stale = !folder.seen.still_holds(root.stamp(path.as_str()))
+                    || (change == RepositoryChange::Index && folder.kind.depends_on_index());
                 is_stale.then(|| (path.clone(), folder.place.clone()))
             });
             self.list(&root, stale, Relisting::NewFolders, &mut updates)?;
@@ -101,7 +118,7 @@ impl Scanner {
                 && entry.as_ref().map(|entry| entry.hash) != self.snapshot.hash(path)
         };
         if !self.snapshot.files().is_empty() && updates.iter().any(has_new_rules) {
-            self.tracked = self.tracked_although_ignored();
+            self.repositories = Repositories::default();
             self.list_everything(&root, &mut updates)?;
             self.read_files(&root, &mut updates);
         }
@@ -120,56 +137,43 @@ impl Scanner {
         Ok(self.result.clone())
     }
 
-    fn have_git_rules_changed(&mut self) -> bool {
-        let stamp =
-            |folder: Option<Utf8PathBuf>, name| Stamp::of(rustix::fs::CWD, folder?.join(name).as_str());
-        let stamps =
-            [stamp(git_folder(&self.root), "index"), stamp(common_git_folder(&self.root), "info/exclude")];
-        let Some(old) = self.git_stamps.replace(stamps) else {
-            self.tracked = self.tracked_although_ignored();
-            return true;
-        };
-        if old == stamps {
-            return false;
-        }
-        let tracked = self.tracked_although_ignored();
-        std::mem::replace(&mut self.tracked, tracked) != self.tracked || old[1] != stamps[1]
-    }
-
-    fn tracked_although_ignored(&self) -> BTreeSet<RelPath> {
-        let files =
-            Git::at(&self.root).map(|git| git.tracked_although_ignored(&RelPath::root())).unwrap_or_default();
-        files.iter().flat_map(RelPath::ancestors).collect()
-    }
-
-    fn list_everything(&mut self, root: &File, updates: &mut Updates) -> anyhow::Result<()> {
-        let place = Place { rules: IgnoreRules::above(&self.root), depth: Depth::Project };
-        self.list(root, vec![(RelPath::root(), place)], Relisting::AllFolders, updates)
+    fn list_everything(&mut self, root: &OpenFolder, updates: &mut Updates) -> anyhow::Result<()> {
+        self.list(root, vec![(RelPath::root(), Place::default())], Relisting::AllFolders, updates)
     }
 
     /// Lists the `waiting` folders, then their subfolders.
     fn list(
         &mut self,
-        root: &File,
+        root: &OpenFolder,
         mut waiting: Vec<(RelPath, Place)>,
-        relisting: Relisting,
+        mut relisting: Relisting,
         updates: &mut Updates,
     ) -> anyhow::Result<()> {
         // Parents go first, so that a folder which one of them has lost is not brought back.
         waiting.sort_by(|first, second| second.0.cmp(&first.0));
         let mut new_folders = BTreeSet::from([RelPath::root()]);
+        let mut listed = BTreeSet::new();
         while let Some((path, place)) = waiting.pop() {
-            if !self.folders.contains_key(&path) && !new_folders.contains(&path) {
+            if (!self.folders.contains_key(&path) && !new_folders.contains(&path))
+                || !listed.insert(path.clone())
+            {
                 continue;
             }
-            let seen = Seen::new(Stamp::of(root, path.as_str()));
-            let lister = Lister { root: &self.root, interest: &self.interest, tracked: &self.tracked };
+            let seen = Seen::new(root.stamp(path.as_str()));
+            let mut lister =
+                Lister { root: &self.root, interest: &self.interest, repositories: &mut self.repositories };
             let known_depth = |path: &RelPath| self.folders.get(path).map(|folder| folder.place.depth);
-            let listing = lister.list(&path, &place, known_depth).unwrap_or_default();
-            self.replace_folder(path, seen, place, &listing, updates);
-            for path in listing.unnamed {
-                updates.insert(path, Some(entry(ContentHash::default(), Content::Unreadable)));
+            let mut listing = lister.list(&path, &place, known_depth);
+            if listing.kind == FolderKind::Unreadable {
+                let known = self.files.iter().filter(|(file, _)| file.is_in(&path) && **file != path);
+                listing.files.extend(known.map(|(file, known)| (file.clone(), known.is_generated)));
             }
+            // Other rules hold below a folder that has gained or lost its `.git`.
+            if self.folders.get(&path).is_some_and(|folder| folder.kind != listing.kind) {
+                relisting = Relisting::AllFolders;
+            }
+            self.replace_folder(path, seen, place, &listing, updates);
+            updates.extend(listing.unnamed.into_iter().map(|path| (path, Some(unknown_entry()))));
             for (path, is_generated) in listing.files {
                 if self.files.get(&path).is_none_or(|file| file.is_generated != is_generated) {
                     self.files.insert(path, KnownFile { seen: None, is_generated });
@@ -212,7 +216,7 @@ impl Scanner {
             listing.files.iter().map(|(path, _)| path).chain(&listing.unnamed).collect();
         let folders: BTreeSet<&RelPath> = listing.folders.iter().map(|(path, _)| path).collect();
         let children = files.iter().chain(&folders).copied().chain(&listing.packages).cloned().collect();
-        let before = self.folders.insert(path, Folder { seen, place, children });
+        let before = self.folders.insert(path, Folder { seen, place, children, kind: listing.kind });
         for child in before.into_iter().flat_map(|folder| folder.children) {
             let is_kept = if self.folders.contains_key(&child) {
                 folders.contains(&child)
@@ -237,12 +241,12 @@ impl Scanner {
         }
     }
 
-    fn read_files(&mut self, root: &File, updates: &mut Updates) {
+    fn read_files(&mut self, root: &OpenFolder, updates: &mut Updates) {
         let files: Vec<_> = self.files.iter().collect();
         let stale = in_parallel(&files, 1, |&(path, file)| {
-            let stamp = Stamp::of(root, path.as_str());
+            let stamp = root.stamp(path.as_str());
             // A link has no stamp of its own here, so what it leads to is looked at each time.
-            let is_file = stamp.is_some_and(|stamp| stamp.kind == rustix::fs::FileType::RegularFile);
+            let is_file = stamp.is_some_and(|stamp| stamp.is_file);
             (!is_file || file.seen.is_none_or(|seen| !seen.still_holds(stamp)))
                 .then(|| (path.clone(), file.is_generated, Seen::new(stamp)))
         });
@@ -258,22 +262,4 @@ impl Scanner {
             updates.insert(path, entry);
         }
     }
-}
-
-/// `filter_map` on several threads. `cost` is the work of one item, in calls of `stat`.
-fn in_parallel<T: Sync, U: Send>(items: &[T], cost: usize, work: impl Fn(&T) -> Option<U> + Sync) -> Vec<U> {
-    static CORES: std::sync::LazyLock<usize> =
-        std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from).min(8));
-    let threads = (items.len() * cost / ITEMS_FOR_A_THREAD).clamp(1, *CORES);
-    let mut shares = items.chunks(items.len().div_ceil(threads).max(1));
-    let run = |share: &[T]| share.iter().filter_map(&work).collect::<Vec<_>>();
-    std::thread::scope(|scope| {
-        let own = shares.next().unwrap_or_default();
-        let others: Vec<_> = shares.map(|share| scope.spawn(|| run(share))).collect();
-        let mut results = run(own);
-        for other in others {
-            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        results
-    })
 }

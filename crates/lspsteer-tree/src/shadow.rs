@@ -4,11 +4,11 @@
 //! whatever leads from installed packages back into the live tree is led into the copy.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Content, Entry, RelPath, Snapshot};
+use lspsteer_os::{is_open_to_everyone, link};
 
 use crate::packages::package_lists;
 
@@ -79,9 +79,9 @@ impl Shadow<'_> {
             (Some(bytes), _) => fs::write(copy, bytes),
             (_, Content::Link(target)) => {
                 let target = Utf8Path::new(&**target);
-                symlink(self.redirect(target).as_deref().unwrap_or(target), copy)
+                link(self.redirect(target).as_deref().unwrap_or(target), &copy)
             }
-            _ => symlink(path.to_absolute(self.live_root), copy),
+            _ => link(&path.to_absolute(self.live_root), &copy),
         }
     }
 
@@ -101,7 +101,7 @@ impl Shadow<'_> {
             if self.live.packages().contains_key(&path) {
                 self.mirror_packages(original.path(), &copy)?;
             } else {
-                symlink(original.path(), copy)?;
+                link(original.path(), &copy)?;
             }
         }
         Ok(())
@@ -156,8 +156,8 @@ fn mirror(
     replacements: &[(Utf8PathBuf, Replacement)],
 ) -> io::Result<()> {
     match replacements.iter().find(|(path, _)| path.starts_with(original)) {
-        None => symlink(original, copy),
-        Some((path, Replacement::Link(target))) if path == original => symlink(target, copy),
+        None => link(original, copy),
+        Some((path, Replacement::Link(target))) if path == original => link(target, copy),
         Some((path, Replacement::Text(text))) if path == original => fs::write(copy, text),
         Some(_) => {
             fs::create_dir(copy)?;
@@ -172,10 +172,7 @@ fn mirror(
 /// Rebuilds the folders above the project inside `folder`, with links to the project's neighbours.
 /// It stops below a folder that others can write to, such as `/tmp`.
 fn link_surroundings(folder: &Utf8Path, live_root: &Utf8Path) -> io::Result<Utf8PathBuf> {
-    let is_own = |above: &&Utf8Path| {
-        above.parent().is_some()
-            && above.metadata().is_ok_and(|about| about.permissions().mode() & 0o002 == 0)
-    };
+    let is_own = |above: &&Utf8Path| above.parent().is_some() && !is_open_to_everyone(above);
     let mut chain: Vec<&Utf8Path> = std::iter::once(live_root)
         .chain(live_root.ancestors().skip(1).take(LEVELS_ABOVE).take_while(is_own))
         .collect();
@@ -188,7 +185,7 @@ fn link_surroundings(folder: &Utf8Path, live_root: &Utf8Path) -> io::Result<Utf8
         for neighbour in neighbours.filter(|entry| {
             entry.path() != *next && entry.file_name() != ".git" && !folder.starts_with(entry.path())
         }) {
-            symlink(neighbour.path(), copy.join(neighbour.file_name()))?;
+            link(neighbour.path(), &copy.join(neighbour.file_name()))?;
         }
     }
     Ok(copy)

@@ -1,7 +1,6 @@
 //! Keeps snapshots on disk: as a commit plus the files that differ from it, with their text stored by hash.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Context, ensure};
@@ -9,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Content, ContentHash, Entry, RelPath, Snapshot, Stamps};
 use serde::{Deserialize, Serialize};
 
-use crate::reading::{entry, link_entry};
+use crate::reading::{entry, kept_entry, link_entry};
 
 /// A private folder of texts, each named by its hash.
 pub struct TextStore {
@@ -135,16 +134,16 @@ impl TextStore {
         let hash = entry.hash.to_string();
         let content = match &entry.content {
             Content::Text(_) if self.fresh.contains(&entry.hash) => StoredContent::Text,
-            Content::Text(text) => {
+            Content::Text(_) => {
+                let bytes = entry.bytes().unwrap_or_default();
                 let file = self.folder.join(&hash);
                 // Stored texts expire by their time, so one that is still needed gets a new one.
-                let is_stored = std::fs::read(&file).is_ok_and(|stored| stored == text.as_bytes())
+                let is_stored = std::fs::read(&file).is_ok_and(|stored| stored == bytes)
                     && std::fs::File::open(&file)
                         .and_then(|stored| stored.set_modified(SystemTime::now()))
                         .is_ok();
                 if !is_stored {
-                    (self.write)(&file, text.as_bytes())
-                        .with_context(|| format!("cannot write to {}", self.folder))?;
+                    (self.write)(&file, bytes).with_context(|| format!("cannot write to {}", self.folder))?;
                 }
                 self.fresh.insert(entry.hash);
                 StoredContent::Text
@@ -163,7 +162,8 @@ impl TextStore {
         let loaded = match &stored.content {
             _ if let Some(same) = on_disk.filter(|entry| entry.hash == hash) => same.clone(),
             StoredContent::Text => {
-                Entry::of_text(Arc::from(std::fs::read_to_string(self.folder.join(&stored.hash))?))
+                let bytes = std::fs::read(self.folder.join(&stored.hash))?;
+                kept_entry(ContentHash::of(&bytes), bytes)
             }
             StoredContent::Unread => entry(hash, Content::Unread),
             StoredContent::NotUtf8 => entry(hash, Content::NotUtf8),

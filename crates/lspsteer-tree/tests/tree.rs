@@ -9,13 +9,14 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Content, RelPath, Snapshot};
 use lspsteer_tree::{
     Commits, Git, Interest, PathPatterns, Scanner, TextStore, are_worktrees_of_one_repository, find_root,
-    write_shadow,
+    superproject, write_shadow,
 };
 
 struct Scratch {
     _folder: tempfile::TempDir,
     root: Utf8PathBuf,
     scanner: Scanner,
+    commits: Commits,
 }
 
 fn interest() -> Interest {
@@ -28,7 +29,12 @@ impl Scratch {
         let folder = tempfile::tempdir().unwrap();
         let root = Utf8Path::from_path(folder.path()).unwrap().canonicalize_utf8().unwrap().join("project");
         std::fs::create_dir(&root).unwrap();
-        let scratch = Self { scanner: Scanner::new(&root, interest()), root, _folder: folder };
+        let scratch = Self {
+            scanner: Scanner::new(&root, interest()),
+            commits: Commits::new(&root, interest()),
+            root,
+            _folder: folder,
+        };
         scratch.run("git init -q -b main");
         scratch.run(script);
         scratch
@@ -48,10 +54,17 @@ impl Scratch {
         self.scanner.scan().unwrap()
     }
 
+    /// Also asserts that what was read earlier makes no difference.
+    fn baseline(&mut self) -> Arc<Snapshot> {
+        let (live, head) = (self.scan(), self.commits.head().unwrap().unwrap());
+        let warm = self.commits.baseline(&head, &live).unwrap();
+        let cold = Commits::new(&self.root, interest()).baseline(&head, &live).unwrap();
+        assert_eq!(warm.files(), cold.files());
+        warm
+    }
+
     fn changes_since_head(&mut self) -> Vec<String> {
-        let (live, mut commits) = (self.scan(), Commits::new(&self.root, interest()));
-        let head = commits.head().unwrap().unwrap();
-        let changes = live.changes_since(&commits.baseline(&head, &live).unwrap());
+        let changes = self.scan().changes_since(&self.baseline());
         changes.iter().map(|change| format!("{:?} {}", change.kind, change.path)).collect()
     }
 }
@@ -76,7 +89,12 @@ fn a_warm_scan_always_equals_a_cold_one() {
         "echo other > src/.gitignore; echo x > src/other/notes.txt",
         "git add -f src/other/notes.txt",
         ": > src/.gitignore",
+        "echo b.ts > ../ignored; git rm -q --cached src/deep/b.ts; git config include.path ../../more",
+        "printf '[core]\\nexcludesFile = ../ignored\\n' > ../more",
+        "echo 1 > src/other/c.ts; mkdir src/other/d; echo 1 > src/other/d/b.ts",
         "git init -q src/other",
+        "git rm -q --cached src/other/notes.txt",
+        "echo c.ts > src/other/.git/info/exclude",
         "rm -rf src/other/.git",
         "mkdir -p env/lib/python3/site-packages/a; echo 1 > env/lib/python3/site-packages/a/b.py",
         "touch env/pyvenv.cfg",
@@ -114,9 +132,9 @@ fn ignored_sources_are_generated_and_packages_are_a_fingerprint() {
 
 #[test]
 fn odd_files_are_named_and_too_many_are_refused() {
-    let mut scratch = Scratch::new("printf 'caf\\351' > latin.ts; seq 100 > large.ts");
+    let mut scratch = Scratch::new("printf '\\0\\351' > junk.ts; seq 100 > large.ts");
     let snapshot = scratch.scan();
-    let contents = ["latin.ts", "large.ts"].map(|name| snapshot.files()[&path(name)].content.clone());
+    let contents = ["junk.ts", "large.ts"].map(|name| snapshot.files()[&path(name)].content.clone());
     assert_eq!(contents, [Content::NotUtf8, Content::TooLarge]);
     scratch.run("for n in $(seq 60); do : > $n.txt; done");
     assert!(scratch.scanner.scan().unwrap_err().to_string().contains("more than 50 files"));
@@ -148,6 +166,101 @@ fn a_submodule_is_compared_with_its_own_commit() {
     assert_eq!(scratch.changes_since_head(), [""; 0]);
     scratch.run("echo 2 > vendor/a.ts");
     assert_eq!(scratch.changes_since_head(), ["Modified vendor/a.ts"]);
+}
+
+#[test]
+fn a_commit_follows_a_sparse_checkout() {
+    let mut scratch = Scratch::new("mkdir a b; echo 1 > a/a.ts; echo 1 > b/b.ts; echo 1 > b/c.ts; commit");
+    for script in ["git sparse-checkout set a", "git sparse-checkout set b", "git sparse-checkout set a"] {
+        scratch.run(script);
+        assert_eq!(scratch.changes_since_head(), [""; 0], "after {script}");
+    }
+    scratch.run("git sparse-checkout add b; rm b/c.ts");
+    assert_eq!(scratch.changes_since_head(), ["Deleted b/c.ts"]);
+}
+
+#[test]
+fn a_nested_repository_is_compared_with_its_own_head() {
+    let mut scratch = Scratch::new(
+        "mkdir own; echo 1 > own/a.ts; echo ignored > .gitignore; commit
+         for name in own nested nested/inner ignored; do git init -q $name; done
+         for name in nested nested/inner ignored; do (cd $name; echo 1 > a.ts; echo inner > .git/info/exclude; commit); done
+         : > nested/.git/info/exclude; git worktree add -q second",
+    );
+    assert_eq!(paths(&scratch.scan()), [".gitignore", "nested/a.ts", "nested/inner/a.ts", "own/a.ts"]);
+    assert_eq!(scratch.changes_since_head(), [""; 0]);
+    scratch.run("echo 2 > nested/inner/a.ts; echo 2 > nested/b.ts");
+    assert_eq!(scratch.changes_since_head(), ["Created nested/b.ts", "Modified nested/inner/a.ts"]);
+    scratch.run("cd nested/inner; commit");
+    assert_eq!(scratch.changes_since_head(), ["Created nested/b.ts"]);
+    let around = ["nested", "ignored", "second"].map(|name| superproject(&scratch.root.join(name)));
+    assert_eq!(around, [Some(scratch.root.clone()), None, None]);
+}
+
+#[test]
+fn converted_files_are_compared_as_a_checkout_writes_them() {
+    let mut scratch = Scratch::new(
+        r"git config filter.packed.clean 'tr a-z A-Z'; git config filter.packed.smudge 'tr A-Z a-z'
+         git config filter.stripped.clean 'grep -v local'
+         git config filter.locked.clean 'tr a-z A-Z'; git config filter.locked.smudge false
+         for name in packed stripped locked; do echo $name.ts filter=$name; echo old > $name.ts; done > .git/info/attributes
+         printf 'id.ts ident\nwide.ts working-tree-encoding=UTF-16LE-BOM\n' > .gitattributes
+         echo local >> stripped.ts; echo '$Id$' > id.ts; printf '\377\376a\0' > wide.ts; commit; rm id.ts; git checkout -q id.ts",
+    );
+    assert_eq!(scratch.changes_since_head(), [""; 0]);
+    let before = scratch.scan();
+    scratch.run(
+        r"for name in packed stripped locked id; do echo new >> $name.ts; done; printf 'b\0' >> wide.ts",
+    );
+    assert_eq!(scratch.changes_since_head().len(), 5);
+    let baseline = scratch.baseline();
+    for name in ["packed.ts", "id.ts", "wide.ts"].map(path) {
+        assert_eq!(baseline.files()[&name].bytes(), before.files()[&name].bytes(), "{name}");
+    }
+    assert_eq!(baseline.text(&path("wide.ts")).map(|text| &**text), Some("\u{feff}a"));
+    assert!(!baseline.files()[&path("locked.ts")].content.is_kept());
+}
+
+#[test]
+fn large_files_come_from_the_local_store_and_their_filter_never_runs() {
+    let (digest, a) = ("4355a46b19d348dc2f57c046f8ef63d4538ebb936000f3c9ee954a27460dd865", path("a.ts"));
+    let mut scratch = Scratch::new(&format!(
+        r"echo '*.* filter=lfs' > .git/info/attributes
+         printf 'version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize 2\n' | tee a.ts > b.png; commit
+         git config filter.lfs.clean 'touch ran'; git config filter.lfs.smudge 'touch ran'"
+    ));
+    for script in ["true", "echo 1 | tee a.ts > b.png"] {
+        scratch.run(script);
+        assert_eq!(scratch.changes_since_head(), [""; 0], "after {script}");
+    }
+    scratch.run("echo 2 > a.ts");
+    assert_eq!(scratch.changes_since_head(), ["Modified a.ts"]);
+    assert!(!scratch.baseline().files()[&a].content.is_kept());
+    scratch.run(&format!("mkdir -p .git/lfs/objects/43/55; echo 1 > .git/lfs/objects/43/55/{digest}"));
+    assert_eq!(scratch.baseline().text(&a).map(|text| &**text), Some("1\n"));
+    assert!(!scratch.root.join("ran").exists());
+}
+
+#[test]
+fn old_bytes_reach_stores_and_shadows_unchanged() {
+    let mut scratch = Scratch::new(
+        r"mkdir ../texts; printf 'caf\351' > latin.ts; printf '\377\0' > magic.bin; echo red > colour.txt; commit; echo 1 > new.txt",
+    );
+    let mut store =
+        TextStore::new(scratch.root.with_file_name("texts"), |file, bytes| std::fs::write(file, bytes));
+    let empty = Snapshot::default();
+    let stored = store.save(&scratch.scan(), &empty).unwrap();
+    scratch.run("for name in *; do echo changed > $name; done");
+    let live = scratch.scan();
+    let past = store.load(&stored, &empty, &live).unwrap();
+    let recovered =
+        past.files().iter().map(|(path, entry)| (path.clone(), scratch.commits.recover(path, entry)));
+    let past = past.with(recovered);
+    assert_eq!(paths(&past), ["colour.txt", "latin.ts", "magic.bin"]);
+    let root =
+        write_shadow(&scratch.root.with_file_name("shadow"), &scratch.root, &live, &past, |_| true).unwrap();
+    let written: Vec<_> = paths(&past).iter().map(|name| std::fs::read(root.join(name)).unwrap()).collect();
+    assert_eq!(written, [&b"red\n"[..], b"caf\xe9", b"\xff\0"]);
 }
 
 #[test]

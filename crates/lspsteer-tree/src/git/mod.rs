@@ -1,16 +1,18 @@
 //! The user's own `git` program, for reading only. It already knows their worktrees and object formats.
 
-use std::collections::BTreeSet;
+mod conversion;
+mod index;
+
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Command, Stdio};
+use std::process::{ChildStdout, Command, Stdio};
 
 use anyhow::{Context, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Problem, RelPath, quote};
-use rustix::fs::CWD;
+use lspsteer_os::file_stamp;
 
+pub(crate) use self::conversion::{Conversion, Converter, LargeFilePointer};
 use crate::root::{common_git_folder, git_folder, is_worktree};
-use crate::stamp::Stamp;
 
 /// How far back in the reflog the last known commit is looked for.
 const MOST_REFLOG_ENTRIES: &str = "500";
@@ -122,11 +124,6 @@ impl Git {
         commits.lines().filter(is_id).map(str::to_owned).collect()
     }
 
-    /// `path` is relative to this repository.
-    pub(crate) fn file_at(&self, commit: &str, path: &str) -> Option<Vec<u8>> {
-        self.run(&["cat-file", "blob", &format!("{commit}:{path}")]).ok()
-    }
-
     /// Differs whenever `HEAD` may name another commit. Costs no process.
     pub(crate) fn head_token(&self) -> Option<String> {
         let (git, common) = (git_folder(&self.root)?, common_git_folder(&self.root)?);
@@ -140,33 +137,8 @@ impl Git {
         ];
         Some(format!(
             "{head}{branch:?}{:?}",
-            tables.map(|table| Stamp::of(CWD, table.as_str()).map(|stamp| stamp.digest))
+            tables.map(|table| file_stamp(&table).map(|stamp| stamp.digest))
         ))
-    }
-
-    /// Submodules included. `folder` is where this repository lies in the project.
-    pub(crate) fn tracked_although_ignored(&self, folder: &RelPath) -> Vec<RelPath> {
-        let output =
-            self.run(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).unwrap_or_default();
-        let mut files: Vec<_> = records(&output).filter_map(|path| folder.join(path)).collect();
-        if self.root.join(".gitmodules").exists() {
-            let index = self.run(&["ls-files", "-z", "--stage"]).unwrap_or_default();
-            for (_, path) in
-                records(&index).filter_map(|record| record.strip_prefix("160000 ")?.split_once('\t'))
-            {
-                let submodule = Self::at(&self.root.join(path)).zip(folder.join(path));
-                files.extend(
-                    submodule.into_iter().flat_map(|(git, folder)| git.tracked_although_ignored(&folder)),
-                );
-            }
-        }
-        files
-    }
-
-    /// The files that a sparse checkout leaves out.
-    pub(crate) fn left_out(&self, folder: &RelPath) -> anyhow::Result<BTreeSet<RelPath>> {
-        let output = self.run(&["ls-files", "-z", "-t"])?;
-        Ok(records(&output).filter_map(|record| folder.join(record.strip_prefix("S ")?)).collect())
     }
 
     /// `folder` is where this repository lies in the project, and is put in front of each path.
@@ -197,17 +169,8 @@ impl Git {
         if blobs.is_empty() {
             return Ok(());
         }
-        let mut child = self
-            .command(&["cat-file", "--batch"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .map_err(not_run)?;
-        let (mut input, output) = child.stdin.take().zip(child.stdout.take()).context("git has no pipes")?;
-        let read = std::thread::scope(|scope| {
-            scope.spawn(move || blobs.iter().try_for_each(|blob| writeln!(input, "{}", blob.id)));
-            let mut output = BufReader::new(output);
+        let ids: String = blobs.iter().flat_map(|blob| [&blob.id, "\n"]).collect();
+        converse(self.command(&["cat-file", "--batch"]), &ids, |mut output| {
             for &blob in blobs {
                 let mut header = String::new();
                 output.read_line(&mut header)?;
@@ -222,9 +185,7 @@ impl Git {
                 take(blob, bytes);
             }
             Ok(())
-        });
-        child.wait()?;
-        read
+        })
     }
 
     fn run(&self, arguments: &[&str]) -> anyhow::Result<Vec<u8>> {
@@ -245,6 +206,27 @@ impl Git {
         }
         command
     }
+}
+
+/// Writes `input` to the command while `read` takes its output.
+fn converse<T>(
+    mut command: Command,
+    input: &str,
+    read: impl FnOnce(BufReader<ChildStdout>) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .map_err(not_run)?;
+    let (mut pipe, output) = child.stdin.take().zip(child.stdout.take()).context("git has no pipes")?;
+    let result = std::thread::scope(|scope| {
+        scope.spawn(move || pipe.write_all(input.as_bytes()));
+        read(BufReader::new(output))
+    });
+    child.wait()?;
+    result
 }
 
 fn records(output: &[u8]) -> impl Iterator<Item = &str> {
