@@ -106,6 +106,20 @@ impl<'a> Project<'a> {
         Ok(())
     }
 
+    /// After a note, a quick judge runs in the background. That is part of the proof that a stop takes.
+    pub(crate) fn wait_until_idle(&self) -> Result<()> {
+        loop {
+            let status: serde_json::Value =
+                serde_json::from_str(&stdout(&mut self.lspsteer("status --json"))?)?;
+            let mut states =
+                status["servers"].as_array().into_iter().flatten().map(|server| &server["state"]);
+            if !states.any(|state| state == "busy" || state == "loading") {
+                return Ok(());
+            }
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+    }
+
     pub(crate) fn batch_check(&self) -> Result<Answer> {
         self.checker.check(self.places, &self.root)
     }

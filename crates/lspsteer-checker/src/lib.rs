@@ -5,6 +5,7 @@
 
 mod checker;
 mod ecosystem;
+pub mod fake;
 mod launch;
 mod navigator;
 mod unit;

@@ -97,6 +97,8 @@ impl Configuration {
             .filter(|server| server.extensions.is_some() || server.markers.is_some())
             .map(|server| (&server.extensions, &server.markers))
             .collect();
+        let own_checkers: Vec<_> =
+            settings.checkers.values().map(|checker| (&checker.extensions, &checker.markers)).collect();
         let names: Vec<_> = ecosystems.iter().map(|ecosystem| ecosystem.language()).collect();
         Ok(Self {
             excluded: PathPatterns::new(&settings.exclude)?,
@@ -108,7 +110,10 @@ impl Configuration {
                 file_bytes: limits.file_bytes,
                 files: limits.files,
             },
-            interest_key: format!("{:?}", (names, own_servers, limits.file_bytes, limits.files)),
+            interest_key: format!(
+                "{:?}",
+                (names, own_servers, own_checkers, limits.file_bytes, limits.files)
+            ),
             settings: settings.clone(),
             ecosystems,
             plans: Mutex::default(),

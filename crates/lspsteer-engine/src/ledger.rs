@@ -42,11 +42,12 @@ pub(crate) enum LedgerKind {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Key {
-    checker: ContentHash,
+pub(crate) struct Key {
+    /// The identity of its launch.
+    pub(crate) checker: ContentHash,
     kind: LedgerKind,
     files: ContentHash,
-    stamps: ContentHash,
+    pub(crate) stamps: ContentHash,
 }
 
 pub(crate) struct Ledgers {
@@ -122,11 +123,10 @@ impl Ledgers {
         }
     }
 
-    /// Blocks. Drops what is known about a unit from the checkers whose identity `is_dropped`, and all that is stored.
-    pub(crate) fn forget(&self, inputs: &UnitInputs, is_dropped: impl Fn(ContentHash) -> bool) {
+    /// Blocks. Drops some of a unit's ledgers, and all that is stored about it.
+    pub(crate) fn forget(&self, inputs: &UnitInputs, is_dropped: impl Fn(&Key) -> bool) {
         if let Some(ledgers) = lock(&self.units).get_mut(&inputs.name) {
-            let keys: Vec<_> =
-                ledgers.iter().map(|(key, _)| *key).filter(|key| is_dropped(key.checker)).collect();
+            let keys: Vec<_> = ledgers.iter().map(|(key, _)| *key).filter(is_dropped).collect();
             for ledger in keys.iter().filter_map(|key| ledgers.pop(key)) {
                 ledger.is_forgotten.store(true, Ordering::Relaxed);
             }

@@ -36,6 +36,7 @@ pub(super) fn measure(places: &Places, size: usize) -> Result<[Target; 2]> {
         turn::begin(&project)?;
         turn::edit(&mut project, &files)?;
         project.warm_up()?;
+        project.wait_until_idle()?;
         statuses.push(timed(|| stdout(&mut project.command("git status --porcelain")))?.1);
         idles.push(turn::edit(&mut project, &files)?.milliseconds);
         let gate = turn::stop(&project)?;

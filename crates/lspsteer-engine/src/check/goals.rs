@@ -23,6 +23,8 @@ pub(crate) enum Goal {
     Proved,
     /// Every file, so the old errors are counted.
     Swept,
+    /// Swept, and audited if the judge is quick, so that a stop finds its work done.
+    ReadyForStop,
     /// The judge has compared both trees whole, and overruled the server if they differ.
     Audited,
     /// Both have seen every file, so the server is loaded and either has its next baseline.
@@ -50,6 +52,10 @@ impl Prover {
             Goal::Quick => self.quick().await,
             Goal::Proved => self.prove().await,
             Goal::Swept => self.sweep().await,
+            Goal::ReadyForStop => {
+                self.sweep().await?;
+                if self.has_quick_judge() { self.judge(urgency, &Reach::Everything).await } else { Ok(()) }
+            }
             Goal::Audited => self.judge(urgency, &Reach::Everything).await,
             Goal::Warmed => self.warm(urgency).await,
         }
@@ -204,6 +210,6 @@ async fn overrule(server: &CheckerRun) {
     let (checker, project) = (&server.checker, &server.input.context.project);
     tracing::warn!("the audit of {} disagreed with {}", checker.unit().folder, server.name());
     project.audit_disagreements.fetch_add(1, Ordering::Relaxed);
-    project.ledgers.forget(&checker.inputs, |identity| identity == checker.launch.identity);
+    project.ledgers.forget(&checker.inputs, |key| key.checker == checker.launch.identity);
     checker.worker.stop("the audit found its answers wrong").await;
 }

@@ -248,9 +248,26 @@ impl UnitChecker {
         if has_moved(&self.inputs)? {
             return Ok(false);
         }
-        let is_unwritten =
+        let unwatched =
             context.project.disk.inputs.learn(&Reading { unit, inputs: &inputs, snapshot: seen, started });
-        Ok(is_unwritten && !has_moved(&context.inputs(unit))?)
+        unwatched.recent_write.inspect(|time| self.distrust_servers(seen, *time));
+        Ok(!unwatched.is_run_stale && !has_moved(&context.inputs(unit))?)
+    }
+
+    /// Blocks. Drops what servers may have made of a file that was written at `time`, while nobody watched it.
+    fn distrust_servers(&self, seen: &Snapshot, time: SystemTime) {
+        let (project, unit) = (&self.context.project, self.unit());
+        let (own, stamps) = (self.launch.identity, self.inputs.fingerprint_of_stamps(seen));
+        project.ledgers.forget(&self.inputs, |key| key.checker != own && key.stamps == stamps);
+        let is_stale = |worker: &Worker| {
+            !worker.launch.capabilities.is_batch
+                && worker.launch.identity != own
+                && (&worker.unit.checker, &worker.unit.folder) == (&unit.checker, &unit.folder)
+                && worker.vitals().started.is_some_and(|started| started < time)
+        };
+        for worker in project.pool.workers().into_iter().filter(is_stale) {
+            drop(worker.stop("a file that it may have read has changed"));
+        }
     }
 
     /// The report has an observation for each file of `chunk`.

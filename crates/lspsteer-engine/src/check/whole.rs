@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::future::{join_all, try_join_all};
+use lspsteer_config::StopMode;
 use lspsteer_core::{Assessment, Difference, Doubt, Finding, Gap, GapKind, Origin, Snapshot, link_causes};
 use tokio::time::{Instant, timeout_at};
 
@@ -225,7 +226,11 @@ impl Check {
             }
             Some(proof)
         };
-        let next_goal = if question.breadth == Breadth::WarmUp { Goal::Warmed } else { Goal::Swept };
+        let next_goal = match question.breadth {
+            Breadth::WarmUp => Goal::Warmed,
+            _ if question.is_for_note && context.settings().stop != StopMode::Off => Goal::ReadyForStop,
+            _ => Goal::Swept,
+        };
         Self {
             context: context.clone(),
             proofs: units.iter().filter_map(prepare).collect(),

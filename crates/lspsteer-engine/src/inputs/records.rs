@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Inputs, Unit};
@@ -17,10 +17,13 @@ use crate::state::{self, unit_name};
 
 const FORMAT: u32 = 1;
 const STATES_KEPT: usize = 8;
+/// The clock that stamps files lags by up to one tick of the kernel.
+const CLOCK_LAG: Duration = Duration::from_millis(20);
 
 pub(crate) struct InputRecords {
     root: Utf8PathBuf,
     folder: Utf8PathBuf,
+    opened: SystemTime,
     /// By the unit's name.
     records: Mutex<HashMap<String, Record>>,
 }
@@ -33,12 +36,21 @@ pub(crate) struct Reading<'a> {
     pub(crate) started: SystemTime,
 }
 
+/// About the files that a run was the first to report, and that nobody watched until then.
+pub(crate) struct Unwatched {
+    /// The run may have read one before it was written.
+    pub(crate) is_run_stale: bool,
+    /// When the last was written, if that is since the run before. A server may have read it earlier.
+    pub(crate) recent_write: Option<SystemTime>,
+}
+
 #[derive(Default)]
 struct Record {
     reported: Arc<Reported>,
     unscanned: HashMap<Utf8PathBuf, Unscanned>,
     /// Zero while every one of `unscanned` is as it was when it was first reported.
     version: ContentHash,
+    last_run: Option<SystemTime>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +60,7 @@ struct Stored {
     states: Vec<String>,
     unscanned: Vec<(Utf8PathBuf, String, Option<u64>)>,
     version: String,
+    last_run: Option<SystemTime>,
 }
 
 impl InputRecords {
@@ -58,6 +71,7 @@ impl InputRecords {
         };
         Self {
             root: root.to_owned(),
+            opened: SystemTime::now(),
             records: Mutex::new(state::entries(&folder).filter_map(load).collect()),
             folder,
         }
@@ -91,8 +105,8 @@ impl InputRecords {
         changed.map(|(name, record)| (name.clone(), record.version)).collect()
     }
 
-    /// Adds what a run read. Tells whether the files that were not watched until now stayed unwritten while it ran.
-    pub(crate) fn learn(&self, reading: &Reading<'_>) -> bool {
+    /// Adds what a run read.
+    pub(crate) fn learn(&self, reading: &Reading<'_>) -> Unwatched {
         let (name, snapshot) = (unit_name(reading.unit), reading.snapshot);
         let mut reported = Reported::clone(&self.reported(&name));
         let mut unscanned = BTreeSet::new();
@@ -111,30 +125,37 @@ impl InputRecords {
             reported.searched.insert(scanned);
         }
         let state = UnitInputs::new(reading.unit, Arc::new(reported.clone())).fingerprint_of_read(snapshot);
+        let mut last_run = self.opened;
         if let Some(record) = lock(&self.records).get(&name) {
             unscanned.retain(|path| !record.unscanned.contains_key(path));
+            last_run = record.last_run.unwrap_or(last_run);
         }
-        let mut is_unwritten = true;
-        let read = unscanned.into_iter().map(|path| {
-            let stamp = file_stamp(&path);
-            is_unwritten &= stamp.as_ref().is_none_or(|stamp| stamp.changed < reading.started);
-            (Unscanned::read(&path, stamp.as_ref()), path)
-        });
-        let read: Vec<_> = read.collect();
-        self.merge(&name, reported, is_unwritten.then_some(state), read);
-        is_unwritten
+        let last_write = unscanned.iter().filter_map(|path| self.last_write(path, snapshot)).max();
+        let read =
+            unscanned.into_iter().map(|path| (Unscanned::read(&path, file_stamp(&path).as_ref()), path));
+        let is_run_stale = last_write.is_some_and(|time| time >= reading.started);
+        self.merge(reading, reported, (!is_run_stale).then_some(state), read.collect());
+        Unwatched { is_run_stale, recent_write: last_write.filter(|time| *time >= last_run) }
+    }
+
+    /// For a file that is not there, the last change to its folder, unless scanned files keep changing that.
+    fn last_write(&self, path: &Utf8Path, snapshot: &Snapshot) -> Option<SystemTime> {
+        let is_unscanned = |path: &&Utf8Path| self.scanned_name(path, snapshot).is_none();
+        let stamp = file_stamp(path).or_else(|| file_stamp(path.parent().filter(is_unscanned)?))?;
+        Some(stamp.changed + CLOCK_LAG)
     }
 
     /// Another run may have been learned meanwhile.
     fn merge(
         &self,
-        name: &str,
+        reading: &Reading<'_>,
         new: Reported,
         state: Option<ContentHash>,
         read: Vec<(Unscanned, Utf8PathBuf)>,
     ) {
-        let mut records = lock(&self.records);
-        let record = records.entry(name.to_owned()).or_default();
+        let (name, mut records) = (unit_name(reading.unit), lock(&self.records));
+        let record = records.entry(name.clone()).or_default();
+        record.last_run = Some(reading.started);
         let mut reported = Reported::clone(&record.reported);
         new.files.into_iter().for_each(|file| reported.add(file));
         reported.searched.extend(new.searched);
@@ -147,7 +168,7 @@ impl InputRecords {
             for (unscanned, path) in read {
                 record.unscanned.entry(path).or_insert(unscanned);
             }
-            self.save(name, record);
+            self.save(&name, record);
         }
     }
 
@@ -189,6 +210,7 @@ impl InputRecords {
                 .map(|(path, known)| (path.clone(), known.hash.to_string(), known.stamp))
                 .collect(),
             version: record.version.to_string(),
+            last_run: record.last_run,
         };
         if let Err(error) = state::save(&self.folder.join(format!("{name}.json")), FORMAT, &stored) {
             tracing::warn!("cannot store a checker's inputs: {error:#}");
@@ -219,6 +241,7 @@ impl Stored {
             reported: Arc::new(reported),
             unscanned: unscanned.collect::<Option<_>>()?,
             version: ContentHash::parse(&self.version)?,
+            last_run: self.last_run,
         })
     }
 }

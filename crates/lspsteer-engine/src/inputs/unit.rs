@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use lspsteer_checker::Unit;
-use lspsteer_core::{Change, ContentHash, RelPath, Snapshot};
+use lspsteer_core::{Change, ChangeKind, ContentHash, RelPath, Snapshot};
 
 use crate::state::unit_name;
 
@@ -20,7 +20,7 @@ pub(crate) struct UnitInputs {
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Reported {
     pub(super) files: BTreeSet<RelPath>,
-    /// The folders of `files`. A new file there can take the place of one that was read.
+    /// The folders of `files`. A new file below one can join those that were read, or take the place of one.
     pub(super) parents: BTreeSet<RelPath>,
     pub(super) searched: BTreeSet<RelPath>,
     /// The states on which it ran lately, by `fingerprint_of_read`. In another state it may read more.
@@ -46,9 +46,12 @@ impl UnitInputs {
     /// Whether the checker can say anything else about `new` than about `old`.
     pub(crate) fn is_concerned(&self, old: &Snapshot, new: &Snapshot) -> bool {
         let changes = self.changes(old, new);
+        let is_noticed = |Change { path, kind }: &Change| {
+            self.was_read(path) || (*kind != ChangeKind::Modified && self.is_near_read(path))
+        };
         let has_run_on_these = || self.reported.states.contains(&self.fingerprint_of_read(new));
         self.have_stamps_changed(old, new)
-            || changes.iter().any(|change| self.was_read(&change.path))
+            || changes.iter().any(is_noticed)
             || (!changes.is_empty() && !has_run_on_these())
     }
 
@@ -87,6 +90,8 @@ impl UnitInputs {
 
     pub(super) fn fingerprint_of_read(&self, snapshot: &Snapshot) -> ContentHash {
         let mut fingerprint = snapshot.fingerprint(|path| self.was_read(path), |_| false);
+        let near = snapshot.files().keys().filter(|path| !self.was_read(path) && self.is_near_read(path));
+        near.for_each(|path| fingerprint.toggle(path.as_str(), ContentHash::default()));
         fingerprint.toggle("", self.fingerprint_of_stamps(snapshot));
         fingerprint
     }
@@ -96,12 +101,13 @@ impl UnitInputs {
     }
 
     fn was_read(&self, path: &RelPath) -> bool {
-        let (subproject, Reported { files, parents, searched, .. }) =
-            (&self.unit.subproject, &*self.reported);
-        let is_searched = || {
-            path.parent().is_some_and(|parent| parents.contains(&parent))
-                || searched.iter().any(|folder| path.is_in(folder))
-        };
-        subproject.always_reads(path) || files.contains(path) || (subproject.may_read(path) && is_searched())
+        let (subproject, Reported { files, searched, .. }) = (&self.unit.subproject, &*self.reported);
+        let is_searched = || subproject.may_read(path) && searched.iter().any(|folder| path.is_in(folder));
+        subproject.always_reads(path) || files.contains(path) || is_searched()
+    }
+
+    fn is_near_read(&self, path: &RelPath) -> bool {
+        self.unit.subproject.may_read(path)
+            && path.ancestors().any(|above| self.reported.parents.contains(&above))
     }
 }

@@ -37,12 +37,7 @@ impl Client {
         let fresh = (1..).map(|number| parent.join(format!("report-{}-{number}", seconds_since_epoch())));
         let folder = output.into_iter().chain(fresh).find(is_free).context("no name is free")?;
 
-        let mut settings = context.settings().clone();
-        settings
-            .servers
-            .values_mut()
-            .flat_map(|server| server.environment.values_mut())
-            .for_each(|value| *value = "(left out)".into());
+        let settings = context.settings().clone().without_variable_values();
         let (version, system, processor) =
             (env!("CARGO_PKG_VERSION"), std::env::consts::OS, std::env::consts::ARCH);
         let files = [

@@ -49,8 +49,15 @@ async fn audit(turn: &TurnView, check: Check, known: HashSet<(RelPath, u32)>) ->
         findings.assessment.introduced().map(|finding| (finding.key(), finding.path.clone())).collect();
     let number = turn.number;
     let remember = turn.update_session(move |session| {
-        let own = if session.turn.number == number { &mut session.turn.left } else { &mut session.carried };
-        own.extend(left);
+        let turn = &mut session.turn;
+        if turn.number != number {
+            session.carried.extend(left);
+        } else if left.iter().all(|(key, _)| turn.told.contains_key(key)) {
+            return;
+        } else {
+            left.iter().for_each(|(key, _)| *turn.told.entry(*key).or_default() += 1);
+            turn.left.extend(left);
+        }
         session.record.audits.truncate(MOST_UNTOLD - 1);
         session.record.audits.insert(0, note);
     });

@@ -4,7 +4,7 @@
 //! and withdraws the one that is running, while a more urgent claim exists.
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use camino::Utf8PathBuf;
 use futures_util::future::BoxFuture;
@@ -62,6 +62,7 @@ pub(crate) struct Vitals {
     pub(crate) pid: Option<u32>,
     pub(crate) restarts: u32,
     pub(crate) detail: Option<String>,
+    pub(crate) started: Option<SystemTime>,
     /// How long its last job took, if that ended well.
     pub(crate) last_job: Option<Duration>,
     /// In milliseconds since the epoch, since other daemons compare it with theirs.

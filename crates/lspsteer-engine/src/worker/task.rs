@@ -2,7 +2,7 @@
 //! repeated deaths, and stops it when idle. A batch checker runs once for each job, and its failure is its answer.
 
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use camino::Utf8Path;
 use lspsteer_checker::{Checker, Launch, Unit, Workspace};
@@ -248,7 +248,7 @@ impl Task {
         let checker = self.launch.program.start(&workspace, &job.view.disk)?;
         let mut vitals = lock(&self.vitals);
         vitals.restarts += u32::from(self.held_back.take().is_some());
-        (vitals.detail, vitals.root) = (None, workspace.root);
+        (vitals.detail, vitals.root, vitals.started) = (None, workspace.root, Some(SystemTime::now()));
         let (name, folder) = (&self.launch.name, &job.inputs.unit.folder);
         let place = if self.is_shadow() { " in a shadow" } else { "" };
         match vitals.pid {
