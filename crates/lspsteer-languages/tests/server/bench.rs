@@ -3,23 +3,26 @@
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_checker::{Checker, Ecosystem, Ecosystems, Host, Launch, Role, Unit, Workspace};
 use lspsteer_config::{Environment, Folders};
 use lspsteer_core::{ContentHash, Entry, Gap, Observation, RelPath, Snapshot, View};
-use lspsteer_lsp::{Catalog, Launch, Server, Unit};
+use lspsteer_languages::Languages;
 
 pub(crate) const PATIENCE: Duration = Duration::from_secs(180);
 
 pub(crate) struct Bench {
-    pub(crate) catalog: Catalog,
+    pub(crate) ecosystems: Vec<Arc<dyn Ecosystem>>,
     /// Holds the project, and whatever a test needs outside it.
     pub(crate) scratch: Utf8PathBuf,
     pub(crate) root: Utf8PathBuf,
     pub(crate) environment: Environment,
     pub(crate) folders: Folders,
     pub(crate) disk: Arc<Snapshot>,
+    last_pid: Arc<AtomicU32>,
     _scratch: tempfile::TempDir,
 }
 
@@ -38,12 +41,15 @@ impl Bench {
                 .map(|(name, value)| (name.to_owned(), value.to_owned()));
         let environment = Environment(variables.into());
         let mut bench = Self {
-            catalog: Catalog::new(&toml::from_str(config).expect("valid settings")).expect("known names"),
+            ecosystems: Languages::default()
+                .configure(&toml::from_str(config).expect("valid settings"))
+                .expect("known names"),
             root: scratch.join("the [project]"),
             scratch,
             folders: Folders::locate(&environment).expect("a home"),
             environment,
             disk: Arc::default(),
+            last_pid: Arc::default(),
             _scratch: folder,
         };
         files.iter().for_each(|(name, text)| bench.write(name, text));
@@ -71,28 +77,49 @@ impl Bench {
         self.environment.0.insert(name.to_owned(), value.to_string());
     }
 
+    pub(crate) fn plan(&self) -> Vec<Unit> {
+        self.ecosystems.iter().flat_map(|ecosystem| ecosystem.plan(&self.disk)).collect()
+    }
+
     pub(crate) fn unit(&self) -> Unit {
-        self.catalog.plan(&self.disk).into_iter().next().expect("a unit")
+        self.plan().into_iter().next().expect("a unit")
     }
 
+    pub(crate) fn locate(&self, role: Role) -> Option<Result<Launch, Gap>> {
+        self.unit()
+            .locate(role, &Host { root: &self.root, environment: &self.environment, folders: &self.folders })
+    }
+
+    /// The server, or the judge if there is none.
     pub(crate) fn resolve(&self) -> Result<Launch, Gap> {
-        self.catalog.resolve(&self.unit(), &self.root, &self.environment, &self.folders)
+        self.locate(Role::Server).or_else(|| self.locate(Role::Judge)).expect("a server or a judge")
     }
 
-    pub(crate) fn start(&self) -> Server {
-        let launch = self.resolve().expect("a server");
-        Server::start(&launch, &self.unit(), &self.root, &self.disk, &self.scratch.join("private"))
-            .expect("it starts")
+    pub(crate) fn start(&self) -> Box<dyn Checker> {
+        let last_pid = self.last_pid.clone();
+        let workspace = Workspace {
+            root: self.root.clone(),
+            live_root: self.root.clone(),
+            private: self.scratch.join("private"),
+            on_spawn: Arc::new(move |pid| last_pid.store(pid, Ordering::Relaxed)),
+        };
+        std::fs::create_dir_all(&workspace.private).expect("a writable folder");
+        self.resolve().expect("a server").program.start(&workspace, &self.disk).expect("it starts")
+    }
+
+    /// Of the server that was started last.
+    pub(crate) fn pid(&self) -> u32 {
+        self.last_pid.load(Ordering::Relaxed)
     }
 
     /// What the server says of every file, one line for each finding, gap or file left out.
-    pub(crate) async fn observe(&self, server: &mut Server) -> Result<Vec<String>, Gap> {
+    pub(crate) async fn observe(&self, server: &mut Box<dyn Checker>) -> Result<Vec<String>, Gap> {
         self.observe_with(server, &[]).await
     }
 
     pub(crate) async fn observe_with(
         &self,
-        server: &mut Server,
+        server: &mut Box<dyn Checker>,
         overlays: &[(&str, &str)],
     ) -> Result<Vec<String>, Gap> {
         if server.needs_restart(&self.disk) {
@@ -107,7 +134,10 @@ impl Bench {
             let observed = tokio::time::timeout(PATIENCE, server.observe(&view, std::slice::from_ref(file)))
                 .await
                 .expect("an answer")?;
-            lines.splice(0..0, observed.iter().flat_map(|(file, observation)| describe(file, observation)));
+            lines.splice(
+                0..0,
+                observed.files.iter().flat_map(|(file, observation)| describe(file, observation)),
+            );
         }
         Ok(lines)
     }

@@ -3,6 +3,7 @@
 use std::os::unix::fs::symlink;
 
 use camino::Utf8Path;
+use lspsteer_checker::Role;
 use lspsteer_core::GapKind;
 
 use crate::bench::{Bench, write_file, write_program};
@@ -144,8 +145,7 @@ fn a_rustup_proxy_without_its_component_is_not_installed() {
         symlink("rustup", bench.scratch.join("first").join(proxy)).unwrap();
     }
     assert_eq!(chosen(&bench), "first/cargo");
-    let questions =
-        bench.catalog.resolve_for_questions(&bench.unit(), &bench.root, &bench.environment, &bench.folders);
+    let questions = bench.locate(Role::Navigator).unwrap();
     assert_eq!(questions.err().unwrap().hint, "install it with `lspsteer install rust-analyzer`");
 }
 

@@ -145,12 +145,14 @@ async fn a_slow_load_is_awaited_and_a_stubborn_server_is_ended() {
     let script = Script { is_stubborn: true, ..Script::with_faults([Fault::on("initialize", Action::Hold)]) };
     let (bench, scripted) = bench(&script, "");
     let mut server = bench.start();
-    let (started, pid) = (server.pulse().last_heard(), server.pid());
+    let last_heard = server.last_heard().unwrap();
+    let (started, pid) = (last_heard(), bench.pid());
+    assert_ne!(lspsteer_os::tree_resident_bytes(&[pid]), [0]);
     scripted.wait_until_held();
-    assert_eq!(server.pulse().last_heard(), started);
+    assert_eq!(last_heard(), started);
     scripted.release();
     assert_eq!(bench.observe(&mut server).await.unwrap(), HEALTHY);
-    assert!(server.pulse().last_heard() > started);
+    assert!(last_heard() > started);
     tokio::time::timeout(PATIENCE, server.stop()).await.unwrap();
     assert_eq!(lspsteer_os::tree_resident_bytes(&[pid]), [0]);
 }

@@ -1,4 +1,4 @@
-//! The crate as the daemon uses it: plan a snapshot, find a server, start it and observe.
+//! The crate as the engine uses it: plan a snapshot, find a server, start it and observe.
 #![cfg(test)]
 
 mod bench;

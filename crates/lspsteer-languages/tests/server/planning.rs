@@ -1,14 +1,15 @@
 //! How a snapshot is split into units, and which settings are refused.
 
+use lspsteer_checker::Ecosystems;
 use lspsteer_config::Settings;
 use lspsteer_core::{Problem, Snapshot};
-use lspsteer_lsp::Catalog;
+use lspsteer_languages::{Catalog, Languages};
 
 use crate::bench::{Bench, path};
 
 /// Each unit as `language folder: files`.
 fn units(bench: &Bench) -> Vec<String> {
-    let plan = bench.catalog.plan(&bench.disk).into_iter();
+    let plan = bench.plan().into_iter();
     plan.map(|unit| {
         let files: Vec<_> = unit.files.iter().map(|file| file.as_str()).collect();
         format!("{} {}: {}", unit.language, unit.folder, files.join(" "))
@@ -25,14 +26,20 @@ fn refusal(config: &str) -> String {
 #[test]
 fn every_language_has_a_probe_that_it_plans_and_every_server_can_be_got() {
     let catalog = Catalog::new(&Settings::default()).unwrap();
+    let ecosystems = Languages::default().configure(&Settings::default()).unwrap();
     for language in catalog.language_names() {
         let probe = catalog.probe(language).unwrap();
         let snapshot =
             Snapshot::of_texts(probe.files.iter().map(|(name, text)| (name.as_str(), text.as_str())));
-        let [unit] = &catalog.plan(&snapshot)[..] else { panic!("{language} should have one unit") };
+        let units: Vec<_> = ecosystems.iter().flat_map(|ecosystem| ecosystem.plan(&snapshot)).collect();
+        let keeps_text = |file| ecosystems.iter().any(|ecosystem| ecosystem.keeps_text(file));
+        let [unit] = &units[..] else { panic!("{language} should have one unit") };
         assert_eq!(unit.language, language);
         assert!(unit.files.contains(&path(&probe.error_path)));
-        assert!(snapshot.files().keys().all(|file| catalog.reads(file) && unit.is_input(file)), "{language}");
+        assert!(
+            snapshot.files().keys().all(|file| keeps_text(file) && unit.subproject.may_read(file)),
+            "{language}"
+        );
     }
     assert!(catalog.server_names().all(|server| catalog.install_recipe(server).is_some()));
 }
@@ -96,13 +103,25 @@ fn python_is_split_by_config_and_by_environment() {
             "python web: web/w.py"
         ]
     );
-    let jobs = &bench.catalog.plan(&bench.disk)[2];
+    let jobs = &bench.plan()[2];
     assert!(
-        jobs.is_input(&path("lib/l.py"))
-            && jobs.is_lockfile(&path("uv.lock"))
-            && jobs.uses_packages(&path("jobs/.venv"))
+        jobs.subproject.may_read(&path("lib/l.py"))
+            && jobs.subproject.is_lockfile(&path("uv.lock"))
+            && jobs.subproject.uses_packages(&path("jobs/.venv"))
     );
-    assert!(!jobs.is_input(&path("api/pyproject.toml")) && !jobs.uses_packages(&path("web/env")));
+    assert!(
+        !jobs.subproject.may_read(&path("api/pyproject.toml"))
+            && !jobs.subproject.uses_packages(&path("web/env"))
+    );
+}
+
+#[test]
+fn a_unit_always_reads_its_own_sources_and_setup_but_not_a_nested_units() {
+    let bench = Bench::new("", &[("a.py", ""), ("api/pyrightconfig.json", "{}"), ("api/b.py", "")]);
+    let paths = ["new.py", "api/new.py", "api/deep/new.py", "uv.lock", "api/notes.md"];
+    let always_read = |unit: usize| paths.map(|name| bench.plan()[unit].subproject.always_reads(&path(name)));
+    assert_eq!(always_read(0), [true, false, false, true, false]);
+    assert_eq!(always_read(1), [false, true, true, true, false]);
 }
 
 #[test]
@@ -133,12 +152,12 @@ fn embedded_files_are_inputs() {
     let rust =
         Bench::new("", &[("Cargo.toml", ""), ("src/a.rs", "#![doc = include_str!(\n\"../README.md\")]")])
             .unit();
-    assert!(rust.is_input(&path("README.md")) && !rust.is_input(&path("NOTES.md")));
+    assert!(rust.subproject.may_read(&path("README.md")) && !rust.subproject.may_read(&path("NOTES.md")));
     let go = Bench::new("", &[("go.mod", ""), ("web/a.go", "//go:embed pages/*.html all:static\n")]).unit();
     assert!(
-        go.is_input(&path("web/pages/a.html"))
-            && go.is_input(&path("web/static/css/a.css"))
-            && !go.is_input(&path("web/a.md"))
+        go.subproject.may_read(&path("web/pages/a.html"))
+            && go.subproject.may_read(&path("web/static/css/a.css"))
+            && !go.subproject.may_read(&path("web/a.md"))
     );
 }
 
@@ -147,14 +166,17 @@ fn an_agents_own_scripts_make_no_unit() {
     let bench =
         Bench::new("", &[(".pi/extensions/lspsteer.ts", ""), (".claude/hooks/hook.py", ""), ("a.py", "")]);
     assert_eq!(units(&bench), ["python .: a.py"]);
-    assert!(!bench.unit().is_input(&path(".claude/hooks/hook.py")));
+    assert!(!bench.unit().subproject.may_read(&path(".claude/hooks/hook.py")));
 }
 
 #[test]
 fn a_language_without_a_server_is_a_gap_until_it_gets_one_or_is_turned_off() {
     let files = [("App.vue", "")];
     let bench = Bench::new("", &files);
-    assert!(bench.unit().is_input(&path("src/store.ts")) && !bench.unit().is_input(&path("data.json")));
+    assert!(
+        bench.unit().subproject.may_read(&path("src/store.ts"))
+            && !bench.unit().subproject.may_read(&path("data.json"))
+    );
     assert_eq!(bench.resolve().err().unwrap().reason, "lspsteer has no checker for Vue");
     assert_eq!(units(&Bench::new("languages.vue.enabled = false", &files)), [""; 0]);
     let own = Bench::new("[servers.own]\npath = \"/bin/sh\"\nextensions = [\".vue\"]", &files);

@@ -1,17 +1,18 @@
 //! The workarounds that real servers need. The conformance suite covers ordinary changes.
 
 use lspsteer_core::View;
+use lspsteer_testkit::needs;
 use lspsteer_testkit::tools::Tool;
 use serde_json::json;
 
 use crate::bench::{Bench, PATIENCE, path};
 
-fn bench(tool: Tool, server: &str, files: &[(&str, &str)]) -> Option<Bench> {
-    let installed = tool.find()?;
+fn bench(tool: Tool, server: &str, files: &[(&str, &str)]) -> Bench {
+    let installed = tool.installed();
     let mut bench = Bench::new(server, files);
     bench.set("PATH", installed.search_path());
     installed.variables.iter().for_each(|(name, value)| bench.set(name, value));
-    Some(bench)
+    bench
 }
 
 async fn typescript_follows_its_configs(tool: Tool) {
@@ -28,7 +29,7 @@ async fn typescript_follows_its_configs(tool: Tool) {
         ("lib/tsconfig.json", r#"{"compilerOptions": {"lib": ["es5"], "types": []}}"#),
         ("scripts/s.ts", "const s: string = 1;\nexport { s };\n"),
     ];
-    let Some(mut bench) = bench(tool, "", &files) else { return };
+    let mut bench = bench(tool, "", &files);
     let old = ["base.json:1:22 error 5023", "far/f.ts:1:7 error 6133", "scripts/s.ts outside"];
     let broken = [&["app/a.ts:2:14 error 2322"], &old[..]].concat();
     let mut server = bench.start();
@@ -51,16 +52,19 @@ async fn typescript_follows_its_configs(tool: Tool) {
     server.stop().await;
 }
 
+#[needs(TypeScript7)]
 #[tokio::test]
 async fn typescript_7_follows_its_configs() {
     typescript_follows_its_configs(Tool::TypeScript7).await;
 }
 
+#[needs(TypeScript6)]
 #[tokio::test]
 async fn typescript_6_follows_its_configs() {
     typescript_follows_its_configs(Tool::TypeScript6).await;
 }
 
+#[needs(TypeScript6Node20)]
 #[tokio::test]
 async fn typescript_6_without_a_client_watcher_follows_its_configs() {
     typescript_follows_its_configs(Tool::TypeScript6Node20).await;
@@ -80,7 +84,7 @@ async fn pyright_follows_its_config(tool: Tool, choice: &str) {
         ("lib.py", "n = 1\n"),
         ("src/tide.py", "t = 1\n"),
     ];
-    let Some(mut bench) = bench(tool, choice, &files) else { return };
+    let mut bench = bench(tool, choice, &files);
     let old = [
         "app/a.py:3:8 warning reportMissingImports",
         "app/b_old.py outside",
@@ -108,22 +112,23 @@ async fn pyright_follows_its_config(tool: Tool, choice: &str) {
     server.stop().await;
 }
 
+#[needs(Pyright)]
 #[tokio::test]
 async fn pyright_follows_its_own_config() {
     pyright_follows_its_config(Tool::Pyright, "languages.python.server = \"pyright\"").await;
 }
 
+#[needs(Basedpyright)]
 #[tokio::test]
 async fn basedpyright_reads_pyrights_config_as_pyright_does() {
     pyright_follows_its_config(Tool::Basedpyright, "languages.python.server = \"basedpyright\"").await;
 }
 
+#[needs(Pyright)]
 #[tokio::test]
 async fn pyright_forgets_an_error_that_a_question_made_it_evaluate_again() {
     let files = [("a.py", "v = 1\n"), ("b.py", "from a import v\nt: str = v\n"), ("c.py", "")];
-    let Some(mut bench) = bench(Tool::Pyright, "languages.python.server = \"pyright\"", &files) else {
-        return;
-    };
+    let mut bench = bench(Tool::Pyright, "languages.python.server = \"pyright\"", &files);
     let mut server = bench.start();
     assert_eq!(bench.observe(&mut server).await.unwrap(), ["b.py:2:10 error reportAssignmentType"]);
     bench.write("c.py", "\n");
@@ -134,9 +139,10 @@ async fn pyright_forgets_an_error_that_a_question_made_it_evaluate_again() {
     server.stop().await;
 }
 
+#[needs(Ty)]
 #[tokio::test]
 async fn ty_finds_a_new_package_and_stops_at_a_wrong_config() {
-    let Some(mut bench) = bench(Tool::Ty, "", &[("ty.toml", ""), ("a.py", "import dice\n")]) else { return };
+    let mut bench = bench(Tool::Ty, "", &[("ty.toml", ""), ("a.py", "import dice\n")]);
     let mut server = bench.start();
     assert_eq!(bench.observe(&mut server).await.unwrap(), ["a.py:1:8 error import-not-found"]);
     bench.write("dice/__init__.py", "");
@@ -149,6 +155,7 @@ async fn ty_finds_a_new_package_and_stops_at_a_wrong_config() {
     server.stop().await;
 }
 
+#[needs(Go)]
 #[tokio::test]
 async fn gopls_leaves_out_what_the_build_does_and_a_failed_load_is_a_gap() {
     let wrong = "package a\n\nvar V int = \"\"\n";
@@ -159,7 +166,7 @@ async fn gopls_leaves_out_what_the_build_does_and_a_failed_load_is_a_gap() {
         ("tagged.go", &tagged),
         ("testdata/t.go", wrong),
     ];
-    let Some(mut bench) = bench(Tool::Go, "", &files) else { return };
+    let mut bench = bench(Tool::Go, "", &files);
     let mut server = bench.start();
     let found = bench.observe(&mut server).await.unwrap();
     assert_eq!(found, ["a.go:3:13 error IncompatibleAssign", "tagged.go outside", "testdata/t.go outside"]);
@@ -168,11 +175,12 @@ async fn gopls_leaves_out_what_the_build_does_and_a_failed_load_is_a_gap() {
     server.stop().await;
 }
 
+#[needs(Clangd)]
 #[tokio::test]
 async fn clangd_keeps_the_error_of_an_included_source_that_the_database_does_not_name() {
     let wrong = "int depth = undefined_name;\n";
     let files = [("main.c", "#include \"part.c\"\n"), ("part.c", wrong), ("unused.c", wrong)];
-    let Some(mut bench) = bench(Tool::Clangd, "", &files) else { return };
+    let mut bench = bench(Tool::Clangd, "", &files);
     let database = json!([{"directory": bench.root, "file": "main.c", "arguments": ["cc", "-c", "main.c"]}]);
     bench.write("compile_commands.json", &database.to_string());
     let mut server = bench.start();
@@ -183,12 +191,11 @@ async fn clangd_keeps_the_error_of_an_included_source_that_the_database_does_not
     server.stop().await;
 }
 
+#[needs(Pyright)]
 #[tokio::test]
 async fn a_config_that_only_another_checker_reads_is_outside() {
     let files = [("a.py", ""), ("pyrightconfig.json", "{}"), ("ty.toml", "")];
-    let Some(mut bench) = bench(Tool::Pyright, "languages.python.server = \"pyright\"", &files) else {
-        return;
-    };
+    let mut bench = bench(Tool::Pyright, "languages.python.server = \"pyright\"", &files);
     let mut server = bench.start();
     assert_eq!(bench.observe(&mut server).await.unwrap(), ["ty.toml outside"]);
     bench.write("pyrightconfig.json", "{\n\n]");
