@@ -1,17 +1,18 @@
 //! Turns a server's diagnostics into ours. One that cannot be read fails the whole list.
 
 use camino::Utf8Path;
+use lsp_types::{DiagnosticSeverity, Message};
 use lspsteer_core::{Diagnostic, Lines, Position, Range, Severity};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Habits;
 
-/// The fields that we need, in every form that the protocol allows.
+/// Only the fields that we need, since an odd one among the rest would cost the whole list.
 #[derive(Deserialize)]
 struct Sent {
     range: lsp_types::Range,
-    severity: Option<u8>,
+    severity: Option<DiagnosticSeverity>,
     #[serde(default)]
     code: Value,
     source: Option<String>,
@@ -19,13 +20,6 @@ struct Sent {
     /// Ours: set by a signal that asks for parse errors apart.
     #[serde(default, rename = "isSyntax")]
     is_syntax: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Message {
-    Text(String),
-    Markup { value: String },
 }
 
 /// Errors and warnings, in order, without copies.
@@ -48,11 +42,11 @@ pub(crate) fn convert(
             _ => String::new(),
         };
         let severity = match sent.severity {
-            Some(2) if !lists(&habits.error_codes, &code) => Severity::Warning,
-            Some(3 | 4) => continue,
+            Some(DiagnosticSeverity::Warning) if !lists(&habits.error_codes, &code) => Severity::Warning,
+            Some(DiagnosticSeverity::Information | DiagnosticSeverity::Hint) => continue,
             _ => Severity::Error,
         };
-        let (Message::Text(message) | Message::Markup { value: message }) = sent.message;
+        let message = text_of(&sent.message);
         let is_syntax = sent.is_syntax
             || lists(&habits.syntax_codes, &code)
             || sent.source.is_some_and(|source| habits.syntax_sources.contains(&source))
@@ -62,13 +56,20 @@ pub(crate) fn convert(
             severity,
             source: habits.source().to_owned(),
             code,
-            message: without_root(&message, root),
+            message: without_root(message, root),
             is_syntax: is_syntax && severity == Severity::Error,
         });
     }
     diagnostics.sort();
     diagnostics.dedup();
     Ok(diagnostics)
+}
+
+pub(crate) fn text_of(message: &Message) -> &str {
+    match message {
+        Message::String(text) => text,
+        Message::MarkupContent(content) => &content.value,
+    }
 }
 
 /// An error in a config, which has a place but no extent.

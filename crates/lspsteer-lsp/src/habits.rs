@@ -29,6 +29,8 @@ pub struct Habits {
     pub diagnostic_columns: Option<Columns>,
     /// Built-in functions whose signatures a note leaves out: every reader knows them, and asking is slow.
     pub slow_callees: Vec<String>,
+    /// A quick fix that inserts one of these only silences the error, so a note never names it.
+    pub suppression_marks: Vec<String>,
 
     /// The name before each code. By default, the server's.
     pub source: Option<String>,

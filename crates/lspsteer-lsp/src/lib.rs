@@ -7,15 +7,17 @@ mod ask;
 mod diagnostic;
 mod habits;
 mod position;
+mod reply;
 mod session;
 mod signal;
 mod transport;
 pub mod uri;
 
-pub use ask::{Asker, Fix, FixSource, items};
+pub use ask::{Asker, Fix, FixSource};
 pub use diagnostic::without_root;
 pub use habits::Habits;
 pub use position::{Columns, unicode_line_starts};
+pub use reply::items;
 pub use session::{Document, Documents, Load, Opening, Session, Sources};
 pub use signal::{Answer, Answers, BATCH, Signal, all_missing, all_outside, pipelined};
 pub use transport::{Connection, Progress, Push, RequestError, Sender, SideChannel, State};

@@ -39,6 +39,8 @@ pub(crate) struct Definition {
 struct Entries {
     languages: BTreeMap<String, Language>,
     profiles: BTreeMap<String, Profile>,
+    /// What a server of the user's own starts from.
+    every_server: Profile,
 }
 
 static BUILT_IN: LazyLock<Entries> = LazyLock::new(|| {
@@ -114,20 +116,22 @@ fn parse(text: &str) -> anyhow::Result<Entries> {
     struct File {
         languages: BTreeMap<String, Language>,
         servers: BTreeMap<String, Map<String, Value>>,
+        every_server: Map<String, Value>,
     }
-    let File { mut languages, servers } = toml::from_str(text)?;
+    let File { mut languages, servers, every_server } = toml::from_str(text)?;
     languages.iter_mut().for_each(|(name, language)| language.name.clone_from(name));
     let mut profiles = BTreeMap::new();
     for (name, entry) in &servers {
         // `like` names an entry to start from.
-        let mut fields =
-            entry.get("like").and_then(|like| servers.get(like.as_str()?)).cloned().unwrap_or_default();
+        let like = entry.get("like").and_then(|like| servers.get(like.as_str()?));
+        let mut fields = every_server.clone();
+        profile::merge(&mut fields, like.cloned().unwrap_or_default());
         profile::merge(&mut fields, entry.clone());
         fields.remove("like");
         profiles
             .insert(name.clone(), Profile { name: name.clone(), ..serde_json::from_value(fields.into())? });
     }
-    Ok(Entries { languages, profiles })
+    Ok(Entries { languages, profiles, every_server: serde_json::from_value(every_server.into())? })
 }
 
 /// The language, with the files of the one that it imports among its inputs.

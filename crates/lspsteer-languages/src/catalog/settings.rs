@@ -33,8 +33,12 @@ pub(super) fn apply(entries: &mut Entries, settings: &Settings) -> Result<(), Pr
             program: name.clone(),
             push_settings: true,
             signal: Some(Signal::Pull),
-            habits: Habits { pull_needs_open: true, opens_changed_files: true, ..Habits::default() },
-            ..Profile::default()
+            habits: Habits {
+                pull_needs_open: true,
+                opens_changed_files: true,
+                ..entries.every_server.habits.clone()
+            },
+            ..entries.every_server.clone()
         });
         change_profile(profile, server)?;
         attach_to_language(&mut entries.languages, name, server)?;

@@ -1,12 +1,11 @@
 //! Asks shims and proxies what they run, since their files do not tell. Answers are kept for a while.
 
 use std::collections::HashMap;
-use std::io::Read;
-use std::process::{Command, Stdio};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
+use lspsteer_os::Command;
 
 use super::Search;
 use super::programs::stamp;
@@ -41,25 +40,25 @@ impl Search<'_> {
     }
 
     fn run(&self, program: &Utf8Path, arguments: &[&str], variables: &[(&str, &str)]) -> Option<String> {
-        let folder = self.folder();
-        let mut child = Command::new(program)
-            .args(arguments)
-            .env_clear()
-            .envs(&self.environment.0)
-            .envs(variables.iter().copied())
-            .current_dir(folder.ancestors().find(|above| above.is_dir())?)
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .ok()?;
-        let (sender, receiver) = mpsc::channel();
-        let stdout = child.stdout.take()?;
-        std::thread::spawn(move || sender.send(std::io::read_to_string(stdout.take(4096))));
-        let output = receiver.recv_timeout(ASK_TIME).ok().and_then(Result::ok);
-        let _ = child.kill();
-        let _ = child.wait();
-        output.filter(|output| !output.trim().is_empty())
+        let mut command = Command {
+            program: program.to_owned(),
+            arguments: arguments.iter().map(ToString::to_string).collect(),
+            environment: self.environment.0.clone(),
+            folder: self.folder().ancestors().find(|above| above.is_dir())?.to_owned(),
+            ..Command::default()
+        };
+        command
+            .environment
+            .extend(variables.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+        // The caller may be inside a runtime, or outside any, so this one has a thread of its own.
+        let runner = std::thread::spawn(move || {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
+            runtime
+                .block_on(async { tokio::time::timeout(ASK_TIME, lspsteer_os::output(&command, drop)).await })
+                .ok()?
+                .ok()
+        });
+        Some(runner.join().ok()??.stdout).filter(|printed| !printed.trim().is_empty())
     }
 }
 

@@ -56,8 +56,7 @@ impl Server<Gopls> {
                 && is_matched(&self.layout, file)
         });
         let files = Vec::from_iter(file.map(|file| self.session.uri(file)));
-        let command = json!({"command": "gopls.diagnose_files", "arguments": [{"Files": files}]});
-        self.session.request("workspace/executeCommand", command).await.map(drop)
+        self.session.execute_command("gopls.diagnose_files", vec![json!({"Files": files})]).await.map(drop)
     }
 
     /// After a failed load, gopls gives empty lists all the same.

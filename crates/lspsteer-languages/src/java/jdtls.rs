@@ -64,9 +64,8 @@ impl Backend for Server<Jdtls> {
 
 impl Server<Jdtls> {
     async fn refresh(&self, file: &RelPath) -> Result<Value, RequestError> {
-        let arguments = json!([self.session.uri(file), "thisFile", false]);
-        let command = json!({"command": "java.project.refreshDiagnostics", "arguments": arguments});
-        self.session.request("workspace/executeCommand", command).await
+        let arguments = vec![self.session.uri(file).into(), "thisFile".into(), false.into()];
+        self.session.execute_command("java.project.refreshDiagnostics", arguments).await
     }
 
     /// jdtls pushes an open file's diagnostics before it replies to this command.

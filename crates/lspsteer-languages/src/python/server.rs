@@ -6,7 +6,6 @@ use std::sync::Arc;
 use lspsteer_checker::async_trait;
 use lspsteer_core::{Change, ChangeKind, Diagnostic, Gap, Lines, Position, RelPath};
 use lspsteer_lsp::{Answer, Answers, BATCH, Signal, all_outside};
-use serde_json::json;
 
 use super::keys::{ConfigFormat, Keys};
 use super::plan::Setup;
@@ -134,9 +133,8 @@ impl Server<PythonServer> {
             Some(source) => {
                 // Any request about a file waits until the config is loaded.
                 self.session.documents.open_only(std::slice::from_ref(&source));
-                let params = json!({"textDocument": {"uri": self.session.uri(&source)}});
-                let symbols = self.session.request("textDocument/documentSymbol", params).await;
-                if let Answer::Missing(gap) = self.session.answer_of(symbols.map(Answer::Sent))? {
+                let loaded = self.session.await_file(&source).await.map(|()| Answer::Found(Vec::new()));
+                if let Answer::Missing(gap) = self.session.answer_of(loaded)? {
                     return Ok(Answer::Missing(gap));
                 }
                 self.logged_errors("Config ")

@@ -98,7 +98,13 @@ impl Server<TypeScriptServer> {
     /// own watcher lags. It can read a file again, but takes a restart to notice a new or deleted one.
     pub(super) fn is_unwatched_tsserver(&self) -> bool {
         self.state.flavor == Flavor::Tsserver
-            && self.session.connection.state().registration("workspace/didChangeWatchedFiles").is_none()
+            && self
+                .session
+                .connection
+                .state()
+                .registrations("workspace/didChangeWatchedFiles")
+                .next()
+                .is_none()
     }
 
     /// Waits until tsserver has done what it was asked before. It asks to watch a file only after it has read
@@ -110,7 +116,7 @@ impl Server<TypeScriptServer> {
     pub(super) async fn reload_changed_files(&self) -> Result<(), Gap> {
         for Change { path, kind } in &self.unsettled {
             if *kind == ChangeKind::Modified && !self.session.documents.open.contains_key(path) {
-                match send(&self.session, json!(["reload", {"file": path.to_absolute(&self.session.root)}]))
+                match send(&self.session, "reload", json!({"file": path.to_absolute(&self.session.root)}))
                     .await
                 {
                     // It has not read the file yet.
@@ -170,13 +176,12 @@ pub(super) async fn fixes(session: &Session, file: &RelPath, diagnostic: &Diagno
 }
 
 async fn body(session: &Session, command: &str, arguments: Value) -> Result<Value, RequestError> {
-    let mut reply = send(session, json!([command, arguments])).await?;
+    let mut reply = send(session, command, arguments).await?;
     reply.get_mut("body").map(Value::take).ok_or(RequestError::Undecodable)
 }
 
-async fn send(session: &Session, arguments: Value) -> Result<Value, RequestError> {
-    let command = json!({"command": "typescript.tsserverRequest", "arguments": arguments});
-    session.request("workspace/executeCommand", command).await
+async fn send(session: &Session, command: &str, arguments: Value) -> Result<Value, RequestError> {
+    session.execute_command("typescript.tsserverRequest", vec![command.into(), arguments]).await
 }
 
 /// A field that is missing stays missing, so that decoding fails later.

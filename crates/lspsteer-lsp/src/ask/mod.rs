@@ -1,6 +1,6 @@
 //! Questions about code: the types at an error, and look-ups by position.
 //!
-//! Replies are read field by field, so that one odd item costs that item and not the answer. No
+//! Replies are read item by item, so that one odd item costs that item and not the answer. No
 //! question runs a server's command, since a command may write files or start programs.
 
 mod completions;
@@ -15,11 +15,11 @@ mod text;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use lsp_types::{Request, TextDocumentPositionParams};
 use lspsteer_checker::{Action, AskError, Asked, Relation};
 use lspsteer_core::lookup::{File, Location};
-use lspsteer_core::{Gap, Lines, Position, Range, RelPath, View, quote};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use lspsteer_core::{Gap, Lines, Position, RelPath, View, quote};
+use serde_json::Value;
 
 use crate::transport::RequestError;
 use crate::{Session, uri};
@@ -62,14 +62,14 @@ impl Session {
 }
 
 impl Asker<'_> {
-    async fn request(&self, method: &str, params: Value) -> Asked<Value> {
-        let name = &self.session.habits.name;
+    async fn request<R: Request>(&self, params: R::Params) -> Asked<Value> {
+        let (name, method) = (&self.session.habits.name, R::METHOD.as_str());
         // Some servers never answer a method that they do not know.
         let feature = FEATURES.iter().find(|(gated, _)| *gated == method);
         if feature.is_some_and(|(_, pointer)| self.session.capability(pointer, method).is_none()) {
             return Err(AskError::Unsupported(name.clone()));
         }
-        self.session.request(method, params).await.map_err(|error| match error {
+        self.session.connection.call::<R>(params).await.map_err(|error| match error {
             error if error.is_method_not_found() => AskError::Unsupported(name.to_owned()),
             RequestError::Closed(gap) => AskError::Gap(gap),
             RequestError::Refused { message, .. } => {
@@ -81,13 +81,9 @@ impl Asker<'_> {
         })
     }
 
-    async fn request_at(&self, method: &str, path: &RelPath, position: Position) -> Asked<Value> {
-        self.request(method, self.at(path, position)).await
-    }
-
-    fn at(&self, path: &RelPath, position: Position) -> Value {
+    fn at(&self, path: &RelPath, position: Position) -> TextDocumentPositionParams {
         let position = self.session.to_lsp(&self.lines(path), position);
-        json!({"textDocument": {"uri": self.session.uri(path)}, "position": position})
+        TextDocumentPositionParams { text_document: self.session.documents.identifier(path), position }
     }
 
     fn text(&self, path: &RelPath) -> &str {
@@ -98,15 +94,11 @@ impl Asker<'_> {
         Lines::new(self.text(path))
     }
 
-    fn range(&self, lines: &Lines<'_>, range: &Value) -> Option<Range> {
-        Some(self.session.to_core(lines, lsp_types::Range::deserialize(range).ok()?))
-    }
-
-    fn location(&self, uri: &Value, range: &Value) -> Option<Location> {
-        let uri = uri.as_str()?;
+    fn location(&self, uri: &lsp_types::Uri, range: lsp_types::Range) -> Location {
+        let uri = uri.as_ref();
         let mut files = self.files.lock().unwrap_or_else(PoisonError::into_inner);
         let (file, text) = files.entry(uri.to_owned()).or_insert_with(|| self.read(uri)).clone();
-        Some(Location { range: self.range(&Lines::new(&text), range)?, file, text })
+        Location { range: self.session.to_core(&Lines::new(&text), range), file, text }
     }
 
     fn read(&self, uri: &str) -> (File, Arc<str>) {
@@ -122,21 +114,8 @@ impl Asker<'_> {
     }
 }
 
-/// The items of a reply that may be a list, one item or null.
-pub fn items(reply: &Value) -> &[Value] {
-    match reply {
-        Value::Array(items) => items,
-        Value::Null => &[],
-        item => std::slice::from_ref(item),
-    }
-}
-
-fn string(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
 /// The name of a protocol's numbered kind, from a list that starts at 1.
-fn kind_name(names: &'static str, number: &Value) -> &'static str {
-    let index = number.as_u64().and_then(|number| usize::try_from(number).ok()?.checked_sub(1));
-    index.and_then(|index| names.split(' ').nth(index)).unwrap_or("")
+fn kind_name(names: &'static str, kind: Option<impl Into<u32>>) -> &'static str {
+    let index = kind.and_then(|kind| kind.into().checked_sub(1));
+    index.and_then(|index| names.split(' ').nth(index as usize)).unwrap_or("")
 }

@@ -10,8 +10,6 @@ use crate::Session;
 /// What the title of such a fix says.
 const CLEAR_FIXES: &[&str] = &["import", "include", "spelling", "similar name", "did you mean", "await"];
 const UNWANTED_FIXES: &[&str] = &["ignore", "disable", "suppress", "remove", "delete", "organize", "all"];
-const SUPPRESSIONS: &[&str] =
-    &["@ts-", ": ignore", "noqa", "allow(", "NOLINT", "@diagnostic", "SuppressWarnings"];
 
 /// Gives the quick fixes for a diagnostic.
 pub type FixSource = for<'a> fn(&'a Session, &'a RelPath, &'a Diagnostic) -> BoxFuture<'a, Option<Vec<Fix>>>;
@@ -32,7 +30,7 @@ impl Asker<'_> {
             Some(source) => source(self.session, path, diagnostic).await?,
             None => self.fixes_from_actions(path, diagnostic).await?,
         };
-        fixes.retain(Fix::is_clear);
+        fixes.retain(|fix| fix.is_clear(&self.session.habits.suppression_marks));
         if fixes.len() > 1 {
             fixes.retain(|fix| fix.is_preferred);
         }
@@ -52,11 +50,11 @@ impl Asker<'_> {
 }
 
 impl Fix {
-    fn is_clear(&self) -> bool {
+    fn is_clear(&self, suppression_marks: &[String]) -> bool {
         let title = self.title.to_lowercase();
         let opening = title.split(['\'', '"', '`']).next().unwrap_or_default();
         CLEAR_FIXES.iter().any(|phrase| words::mentions(&title, phrase))
             && !UNWANTED_FIXES.iter().any(|word| words::mentions(opening, word))
-            && !SUPPRESSIONS.iter().any(|mark| self.inserted_text.contains(mark))
+            && !suppression_marks.iter().any(|mark| self.inserted_text.contains(mark))
     }
 }

@@ -1,32 +1,52 @@
 //! What we tell a server that we can do.
 
 use camino::Utf8Path;
+use lsp_types::{
+    ClientCapabilities, ClientInfo, InitializeParams, RootPath, WorkspaceFolder, WorkspaceFolders,
+    WorkspaceFoldersInitializeParams,
+};
 use serde_json::{Map, Value, json};
 
 use crate::uri;
 
-/// The parameters of `initialize`. With our process id, a server can exit if we are killed.
+/// With our process id, a server can exit if we are killed.
+#[expect(deprecated, reason = "servers that know no workspace folders read the root's path or URI")]
 pub(super) fn initialize_params(
     workspace: &Utf8Path,
     options: Value,
     experimental: &Map<String, Value>,
-) -> Value {
-    let uri = uri::from_path(workspace);
-    json!({
-        "processId": std::process::id(),
-        "clientInfo": {"name": "lspsteer", "version": env!("CARGO_PKG_VERSION")},
-        "locale": "en",
-        "rootPath": workspace,
-        "rootUri": uri,
-        "workspaceFolders": [{"uri": uri, "name": workspace.file_name().unwrap_or("root")}],
-        "initializationOptions": options,
-        "capabilities": {
-            "general": {"positionEncodings": ["utf-16"]},
-            "window": {"workDoneProgress": true},
-            "workspace": workspace_capabilities(),
-            "textDocument": document_capabilities(),
-            "experimental": experimental,
+) -> InitializeParams {
+    let uri = lsp_types::Uri::from(uri::from_path(workspace));
+    let folder =
+        WorkspaceFolder { uri: uri.clone(), name: workspace.file_name().unwrap_or("root").to_owned() };
+    InitializeParams {
+        process_id: std::process::id().try_into().ok(),
+        client_info: Some(ClientInfo {
+            name: "lspsteer".into(),
+            version: Some(env!("CARGO_PKG_VERSION").into()),
+        }),
+        locale: Some("en".into()),
+        root_path: Some(RootPath::String(workspace.to_string())),
+        root_uri: Some(uri),
+        initialization_options: Some(options),
+        capabilities: ClientCapabilities {
+            experimental: Some(experimental.clone().into()),
+            ..serde_json::from_value(capabilities()).expect("the capabilities are checked by a test")
         },
+        workspace_folders_initialize_params: WorkspaceFoldersInitializeParams {
+            workspace_folders: Some(WorkspaceFolders::WorkspaceFolderList(vec![folder])),
+        },
+        ..InitializeParams::default()
+    }
+}
+
+/// As JSON, which is far shorter than the nested types.
+fn capabilities() -> Value {
+    json!({
+        "general": {"positionEncodings": ["utf-16"]},
+        "window": {"workDoneProgress": true},
+        "workspace": workspace_capabilities(),
+        "textDocument": document_capabilities(),
     })
 }
 
@@ -73,4 +93,15 @@ fn document_capabilities() -> Value {
             "resolveSupport": {"properties": ["edit"]},
         },
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_protocol_knows_every_capability() {
+        let typed: ClientCapabilities = serde_json::from_value(capabilities()).unwrap();
+        assert_eq!(json!(typed), capabilities());
+    }
 }

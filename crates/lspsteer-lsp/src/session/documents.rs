@@ -6,8 +6,14 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
+use lsp_types::{
+    DidChangeTextDocumentNotification, DidChangeTextDocumentParams, DidChangeWatchedFilesNotification,
+    DidChangeWatchedFilesParams, DidCloseTextDocumentNotification, DidCloseTextDocumentParams,
+    DidOpenTextDocumentNotification, DidOpenTextDocumentParams, DidSaveTextDocumentNotification,
+    DidSaveTextDocumentParams, FileChangeType, FileEvent, TextDocumentContentChangeWholeDocument,
+    TextDocumentIdentifier, TextDocumentItem, VersionedTextDocumentIdentifier,
+};
 use lspsteer_core::{Change, ChangeKind, RelPath, Snapshot, View, without_bom};
-use serde_json::{Value, json};
 
 use crate::Habits;
 use crate::position::UNICODE_LINE_ENDS;
@@ -35,16 +41,16 @@ pub struct Documents {
     pub view: View,
     pub open: BTreeMap<RelPath, Document>,
     /// One counter for versions and uses, so that no version is ever used twice.
-    clock: i64,
+    clock: i32,
 }
 
 pub struct Document {
     pub text: Arc<str>,
-    pub version: i64,
+    pub version: i32,
     /// It stays open for as long as it exists.
     is_kept: bool,
     was_changed: bool,
-    last_used: i64,
+    last_used: i32,
 }
 
 impl Documents {
@@ -141,6 +147,10 @@ impl Documents {
         uri::from_path(&path.to_absolute(&self.root))
     }
 
+    pub(crate) fn identifier(&self, path: &RelPath) -> TextDocumentIdentifier {
+        TextDocumentIdentifier { uri: self.uri(path).into() }
+    }
+
     /// Opens a file with the text that the server may have read, then changes it. Pyright 1.1.414 does not
     /// recheck importers when a file is opened with other text than it has read, but does after a change.
     fn open_from(&mut self, path: &RelPath, known: Option<&Arc<str>>) {
@@ -149,12 +159,11 @@ impl Documents {
             document.last_used = self.clock;
             return;
         }
-        let language = self.sources.language_id(path);
-        let (Some(language), Some(text)) = (language, self.view.text(path).cloned()) else { return };
+        let is_source = self.sources.language_id(path).is_some();
+        let Some(text) = self.view.text(path).filter(|_| is_source).cloned() else { return };
         let known = known.cloned().unwrap_or_else(|| "".into());
         let version = self.clock;
-        self.connection
-            .notify("textDocument/didOpen", open_params(&self.uri(path), Some(language), version, &known));
+        self.send_open(path, &known);
         let is_current = known == text;
         self.open.insert(
             path.clone(),
@@ -167,26 +176,31 @@ impl Documents {
 
     fn change(&mut self, path: &RelPath, text: Arc<str>) {
         self.clock += 1;
-        let uri = self.uri(path);
-        let Some(document) = self.open.get_mut(path) else { return };
+        let Some(old) = self.open.get(path) else { return };
+        let (text_document, sent) = (self.identifier(path), || without_bom(&text).to_owned());
         if self.habits.sends_text_by_save {
-            let params = json!({"textDocument": {"uri": uri}, "text": without_bom(&text)});
-            self.connection.notify("textDocument/didSave", params);
-        } else if self.habits.has_unicode_line_ends && document.text.contains(UNICODE_LINE_ENDS) {
-            self.connection.notify("textDocument/didClose", json!({"textDocument": {"uri": uri}}));
-            let language = self.sources.language_id(path);
-            self.connection.notify("textDocument/didOpen", open_params(&uri, language, self.clock, &text));
+            let params = DidSaveTextDocumentParams { text_document, text: Some(sent()) };
+            self.connection.notify::<DidSaveTextDocumentNotification>(params);
+        } else if self.habits.has_unicode_line_ends && old.text.contains(UNICODE_LINE_ENDS) {
+            self.send_close(path);
+            self.send_open(path, &text);
         } else {
-            let params = json!({"textDocument": {"uri": uri, "version": self.clock}, "contentChanges": [{"text": without_bom(&text)}]});
-            self.connection.notify("textDocument/didChange", params);
+            self.connection.notify::<DidChangeTextDocumentNotification>(DidChangeTextDocumentParams {
+                text_document: VersionedTextDocumentIdentifier {
+                    version: self.clock,
+                    text_document_identifier: text_document,
+                },
+                content_changes: vec![TextDocumentContentChangeWholeDocument { text: sent() }.into()],
+            });
         }
+        let Some(document) = self.open.get_mut(path) else { return };
         document.was_changed |= document.text != text;
         (document.text, document.version) = (text, self.clock);
     }
 
     fn close(&mut self, path: &RelPath) {
         let Some(document) = self.open.remove(path) else { return };
-        self.connection.notify("textDocument/didClose", json!({"textDocument": {"uri": self.uri(path)}}));
+        self.send_close(path);
         // Servers ignore events for open files, and not all of them read a file again when it is closed.
         if document.was_changed {
             let kind = if self.view.disk.contains(path) { ChangeKind::Modified } else { ChangeKind::Deleted };
@@ -197,21 +211,33 @@ impl Documents {
     fn announce(&self, changes: &[Change]) {
         let event = |change: &Change| {
             let kind = match change.kind {
-                ChangeKind::Created => 1,
-                ChangeKind::Modified => 2,
-                ChangeKind::Deleted => 3,
+                ChangeKind::Created => FileChangeType::Created,
+                ChangeKind::Modified => FileChangeType::Changed,
+                ChangeKind::Deleted => FileChangeType::Deleted,
             };
-            json!({"uri": self.uri(&change.path), "type": kind})
+            FileEvent { uri: self.uri(&change.path).into(), kind }
         };
         if !changes.is_empty() {
-            let events: Vec<_> = changes.iter().map(event).collect();
-            self.connection.notify("workspace/didChangeWatchedFiles", json!({"changes": events}));
+            let params = DidChangeWatchedFilesParams { changes: changes.iter().map(event).collect() };
+            self.connection.notify::<DidChangeWatchedFilesNotification>(params);
         }
     }
-}
 
-fn open_params(uri: &str, language: Option<&str>, version: i64, text: &str) -> Value {
-    json!({"textDocument": {"uri": uri, "languageId": language, "version": version, "text": without_bom(text)}})
+    fn send_open(&self, path: &RelPath, text: &str) {
+        let text_document = TextDocumentItem {
+            uri: self.uri(path).into(),
+            language_id: self.sources.language_id(path).unwrap_or_default().to_owned().into(),
+            version: self.clock,
+            text: without_bom(text).to_owned(),
+        };
+        self.connection
+            .notify::<DidOpenTextDocumentNotification>(DidOpenTextDocumentParams { text_document });
+    }
+
+    fn send_close(&self, path: &RelPath) {
+        let params = DidCloseTextDocumentParams { text_document: self.identifier(path) };
+        self.connection.notify::<DidCloseTextDocumentNotification>(params);
+    }
 }
 
 /// The folders that came or went with these files, outermost first.

@@ -1,7 +1,8 @@
 //! Signals that end with the reply to `textDocument/diagnostic`.
 
+use lsp_types::{DocumentDiagnosticParams, DocumentDiagnosticRequest};
 use lspsteer_core::{Change, Gap, RelPath};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Answer, Answers, Signal, pipelined};
 use crate::Session;
@@ -37,7 +38,14 @@ impl Session {
     }
 
     async fn pull(&self, file: &RelPath) -> Result<Value, RequestError> {
-        self.request("textDocument/diagnostic", json!({"textDocument": {"uri": self.uri(file)}})).await
+        let params = DocumentDiagnosticParams {
+            text_document: self.documents.identifier(file),
+            identifier: None,
+            previous_result_id: None,
+            work_done_progress_params: Default::default(),
+            partial_result_params: Default::default(),
+        };
+        self.connection.call::<DocumentDiagnosticRequest>(params).await
     }
 
     /// svelteserver 0.18.8 shows importers an edited component up to a second late, unless it is pulled.

@@ -91,6 +91,6 @@ impl Session {
     }
 
     fn version_of(&self, file: &RelPath) -> Option<i64> {
-        self.documents.open.get(file).map(|document| document.version)
+        self.documents.open.get(file).map(|document| document.version.into())
     }
 }

@@ -11,6 +11,7 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use lsp_types::{CancelNotification, CancelParams, Id, Notification, Request};
 use lspsteer_core::{Gap, GapKind, quote};
 use serde_json::{Value, json};
 use tokio::sync::{Notify, mpsc, oneshot};
@@ -48,7 +49,7 @@ pub enum RequestError {
 /// Cancels a request whose future is dropped before the reply.
 struct InFlight<'a> {
     connection: &'a Connection,
-    id: u64,
+    id: i32,
 }
 
 impl RequestError {
@@ -75,7 +76,12 @@ impl Connection {
         (Self(Arc::new(shared)), frames)
     }
 
-    /// Sends a request, and again for as long as the server cancels it.
+    /// The reply is left for the caller to read as leniently as it must.
+    pub(crate) async fn call<R: Request>(&self, params: R::Params) -> Result<Value, RequestError> {
+        self.request(R::METHOD.as_str(), json!(params)).await
+    }
+
+    /// Sends a request of any method, and again for as long as the server cancels it.
     pub async fn request(&self, method: &str, params: Value) -> Result<Value, RequestError> {
         let mut pause = Duration::from_millis(1);
         loop {
@@ -87,8 +93,8 @@ impl Connection {
         }
     }
 
-    pub fn notify(&self, method: &str, params: Value) {
-        self.send(&mut self.state(), &envelope(None, method, params));
+    pub(crate) fn notify<N: Notification>(&self, params: N::Params) {
+        self.send(&mut self.state(), &notification::<N>(params));
     }
 
     /// The first value that `probe` gives. It is asked again after each message.
@@ -191,12 +197,17 @@ impl Drop for InFlight<'_> {
     fn drop(&mut self) {
         let mut state = self.connection.state();
         if state.pending.remove(&self.id).is_some() {
-            self.connection.send(&mut state, &envelope(None, "$/cancelRequest", json!({"id": self.id})));
+            let cancel = CancelParams { id: Id::Int(self.id) };
+            self.connection.send(&mut state, &notification::<CancelNotification>(cancel));
         }
     }
 }
 
-fn envelope(id: Option<u64>, method: &str, params: Value) -> Value {
+fn notification<N: Notification>(params: N::Params) -> Value {
+    envelope(None, N::METHOD.as_str(), json!(params))
+}
+
+fn envelope(id: Option<i32>, method: &str, params: Value) -> Value {
     let mut message = json!({"jsonrpc": "2.0", "method": method});
     if let Some(id) = id {
         message["id"] = id.into();

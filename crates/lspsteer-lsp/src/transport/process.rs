@@ -4,6 +4,10 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use camino::Utf8Path;
+use lsp_types::{
+    DidChangeConfigurationNotification, DidChangeConfigurationParams, ExitNotification, InitializeParams,
+    InitializeRequest, InitializedNotification, InitializedParams, ShutdownRequest,
+};
 use lspsteer_core::quote;
 use lspsteer_os::{Child, Command};
 use serde_json::{Value, json};
@@ -21,8 +25,7 @@ const LAST_WORDS: Duration = Duration::from_millis(300);
 
 /// What we say to a new server.
 pub(crate) struct Greeting {
-    /// The parameters of `initialize`.
-    pub(crate) initialize: Value,
+    pub(crate) initialize: InitializeParams,
     pub(crate) settings: Value,
     pub(crate) push_settings: bool,
 }
@@ -62,7 +65,8 @@ impl Process {
         message_bytes: usize,
     ) -> std::io::Result<(Self, Connection)> {
         let (child, pipes) = Child::spawn(command)?;
-        let state = State::new(greeting.settings.clone(), greeting.initialize["workspaceFolders"].clone());
+        let folders = json!(greeting.initialize.workspace_folders_initialize_params.workspace_folders);
+        let state = State::new(greeting.settings.clone(), folders);
         let (connection, frames) = Connection::new(name, state, message_bytes);
 
         let mut speakers = JoinSet::new();
@@ -81,9 +85,9 @@ impl Process {
     /// Asks the server to exit, then ends its process group.
     pub(crate) async fn stop(self) {
         let has_greeted = self.connection.state().capabilities.is_some();
-        let shutdown = self.connection.request("shutdown", Value::Null);
+        let shutdown = self.connection.call::<ShutdownRequest>(());
         if has_greeted && matches!(timeout(Duration::from_millis(500), shutdown).await, Ok(Ok(_))) {
-            self.connection.notify("exit", Value::Null);
+            self.connection.notify::<ExitNotification>(());
             let _ = timeout(LAST_WORDS, self.connection.closed()).await;
         }
         let _ = self.stop.send(());
@@ -138,13 +142,15 @@ fn exit_deed(status: Option<ExitStatus>, state: &State) -> String {
 }
 
 async fn greet(connection: Connection, greeting: Greeting) {
-    let mut reply = match connection.request("initialize", greeting.initialize).await {
+    let mut reply = match connection.call::<InitializeRequest>(greeting.initialize).await {
         Ok(reply) => reply,
         Err(error) => return connection.close(connection.gap(error)),
     };
-    connection.notify("initialized", json!({}));
+    connection.notify::<InitializedNotification>(InitializedParams {});
     if greeting.push_settings {
-        connection.notify("workspace/didChangeConfiguration", json!({"settings": greeting.settings}));
+        connection.notify::<DidChangeConfigurationNotification>(DidChangeConfigurationParams {
+            settings: greeting.settings,
+        });
     }
     let capabilities = reply.get_mut("capabilities").map(Value::take).unwrap_or_default();
     connection.state().capabilities = Some(capabilities);

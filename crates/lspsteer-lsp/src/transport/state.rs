@@ -3,13 +3,19 @@
 use std::collections::{BTreeMap, HashMap};
 
 use camino::Utf8PathBuf;
+use lsp_types::{
+    ApplyWorkspaceEditResult, ConfigurationItem, LogMessageParams, LspNotificationMethod, LspRequestMethod,
+    MessageType, Registration, WorkDoneProgressBegin,
+};
 use lspsteer_core::Gap;
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::RequestError;
 use super::record::Record;
+use crate::reply::{items, readable};
 use crate::uri;
 
 pub(super) const METHOD_NOT_FOUND: i64 = -32601;
@@ -35,8 +41,8 @@ pub struct State {
 
     pub(crate) record: Record,
     pub(super) last_heard: Instant,
-    pub(super) last_id: u64,
-    pub(super) pending: HashMap<u64, oneshot::Sender<Result<Value, RequestError>>>,
+    pub(super) last_id: i32,
+    pub(super) pending: HashMap<i32, oneshot::Sender<Result<Value, RequestError>>>,
     /// Dynamic registrations by id.
     registrations: BTreeMap<String, Registration>,
     settings: Value,
@@ -54,11 +60,6 @@ pub struct Push {
 pub struct Progress {
     pub title: String,
     pub message: String,
-}
-
-struct Registration {
-    method: String,
-    options: Value,
 }
 
 impl State {
@@ -82,9 +83,11 @@ impl State {
         }
     }
 
-    /// The options with which the server registered a method.
-    pub fn registration(&self, method: &str) -> Option<&Value> {
-        Some(&self.registrations.values().find(|registration| registration.method == method)?.options)
+    /// The options of each registration of a method.
+    pub fn registrations(&self, method: &str) -> impl Iterator<Item = &Value> {
+        let registered =
+            self.registrations.values().filter(move |registration| registration.method == method);
+        registered.map(|registration| registration.register_options.as_ref().unwrap_or(&Value::Null))
     }
 
     /// Applies one message, and gives the reply that it needs.
@@ -99,7 +102,7 @@ impl State {
                 }
             }),
             (Some(Value::String(method)), None) => {
-                self.note(method, params);
+                self.note(&method, params);
                 None
             }
             (_, id) => {
@@ -118,7 +121,7 @@ impl State {
 
     fn take_reply(&mut self, id: &Value, mut message: Map<String, Value>) {
         // Some servers give our numbers back as floats or strings.
-        let id = id.as_f64().map(|id| id as u64).or_else(|| id.as_str()?.parse().ok());
+        let id = id.as_f64().map(|id| id as i32).or_else(|| id.as_str()?.parse().ok());
         let Some(waiter) = id.and_then(|id| self.pending.remove(&id)) else { return };
         let reply = match message.remove("error").filter(|error| !error.is_null()) {
             None => Ok(message.remove("result").unwrap_or_default()),
@@ -135,52 +138,59 @@ impl State {
     }
 
     fn answer(&mut self, method: &str, params: Value) -> Option<Value> {
-        let list = |key: &str| params[key].as_array().into_iter().flatten();
-        match method {
-            "workspace/configuration" => {
-                return Some(
-                    list("items").map(|item| section(&self.settings, item["section"].as_str())).collect(),
-                );
+        match LspRequestMethod::from(method) {
+            LspRequestMethod::WorkspaceConfiguration => {
+                // Answers go by position, so an item that cannot be read gets one too.
+                let asked = items(&params["items"]).iter().map(ConfigurationItem::deserialize);
+                let answer = |item: ConfigurationItem| section(&self.settings, item.section.as_deref());
+                return Some(asked.map(|item| item.map(answer).unwrap_or_default()).collect());
             }
-            "workspace/workspaceFolders" => return Some(self.folders.clone()),
-            "workspace/applyEdit" => return Some(json!({"applied": false})),
-            "client/registerCapability" => {
-                for item in list("registrations") {
-                    let method = item["method"].as_str().unwrap_or_default().to_owned();
-                    let options = item["registerOptions"].clone();
-                    self.registrations.insert(item["id"].to_string(), Registration { method, options });
+            LspRequestMethod::WorkspaceWorkspaceFolders => return Some(self.folders.clone()),
+            LspRequestMethod::WorkspaceApplyEdit => {
+                return Some(json!(ApplyWorkspaceEditResult { applied: false, ..Default::default() }));
+            }
+            LspRequestMethod::ClientRegisterCapability => {
+                let registrations = readable::<Registration>(&params["registrations"]);
+                self.registrations
+                    .extend(registrations.map(|registration| (registration.id.clone(), registration)));
+            }
+            LspRequestMethod::ClientUnregisterCapability => {
+                // The protocol misspells this key, and some servers correct it.
+                let named =
+                    ["unregisterations", "unregistrations"].into_iter().flat_map(|key| items(&params[key]));
+                for id in named.filter_map(|item| item["id"].as_str()) {
+                    self.registrations.remove(id);
                 }
             }
-            // The protocol misspells this key, and some servers correct it.
-            "client/unregisterCapability" => {
-                for item in list("unregisterations").chain(list("unregistrations")) {
-                    self.registrations.remove(&item["id"].to_string());
-                }
-            }
-            "window/workDoneProgress/create" | "window/showMessageRequest" => {}
+            LspRequestMethod::WindowWorkDoneProgressCreate | LspRequestMethod::WindowShowMessageRequest => {}
             _ if method.ends_with("/refresh") => {}
             _ => return None,
         }
         Some(Value::Null)
     }
 
-    fn note(&mut self, method: String, params: Value) {
-        match method.as_str() {
-            "textDocument/publishDiagnostics" => self.note_push(params),
-            "$/progress" => self.note_progress(&params),
-            "window/logMessage" | "window/showMessage"
-                if params["type"] == 1 && self.errors.len() < MOST_ERRORS =>
-            {
-                self.errors.extend(params["message"].as_str().map(str::to_owned));
+    fn note(&mut self, method: &str, params: Value) {
+        match LspNotificationMethod::from(method) {
+            LspNotificationMethod::TextDocumentPublishDiagnostics => self.note_push(params),
+            LspNotificationMethod::Progress => self.note_progress(&params),
+            LspNotificationMethod::WindowLogMessage | LspNotificationMethod::WindowShowMessage => {
+                if let Ok(LogMessageParams { kind: MessageType::Error, message }) =
+                    serde_json::from_value(params)
+                    && self.errors.len() < MOST_ERRORS
+                {
+                    self.errors.push(message);
+                }
             }
-            "window/logMessage" | "window/showMessage" | "telemetry/event" | "$/logTrace" => {}
-            _ => {
-                let key = params["type"].as_str().map(|kind| format!("{method}/{kind}"));
-                self.statuses.insert(key.unwrap_or(method), params);
+            LspNotificationMethod::Custom(_) => {
+                let key =
+                    params["type"].as_str().map_or(method.to_owned(), |kind| format!("{method}/{kind}"));
+                self.statuses.insert(key, params);
             }
+            _ => {}
         }
     }
 
+    /// Read field by field: a list that cannot be read must still replace the last one, and so become a gap.
     fn note_push(&mut self, mut params: Value) {
         self.push_count += 1;
         let Some(uri) = params["uri"].as_str() else {
@@ -196,9 +206,8 @@ impl State {
     fn note_progress(&mut self, params: &Value) {
         self.last_heard = Instant::now();
         let (token, value) = (params["token"].to_string(), &params["value"]);
-        if value["kind"] == "begin" {
-            let text = |key: &str| value[key].as_str().unwrap_or_default().to_owned();
-            self.progress.insert(token, Progress { title: text("title"), message: text("message") });
+        if let Ok(WorkDoneProgressBegin { title, message, .. }) = Deserialize::deserialize(value) {
+            self.progress.insert(token, Progress { title, message: message.unwrap_or_default() });
         } else if value["kind"] == "end" {
             self.progress.remove(&token);
         }
