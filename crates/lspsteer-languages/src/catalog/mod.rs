@@ -147,3 +147,19 @@ fn with_imports(language: &Language, languages: &BTreeMap<String, Language>) -> 
     }
     language
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Those of Python's servers are read, and so checked, when one is found.
+    #[test]
+    fn no_other_server_has_a_key_that_nothing_reads() {
+        let Entries { languages, profiles, .. } = &*BUILT_IN;
+        for profile in
+            profiles.values().filter(|profile| !languages["python"].servers.contains(&profile.name))
+        {
+            assert_eq!(profile.own, Map::new(), "{}", profile.name);
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use lspsteer_checker::{Checker, async_trait};
+use lspsteer_checker::{Checker, Inputs, async_trait};
 use lspsteer_core::{Gap, RelPath};
 use lspsteer_lsp::Answers;
 
@@ -20,5 +20,9 @@ impl Starter for Plain {
 impl Backend for Server<Plain> {
     async fn answer(&mut self, sources: &[RelPath], configs: &[RelPath]) -> Result<Answers, Gap> {
         self.answer_with_silent_configs(sources, configs).await
+    }
+
+    fn inputs(&self) -> Option<Inputs> {
+        self.watched_inputs()
     }
 }

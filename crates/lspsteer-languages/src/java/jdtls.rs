@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use lspsteer_checker::{Checker, async_trait};
+use lspsteer_checker::{Checker, Inputs, async_trait};
 use lspsteer_core::{Gap, GapKind, RelPath};
 use lspsteer_lsp::{Answer, Answers, BATCH, RequestError, State};
 use serde_json::{Value, json};
@@ -45,6 +45,10 @@ impl Backend for Server<Jdtls> {
             answers.extend(self.answer_by_refresh(batch).await?);
         }
         Ok(answers)
+    }
+
+    fn inputs(&self) -> Option<Inputs> {
+        self.watched_inputs()
     }
 
     /// jdtls 1.57 shows other files an edited one only once it has checked that one, which it puts off.

@@ -3,7 +3,7 @@
 use std::io;
 
 use camino::Utf8Path;
-use lspsteer_checker::{Checker, async_trait};
+use lspsteer_checker::{Checker, Inputs, async_trait};
 use lspsteer_config::write_private;
 use lspsteer_core::{Gap, RelPath};
 use lspsteer_lsp::{Answers, Sender};
@@ -22,6 +22,10 @@ impl Starter for SchemeServer {
 impl Backend for Server<SchemeServer> {
     async fn answer(&mut self, sources: &[RelPath], configs: &[RelPath]) -> Result<Answers, Gap> {
         self.answer_with_silent_configs(sources, configs).await
+    }
+
+    fn inputs(&self) -> Option<Inputs> {
+        self.watched_inputs()
     }
 
     fn add_to_report(&self, folder: &Utf8Path) -> io::Result<()> {

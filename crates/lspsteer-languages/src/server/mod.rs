@@ -2,14 +2,15 @@
 
 mod configs;
 mod start;
+mod watched;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use camino::Utf8Path;
-use lspsteer_checker::{Checker, LastHeard, Navigator, Report, async_trait};
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_checker::{Checker, Inputs, LastHeard, Navigator, Report, async_trait};
 use lspsteer_core::{
     Change, ChangeKind, Diagnostic, Gap, GapKind, Observation, RelPath, Snapshot, TypeFact, View, quote,
 };
@@ -29,6 +30,7 @@ pub(crate) struct Server<State> {
     pub(crate) profile: Arc<Profile>,
     pub(crate) layout: Arc<Layout>,
     interpreter: Option<String>,
+    private: Utf8PathBuf,
     /// The changes that the server may not have taken in yet.
     pub(crate) unsettled: Vec<Change>,
     /// What the backend knows between calls. It changes only once the work that it records is done.
@@ -62,6 +64,11 @@ pub(crate) trait Backend: Send + Sync {
     /// What mends a file's diagnostics, as the server sent them.
     fn refinement(&self) -> fn(&mut Vec<Diagnostic>) {
         |_| {}
+    }
+
+    /// `None` where a judge says what the unit reads.
+    fn inputs(&self) -> Option<Inputs> {
+        None
     }
 
     fn add_to_report(&self, _folder: &Utf8Path) -> io::Result<()> {
@@ -132,14 +139,22 @@ where
             let answer = answers.remove(file).unwrap_or_else(skipped);
             observations.insert(file.clone(), self.session.observation(file, answer, refine));
         }
-        Ok(Report { files: observations, ..Report::default() })
+        Ok(Report { files: observations, project: Vec::new(), inputs: self.inputs() })
     }
 
     fn needs_restart(&self, disk: &Snapshot) -> bool {
         let documents = &self.session.documents;
-        let mut changes = disk.changes_since(&documents.view.disk);
-        changes.retain(|change| self.layout.may_read(&change.path));
-        disk.package_changes_since(&documents.view.disk).any(|folder| self.layout.uses_packages(folder))
+        let (changes, untold): (Vec<_>, Vec<_>) = disk
+            .changes_since(&documents.view.disk)
+            .into_iter()
+            .partition(|change| self.layout.may_read(&change.path));
+        let watched = self.inputs().unwrap_or_default().files;
+        let is_watched = |path: &RelPath| watched.contains(&path.to_absolute(&self.session.root));
+        // The server gets no event for a file that only it knows of.
+        untold.iter().any(|change| is_watched(&change.path))
+            || disk
+                .package_changes_since(&documents.view.disk)
+                .any(|folder| self.layout.uses_packages(folder))
             || changes.iter().any(|change| self.restarts_for(change))
             || (self.session.habits.opens_changed_files
                 && changes.len() + documents.open.len() > MOST_KEPT_OPEN)

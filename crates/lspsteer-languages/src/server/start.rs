@@ -79,6 +79,7 @@ impl Start<'_> {
             profile: profile.clone(),
             layout: layout.clone(),
             interpreter: interpreter.clone(),
+            private: self.workspace.private.clone(),
             unsettled: Vec::new(),
             state,
         }))

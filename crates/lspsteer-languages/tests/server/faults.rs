@@ -176,3 +176,27 @@ async fn secrets_reach_neither_the_server_nor_a_report() {
         serde_json::from_str(read("traffic.jsonl").lines().next().unwrap()).unwrap();
     assert_eq!((&first["from"], &first["message"]["method"]), (&json!("client"), &json!("initialize")));
 }
+
+#[tokio::test]
+async fn what_a_server_watches_by_an_absolute_path_is_an_input() {
+    let (mut bench, scripted) = bench(&Script::default(), "");
+    let (mut server, view) = (bench.start(), View::of(bench.disk.clone()));
+    assert_eq!(server.observe(&view, &[path("a.toy")]).await.unwrap().inputs, None);
+
+    let (library, rules) = (bench.scratch.join("library"), bench.root.join("rules.yaml"));
+    let patterns =
+        [&library, &bench.scratch, &bench.scratch.join("private")].map(|folder| folder.join("**/*.toy"));
+    let watchers = Vec::from_iter(patterns.iter().chain([&rules]).map(|glob| json!({"globPattern": glob})));
+    let registration = json!({"id": "1", "method": "workspace/didChangeWatchedFiles", "registerOptions": {"watchers": watchers}});
+    let params = json!({"registrations": [registration]});
+    let body = json!({"id": "watch", "method": "client/registerCapability", "params": params}).to_string();
+    let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+    scripted.set_script(&Script::with_faults([Fault::on_pull(Action::Print(frame))]));
+    let inputs = server.observe(&view, &[path("a.toy")]).await.unwrap().inputs.unwrap();
+    assert_eq!((inputs.files, inputs.folders), ([rules].into(), [library, bench.root.clone()].into()));
+
+    bench.write("notes.yaml", "");
+    assert!(!server.needs_restart(&bench.disk));
+    bench.write("rules.yaml", "");
+    assert!(server.needs_restart(&bench.disk));
+}

@@ -5,6 +5,7 @@ mod documents;
 mod load;
 mod questions;
 mod report;
+mod watches;
 
 use std::collections::HashMap;
 use std::io;
