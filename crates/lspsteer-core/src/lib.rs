@@ -41,4 +41,4 @@ pub use problem::Problem;
 pub use snapshot::{Change, ChangeKind, Content, Entry, Snapshot, Stamps, View};
 pub use suppression::{Suppression, added_suppressions};
 pub use suspects::{Suspects, find_suspects};
-pub use text::{Lines, Position, Range, counted, excerpt, quote, without_bom};
+pub use text::{Lines, Position, Range, counted, excerpt, is_word_character, quote, without_bom};

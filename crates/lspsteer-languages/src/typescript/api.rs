@@ -14,21 +14,32 @@ pub(super) struct Api {
     /// The server's state as the API holds it, and each config's handle there.
     snapshot: Value,
     projects: BTreeMap<RelPath, Value>,
+    /// The configs that ask for declarations.
+    declaring: BTreeSet<RelPath>,
     /// No change has come since that state was taken.
     pub(super) is_current: bool,
 }
 
 impl Api {
     /// Connects, and loads these projects.
-    pub(super) async fn open(server: &Session, roots: &BTreeSet<RelPath>) -> Result<Self, RequestError> {
+    pub(super) async fn open(
+        server: &Session,
+        roots: impl Iterator<Item = &RelPath>,
+    ) -> Result<Self, RequestError> {
         let session = server.request("custom/initializeAPISession", json!({})).await?;
         let socket = session["pipe"].as_str().ok_or(RequestError::Undecodable)?;
         let channel = SideChannel::connect(&server.connection, socket.into()).await?;
         channel.connection.request("initialize", Value::Null).await?;
         let root = server.root.clone();
-        let configs: Vec<_> = roots.iter().map(|config| config.to_absolute(&root)).collect();
-        let mut api =
-            Self { channel, root, snapshot: Value::Null, projects: BTreeMap::new(), is_current: false };
+        let configs: Vec<_> = roots.map(|config| config.to_absolute(&root)).collect();
+        let mut api = Self {
+            channel,
+            root,
+            snapshot: Value::Null,
+            projects: BTreeMap::new(),
+            declaring: BTreeSet::new(),
+            is_current: false,
+        };
         api.update(json!({"openProjects": configs, "ensurePrograms": true})).await?;
         Ok(api)
     }
@@ -49,17 +60,21 @@ impl Api {
     }
 
     /// What the config's program finds in the file, in the form of LSP.
-    pub(super) async fn semantic_diagnostics(
+    pub(super) async fn diagnostics(
         &self,
         config: &RelPath,
         file: &RelPath,
     ) -> Result<Vec<Value>, RequestError> {
-        let params = json!({"files": [file.to_absolute(&self.root)]});
-        match self.request("getSemanticDiagnostics", config, params).await? {
-            Value::Null => Ok(Vec::new()),
-            Value::Array(items) => Ok(items.iter().map(to_lsp).collect()),
-            _ => Err(RequestError::Undecodable),
+        let declarations = self.declaring.contains(config).then_some("getDeclarationDiagnostics");
+        let mut found = Vec::new();
+        for method in std::iter::once("getSemanticDiagnostics").chain(declarations) {
+            match self.request(method, config, json!({"files": [file.to_absolute(&self.root)]})).await? {
+                Value::Null => {}
+                Value::Array(items) => found.extend(items.iter().map(to_lsp)),
+                _ => return Err(RequestError::Undecodable),
+            }
         }
+        Ok(found)
     }
 
     async fn update(&mut self, changes: Value) -> Result<(), RequestError> {
@@ -81,6 +96,13 @@ impl Api {
                 project["handle"].clone(),
             ))
         };
+        let declares = |project: &&Value| {
+            ["declaration", "composite"]
+                .iter()
+                .any(|name| project["parsedCommandLine"]["options"][name] == true)
+        };
+        self.declaring =
+            projects.clone().filter(declares).filter_map(handle).map(|(config, _)| config).collect();
         self.projects = projects.filter_map(handle).collect();
         self.is_current = true;
         let old = std::mem::replace(&mut self.snapshot, reply["snapshot"].clone());

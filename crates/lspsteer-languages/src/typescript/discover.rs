@@ -1,20 +1,25 @@
 //! Chooses the TypeScript backend by the compiler that the project would run: its own, or the first on `PATH`.
 
+use std::iter::once_with;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_checker::{Host, Launch};
-use lspsteer_core::{Gap, GapKind, quote};
+use lspsteer_checker::{Host, Launch, Unit};
+use lspsteer_core::{ContentHash, Gap, GapKind, quote};
+use lspsteer_os::Command;
 use serde::Deserialize;
 
 use super::TypeScriptProject;
+use super::judge::Tsc;
 use super::plan::Setup;
 use super::server::{Flavor, Tools, TypeScriptStarter};
 use crate::catalog::Profile;
-use crate::discover::{Found, Place, Search, can_run};
+use crate::discover::{Found, Place, Search, Values, can_run};
+use crate::generic::batch;
 
 /// The first version whose compiler is also a language server.
 const NATIVE_MAJOR: u32 = 7;
+const JUDGE: &str = "tsc";
 
 struct Compiler {
     program: Utf8PathBuf,
@@ -64,19 +69,74 @@ impl<'a> Discovery<'a> {
         }
         found.version.clone_from(&tools.version);
         found.installed.push(tools.compiler.clone());
-        self.search.launch(found, TypeScriptStarter { setup: setup.clone(), tools })
+        let launch = self.search.launch(found, TypeScriptStarter { setup: setup.clone(), tools })?;
+        Ok(Launch { identity: self.with_named_configs(launch.identity), ..launch })
+    }
+
+    /// Scripts are no input of a checker, yet they say which configs it answers for.
+    fn with_named_configs(&self, mut identity: ContentHash) -> ContentHash {
+        self.setup.named.iter().for_each(|config| identity.toggle(config.as_str(), ContentHash::default()));
+        identity
+    }
+
+    /// The compiler that the server uses, or would. `None` with no config, or with a server of the user's own,
+    /// whose idea of TypeScript may not be tsc's.
+    pub(super) fn judge(&self, unit: &Unit) -> Option<Result<Launch, Gap>> {
+        if self.setup.projects.is_empty()
+            || self.choice().is_some_and(|profile| Flavor::of(profile).is_none())
+        {
+            return None;
+        }
+        let native = self.profile_of(Flavor::Native)?;
+        let compiler = match self.typescript_server() {
+            Ok((_, Tools { compiler: program, version: Some(version), .. })) => {
+                Compiler { program, version, package: None }
+            }
+            Ok((_, tools)) => self.compiler_at(tools.compiler)?,
+            Err(gap) => match self.compilers(native).next() {
+                Some(compiler) => compiler,
+                None => return Some(Err(gap)),
+            },
+        };
+        let profile = if compiler.is_native() { native } else { self.profile_of(Flavor::Tsserver)? };
+        let found =
+            Found { version: Some(compiler.version.clone()), ..Found::new(profile, compiler.program) };
+        Some(self.search.command_and_identity(&found, &Values::new()).map(|(command, mut identity)| {
+            identity.toggle(JUDGE, ContentHash::default());
+            let command = Command { arguments: Vec::new(), ..command };
+            let judge = Tsc {
+                command: command.clone(),
+                version: compiler.version,
+                setup: self.setup.clone(),
+                syntax_codes: native.habits.syntax_codes.clone(),
+            };
+            batch::launch(JUDGE, unit, command, self.with_named_configs(identity), judge)
+        }))
+    }
+
+    fn choice(&self) -> Option<&Arc<Profile>> {
+        self.search.language.choice.as_ref().map(|name| &self.search.catalog.profiles[name])
+    }
+
+    fn profile_of(&self, flavor: Flavor) -> Option<&Arc<Profile>> {
+        let mut profiles =
+            self.search.language.servers.iter().map(|name| &self.search.catalog.profiles[name]);
+        profiles.find(|profile| Flavor::of(profile) == Some(flavor))
+    }
+
+    /// Best first.
+    fn compilers(&self, native: &Profile) -> impl Iterator<Item = Compiler> {
+        let own = once_with(|| self.own_compiler());
+        let on_path = once_with(|| self.compiler_at(self.search.on_path("tsc")?));
+        let cached = once_with(|| self.compiler_at(self.search.find_in(&Place::Cache, native)?));
+        own.chain(on_path).chain(cached).flatten()
     }
 
     fn typescript_server(&self) -> Result<(Found, Tools), Gap> {
-        let language = self.search.language;
-        let choice = language.choice.as_ref().map(|name| &self.search.catalog.profiles[name]);
-        let of_flavor = |flavor| {
-            let mut profiles = language.servers.iter().map(|name| &self.search.catalog.profiles[name]);
-            profiles.find(|profile| Flavor::of(profile) == Some(flavor))
-        };
+        let (language, choice) = (self.search.language, self.choice());
         if choice.is_none_or(|profile| follows_compiler(profile))
-            && let Some(native) = of_flavor(Flavor::Native)
-            && let Some(classic) = of_flavor(Flavor::Tsserver)
+            && let Some(native) = self.profile_of(Flavor::Native)
+            && let Some(classic) = self.profile_of(Flavor::Tsserver)
         {
             return self.server_of_compiler(choice, native, classic);
         }
@@ -95,9 +155,7 @@ impl<'a> Discovery<'a> {
         let suits = |compiler: &Compiler| {
             choice.is_none_or(|profile| (Flavor::of(profile) == Some(Flavor::Native)) == compiler.is_native())
         };
-        let on_path = || self.compiler_at(self.search.on_path("tsc")?).filter(suits);
-        let cached = || self.compiler_at(self.search.find_in(&Place::Cache, native)?).filter(suits);
-        let (found, compiler) = match self.own_compiler().filter(suits).or_else(on_path).or_else(cached) {
+        let (found, compiler) = match self.compilers(native).find(suits) {
             Some(compiler) if compiler.is_native() => {
                 (Found::new(native, compiler.program.clone()), compiler)
             }

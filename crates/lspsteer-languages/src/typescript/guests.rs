@@ -4,13 +4,19 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use lspsteer_core::{Change, ChangeKind, Gap, RelPath};
+use lspsteer_core::{Change, ChangeKind, Gap, GapKind, RelPath, quote};
 use lspsteer_lsp::{Answer, Answers, RequestError, pipelined};
 use serde_json::Value;
 
 use super::api::Api;
 use super::server::{Flavor, TypeScriptServer};
+use crate::plan::config;
 use crate::server::Server;
+
+/// The options that say only what is written, and where.
+const OUTPUT_OPTIONS: &str = "declarationDir declarationMap emitDeclarationOnly incremental inlineSourceMap \
+                              inlineSources noEmit noEmitOnError outDir removeComments rootDir sourceMap \
+                              stripInternal tsBuildInfoFile";
 
 #[derive(Default)]
 pub(super) struct Programs {
@@ -62,9 +68,39 @@ impl Server<TypeScriptServer> {
                         add_new(items, more);
                     }
                 }
+                self.doubt_unvisited(owners, answers);
             }
         }
         Ok(())
+    }
+
+    /// Marks the files that are also in a project which the server cannot be asked about, and which has other rules.
+    fn doubt_unvisited(&self, owners: &BTreeMap<RelPath, RelPath>, answers: &mut Answers) {
+        let (projects, visited) = (&self.state.setup.projects, self.visitable_configs());
+        for (config, listing) in
+            self.state.projects.listings.iter().filter(|(config, _)| !visited.contains(*config))
+        {
+            let reason =
+                format!("{} cannot check files under {}", self.profile.name, quote(config.as_str(), 200));
+            let gap =
+                Gap::new(GapKind::Setup, reason, "name that config under `references` in a tsconfig.json");
+            for (file, owner) in listing.files.iter().filter_map(|file| owners.get_key_value(file)) {
+                if let (Some(host), Some(owner)) = (projects.get(config), projects.get(owner))
+                    && may_find_more(&host.options, &owner.options)
+                    && let Some(answer) = answers.get_mut(file)
+                    && let Answer::Sent(sent) = answer
+                {
+                    *answer = Answer::Unconfirmed(sent.take(), gap.clone());
+                }
+            }
+        }
+    }
+
+    fn visitable_configs(&self) -> BTreeSet<RelPath> {
+        match self.state.flavor {
+            Flavor::Tsserver => self.state.projects.loaded(),
+            Flavor::Native => self.state.programs.api.iter().flat_map(|api| api.configs().cloned()).collect(),
+        }
     }
 
     /// Each file with what one project other than its owner finds in it.
@@ -81,10 +117,7 @@ impl Server<TypeScriptServer> {
         &mut self,
         owners: &BTreeMap<RelPath, RelPath>,
     ) -> Result<Vec<(RelPath, RelPath)>, RequestError> {
-        let configs = match self.state.flavor {
-            Flavor::Tsserver => self.state.projects.loaded(),
-            Flavor::Native => self.state.programs.api.iter().flat_map(|api| api.configs().cloned()).collect(),
-        };
+        let configs = self.visitable_configs();
         let mut visits = Vec::new();
         for config in configs.iter().filter(|config| owners.values().any(|owner| owner != *config)) {
             if !self.state.programs.members.contains_key(config) {
@@ -114,7 +147,7 @@ impl Server<TypeScriptServer> {
         file: &RelPath,
     ) -> Result<(RelPath, Vec<Value>), RequestError> {
         let items = match &self.state.programs.api {
-            Some(api) => api.semantic_diagnostics(config, file).await?,
+            Some(api) => api.diagnostics(config, file).await?,
             None => self.tsserver_list("semanticDiagnosticsSync", file, Some(config)).await?,
         };
         Ok((file.clone(), items))
@@ -128,7 +161,7 @@ impl Server<TypeScriptServer> {
         }
         let was_current = self.state.programs.api.as_ref().is_some_and(|api| api.is_current);
         if self.state.programs.api.is_none() && !self.state.programs.lacks_api {
-            match Api::open(&self.session, &self.state.setup.roots).await {
+            match Api::open(&self.session, self.state.setup.projects.keys()).await {
                 Ok(api) => self.state.programs.api = Some(api),
                 Err(RequestError::Refused { .. }) => self.state.programs.lacks_api = true,
                 Err(error) => return Err(error),
@@ -141,6 +174,17 @@ impl Server<TypeScriptServer> {
         self.session.connection.mark_heard();
         Ok(Some(!was_current))
     }
+}
+
+/// Whether a file can have errors under the `host`'s options that it lacks under its `owner`'s.
+fn may_find_more(host: &Value, owner: &Value) -> bool {
+    let mut names = [host, owner].into_iter().filter_map(Value::as_object).flat_map(|options| options.keys());
+    names.any(|name| match name.as_str() {
+        "types" => {
+            config::strings(&owner[name]).any(|own| config::strings(&host[name]).all(|other| other != own))
+        }
+        _ => host[name] != owner[name] && !OUTPUT_OPTIONS.split(' ').any(|output| output == name),
+    })
 }
 
 /// Adds what another project found, unless the list has it. The owner's hint can be another project's error.

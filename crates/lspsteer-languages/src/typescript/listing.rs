@@ -37,7 +37,7 @@ pub(super) struct Error {
 impl Server<TypeScriptServer> {
     pub(super) async fn answer_tsconfigs(&mut self, configs: &[RelPath]) -> Answers {
         let setup = self.state.setup.clone();
-        if let Err(gap) = self.list(&setup.roots.iter().collect::<Vec<_>>()).await {
+        if let Err(gap) = self.list(&setup.projects.keys().collect::<Vec<_>>()).await {
             return all_missing(configs, &gap);
         }
         let errors = self

@@ -1,18 +1,21 @@
 //! TypeScript and JavaScript: installations and tsconfigs, through the project's own compiler.
 
 mod api;
+mod blind_spots;
 mod discover;
 mod guests;
+mod judge;
 mod listing;
 mod plan;
 mod projects;
+mod scripts;
 mod server;
 mod tsserver;
 
 use std::sync::Arc;
 
 use lspsteer_checker::{Ecosystem, Host, Launch, Role, Subproject, Unaffected, Unit};
-use lspsteer_core::{Declaration, Dialect, Gap, RelPath, Snapshot};
+use lspsteer_core::{Declaration, Diagnostic, Dialect, Gap, RelPath, Snapshot};
 use lspsteer_syntax::Syntax;
 
 use self::discover::Discovery;
@@ -54,7 +57,7 @@ impl Ecosystem for TypeScript {
 
     fn shapes_plan(&self, path: &RelPath) -> bool {
         // A config can extend a file of any name.
-        config::is_known_format(path)
+        config::is_known_format(path) || scripts::holds_commands(path)
     }
 
     fn keeps_text(&self, path: &RelPath) -> bool {
@@ -91,15 +94,23 @@ impl Subproject for TypeScriptProject {
         self.layout.uses_packages(folder)
     }
 
-    fn locate(&self, _unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
+    fn locate(&self, unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
         match role {
-            Role::Judge => None,
+            Role::Judge => Discovery::new(self, host).judge(unit),
             Role::Server | Role::Navigator => Some(Discovery::new(self, host).launch()),
         }
     }
 
     fn unaffected(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> Unaffected {
         cutoff::unaffected(&self.syntax, Dialect::TypeScript, unit, old, new, changed)
+    }
+
+    fn is_beyond_server(&self, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> bool {
+        blind_spots::is_beyond_server(&self.setup, |path| self.is_source(path), old, new, changed)
+    }
+
+    fn is_found_late(&self, diagnostic: &Diagnostic) -> bool {
+        diagnostic.code.parse().is_ok_and(judge::is_declaration_code)
     }
 
     fn prepare(&self, unit: &Unit, snapshot: &Snapshot) {

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lspsteer_core::{RelPath, Snapshot};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::scripts;
 use crate::catalog::Language;
 use crate::plan::{Draft, Drafts, Members, config, enclosing, folder_of};
 
@@ -13,17 +14,47 @@ type Manifests = BTreeMap<RelPath, Value>;
 
 #[derive(Default)]
 pub(crate) struct Setup {
-    /// The configs that are projects: each `tsconfig.json` and `jsconfig.json`, and what they refer to.
-    pub(crate) roots: BTreeSet<RelPath>,
+    /// By config: each `tsconfig.json` and `jsconfig.json`, those that scripts name, and what they refer to.
+    pub(crate) projects: BTreeMap<RelPath, Project>,
+    /// The configs that are projects only because a script names them.
+    pub(crate) named: BTreeSet<RelPath>,
     /// The package that asks for TypeScript, and the range of versions that it asks for.
     pub(crate) dependency: Option<(RelPath, String)>,
     /// A folder above the subproject has a config, which may cover its files.
     pub(crate) has_config_above: bool,
 }
 
+pub(crate) struct Project {
+    pub(crate) references: Vec<RelPath>,
+    /// It has no files of its own, and only refers to others.
+    pub(crate) is_solution: bool,
+    /// Its `compilerOptions`, with those that it inherits from files of the snapshot. Paths are as written.
+    pub(crate) options: Value,
+}
+
 impl Setup {
     pub(crate) fn has_config(&self) -> bool {
-        self.has_config_above || !self.roots.is_empty()
+        self.has_config_above || !self.projects.is_empty()
+    }
+
+    /// The configs whose declarations this one's check may read.
+    pub(crate) fn needs(&self, config: &RelPath) -> BTreeSet<&RelPath> {
+        let has_files = self.projects.get(config).is_some_and(|project| !project.is_solution);
+        if has_files { self.referred_to(config) } else { BTreeSet::new() }
+    }
+
+    pub(crate) fn is_in_circle(&self, config: &RelPath) -> bool {
+        self.referred_to(config).contains(config)
+    }
+
+    /// Directly or not.
+    fn referred_to(&self, config: &RelPath) -> BTreeSet<&RelPath> {
+        let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(self.projects.get(config)));
+        while let Some(project) = pending.pop() {
+            let references = project.references.iter().filter_map(|path| self.projects.get_key_value(path));
+            pending.extend(references.filter(|(path, _)| found.insert(*path)).map(|(_, project)| project));
+        }
+        found
     }
 }
 
@@ -34,9 +65,13 @@ pub(super) fn subprojects(snapshot: &Snapshot, language: &Language, members: &Me
     // Build tools write configs into ignored folders, for others to extend.
     let roots: Vec<_> =
         members.landmarks.iter().copied().filter(|path| !snapshot.is_generated(path)).collect();
-    for &root in &roots {
+    let named = scripts::named_configs(snapshot, &members.others);
+    for &root in roots.iter().chain(&named) {
         let folder = enclosing(&subprojects, root);
         let subproject = subprojects.entry(folder).or_default();
+        if named.contains(root) && !subproject.setup.projects.contains_key(root) {
+            subproject.setup.named.insert(root.clone());
+        }
         add_project(snapshot, &manifests, root.clone(), subproject);
     }
     let has_types = members
@@ -48,7 +83,7 @@ pub(super) fn subprojects(snapshot: &Snapshot, language: &Language, members: &Me
         subproject.skips_hidden = !subproject.setup.has_config();
         subproject.ignores_data = !has_types && subproject.skips_hidden;
         // A tsconfig that covers no files is an error, so it needs a unit.
-        subproject.is_needed_empty = subproject.setup.roots.iter().any(|config| config.is_in(folder));
+        subproject.is_needed_empty = subproject.setup.projects.keys().any(|config| config.is_in(folder));
     }
     subprojects
 }
@@ -86,26 +121,57 @@ fn installations(snapshot: &Snapshot, language: &Language, manifests: &Manifests
 
 /// Adds a project, the configs that it extends, and the projects that it refers to.
 fn add_project(snapshot: &Snapshot, manifests: &Manifests, root: RelPath, subproject: &mut Draft<Setup>) {
-    let (roots, configs) = (&mut subproject.setup.roots, &mut subproject.configs);
-    let mut pending = vec![(root, true)];
-    while let Some((path, is_project)) = pending.pop() {
-        let is_new_project = is_project && snapshot.contains(&path) && roots.insert(path.clone());
-        if !configs.insert(path.clone()) && !is_new_project {
+    let mut pending = vec![root];
+    while let Some(path) = pending.pop() {
+        subproject.configs.insert(path.clone());
+        if !snapshot.contains(&path) || subproject.setup.projects.contains_key(&path) {
             continue;
         }
-        let (folder, value) = (folder_of(&path), config::read(snapshot, &path));
-        pending.extend(
-            config::strings(&value["extends"])
-                .flat_map(|base| extended(snapshot, manifests, &folder, base))
-                .map(|base| (base, false)),
-        );
-        let references = value["references"].as_array().into_iter().flatten().filter(|_| is_project);
-        for target in references.filter_map(|reference| folder.join(reference["path"].as_str()?)) {
-            let config =
-                if target.extension() == "json" { Some(target) } else { target.join("tsconfig.json") };
-            pending.extend(config.map(|config| (config, true)));
-        }
+        let mut chain = BTreeSet::new();
+        let value = with_bases(snapshot, manifests, &path, &mut chain);
+        subproject.configs.extend(chain);
+
+        let targets = value["references"].as_array().into_iter().flatten();
+        let targets = targets.filter_map(|reference| folder_of(&path).join(reference["path"].as_str()?));
+        let config_of = |target: RelPath| match target.extension() {
+            "json" => Some(target),
+            _ => target.join("tsconfig.json"),
+        };
+        let references: Vec<_> = targets.filter_map(config_of).collect();
+        pending.extend(references.iter().cloned());
+        // A base that is not in the snapshot may list files too.
+        let lists = [&value["files"], &value["include"]];
+        let is_empty = |list: &&Value| list.as_array().is_some_and(Vec::is_empty);
+        let may_inherit = config::strings(&value["extends"]).any(|base| !base.starts_with('.'));
+        let is_solution = lists.iter().any(is_empty)
+            && lists.iter().all(|list| is_empty(list) || (list.is_null() && !may_inherit));
+        let options = value["compilerOptions"].clone();
+        subproject.setup.projects.insert(path, Project { references, is_solution, options });
     }
+}
+
+/// A config with what it inherits. `chain` gains it and its bases, whether or not they exist.
+fn with_bases(
+    snapshot: &Snapshot,
+    manifests: &Manifests,
+    path: &RelPath,
+    chain: &mut BTreeSet<RelPath>,
+) -> Value {
+    if !chain.insert(path.clone()) {
+        return Value::Null;
+    }
+    let (folder, own) = (folder_of(path), config::read(snapshot, path));
+    let bases =
+        config::strings(&own["extends"]).flat_map(|base| extended(snapshot, manifests, &folder, base));
+    let bases: Vec<_> = bases.map(|base| with_bases(snapshot, manifests, &base, chain)).collect();
+    let (mut merged, mut options) = (Map::new(), Map::new());
+    for layer in bases.iter().chain([&own]) {
+        merged.extend(layer.as_object().cloned().unwrap_or_default());
+        options.extend(layer["compilerOptions"].as_object().cloned().unwrap_or_default());
+    }
+    merged.insert("compilerOptions".to_owned(), options.into());
+    merged.insert("references".to_owned(), own["references"].clone());
+    merged.into()
 }
 
 /// The files of the project that an `extends` entry can mean.

@@ -123,7 +123,7 @@ impl Server<TypeScriptServer> {
             .filter(|(file, owner)| !is_near(file, owner))
             .map(|(file, _)| file.clone())
             .collect();
-        let has_many = self.state.setup.roots.len() > 1 && !sources.is_empty();
+        let has_many = self.state.setup.projects.len() > 1 && !sources.is_empty();
         if has_many || !doubtful.is_empty() {
             let has_loaded = match self.load_through_api().await {
                 Ok(Some(has_loaded)) => Ok(has_loaded),
@@ -236,7 +236,7 @@ impl Server<TypeScriptServer> {
     /// Loads every project that can be held or anchored. Gives whether any was not loaded before.
     async fn anchor_all_projects(&mut self, doubtful: &[RelPath]) -> Result<bool, Gap> {
         let setup = self.state.setup.clone();
-        let roots = &setup.roots;
+        let roots: BTreeSet<_> = setup.projects.keys().cloned().collect();
         let mut has_loaded = false;
         if self.state.flavor == Flavor::Tsserver && self.state.projects.held.is_empty() {
             // It takes only the usual names for configs.

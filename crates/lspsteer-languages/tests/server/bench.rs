@@ -96,6 +96,10 @@ impl Bench {
     }
 
     pub(crate) fn start(&self) -> Box<dyn Checker> {
+        self.start_launch(&self.resolve().expect("a server"))
+    }
+
+    pub(crate) fn start_launch(&self, launch: &Launch) -> Box<dyn Checker> {
         let last_pid = self.last_pid.clone();
         let workspace = Workspace {
             root: self.root.clone(),
@@ -104,7 +108,7 @@ impl Bench {
             on_spawn: Arc::new(move |pid| last_pid.store(pid, Ordering::Relaxed)),
         };
         std::fs::create_dir_all(&workspace.private).expect("a writable folder");
-        self.resolve().expect("a server").program.start(&workspace, &self.disk).expect("it starts")
+        launch.program.start(&workspace, &self.disk).expect("it starts")
     }
 
     /// Of the server that was started last.
@@ -154,7 +158,7 @@ pub(crate) fn write_program(file: &Utf8Path, script: &str) {
     std::fs::set_permissions(file, PermissionsExt::from_mode(0o755)).expect("our own file");
 }
 
-fn describe(file: &RelPath, observation: &Observation) -> Vec<String> {
+pub(crate) fn describe(file: &RelPath, observation: &Observation) -> Vec<String> {
     let findings = observation.diagnostics().iter().map(|found| {
         let kind = if found.is_syntax { "syntax" } else { found.severity.name() };
         format!("{file}:{}:{} {kind} {}", found.range.start.line, found.range.start.column, found.code)

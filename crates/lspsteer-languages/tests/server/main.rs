@@ -6,4 +6,5 @@ mod discovery;
 mod faults;
 mod planning;
 mod real;
+mod tsc;
 mod uninstallable;

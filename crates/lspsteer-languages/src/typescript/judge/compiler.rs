@@ -1,0 +1,131 @@
+//! The ways in which the judge runs tsc on one config. Only `emit_declarations` writes where the config says.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_core::{Gap, RelPath};
+use lspsteer_os::{Command, Output};
+use serde::Deserialize;
+
+use super::output::{self, Error, Printed};
+use super::unwritable;
+use crate::generic::batch::Run;
+
+/// These overrule a config that asks for other output, or for traces and profiles in the project.
+const REPORTING: &str = "--pretty --listFiles --extendedDiagnostics --explainFiles false --traceResolution false \
+                         --listEmittedFiles false --generateTrace null --generateCpuProfile null";
+const NO_EMIT: &str = "--noEmit --emitDeclarationOnly false";
+const EMIT_DECLARATIONS: &str = "--noEmit false --emitDeclarationOnly --noEmitOnError false";
+const OUTPUTS_SKIPPED: i32 = 1;
+
+/// tsc, in one tree, for one config.
+pub(super) struct Compiler<'a> {
+    pub(super) run: &'a Run<'a>,
+    pub(super) command: &'a Command,
+    /// It is 5.6 or later. An earlier one has no `--noCheck`, finds no declaration errors under `--noEmit`, and
+    /// takes `--tsBuildInfoFile` only with `--incremental`, under which it times a check that it does not report.
+    pub(super) is_recent: bool,
+    pub(super) root: &'a Utf8Path,
+    pub(super) config: &'a RelPath,
+    /// A private folder that is removed after the run.
+    pub(super) scratch: &'a Utf8Path,
+}
+
+/// A config as tsc resolves it. Paths are taken from its folder.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct ResolvedConfig {
+    pub(super) compiler_options: EmitOptions,
+    pub(super) files: Vec<Utf8PathBuf>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct EmitOptions {
+    pub(super) composite: bool,
+    pub(super) declaration: bool,
+    pub(super) no_emit: bool,
+    pub(super) root_dir: Option<Utf8PathBuf>,
+    pub(super) out_dir: Option<Utf8PathBuf>,
+    pub(super) out_file: Option<Utf8PathBuf>,
+    pub(super) declaration_dir: Option<Utf8PathBuf>,
+}
+
+impl Compiler<'_> {
+    pub(super) async fn check(&self) -> Result<Printed, Gap> {
+        let (mut printed, _) = self.compile(NO_EMIT, &[]).await?;
+        if printed.errors.is_empty() {
+            printed.has_checked = true;
+        } else if !self.is_recent {
+            let (early, _) = self.compile(NO_EMIT, &["--listFilesOnly"]).await?;
+            let is_late = |error: &Error| error.place.is_some() && !early.errors.contains(error);
+            printed.has_checked = printed.errors.iter().any(is_late);
+        }
+        Ok(printed)
+    }
+
+    /// The errors that a build finds as it writes declarations, where `check` has left them out.
+    pub(super) async fn declaration_errors(&self, checked: &Printed) -> Result<Vec<Error>, Gap> {
+        if !checked.has_checked || checked.files.is_empty() || (self.is_recent && checked.errors.is_empty()) {
+            return Ok(Vec::new());
+        }
+        let options = self.resolve().await?.unwrap_or_default().compiler_options;
+        if options.no_emit || !(options.declaration || options.composite) {
+            return Ok(Vec::new());
+        }
+        if self.is_recent {
+            return Ok(self.compile(NO_EMIT, &["--noCheck"]).await?.0.errors);
+        }
+        // tsc writes beside a source that is outside `rootDir`.
+        let folder = self.scratch.join("declarations");
+        let redirection = ["--rootDir", "/", "--outFile", "null", "--declarationDir", folder.as_str()];
+        let (mut printed, _) = self.compile(EMIT_DECLARATIONS, &redirection).await?;
+        printed.errors.retain(|error| super::is_declaration_code(error.code));
+        Ok(printed.errors)
+    }
+
+    /// Gives the errors, and whether all declarations were written.
+    pub(super) async fn emit_declarations(&self) -> Result<(Vec<Error>, bool), Gap> {
+        let unchecked: &[&str] = if self.is_recent { &["--noCheck"] } else { &[] };
+        let (printed, output) = self.compile(EMIT_DECLARATIONS, unchecked).await?;
+        Ok((printed.errors, output.status.code() != Some(OUTPUTS_SKIPPED)))
+    }
+
+    /// `None` for a config with errors.
+    pub(super) async fn resolve(&self) -> Result<Option<ResolvedConfig>, Gap> {
+        let output = self.output(["--showConfig"].into_iter()).await?;
+        if !output.status.success() && output.stdout.contains(" TS") {
+            return Ok(None);
+        }
+        let resolved = serde_json::from_str(&output.stdout).ok().filter(|_| output.status.success());
+        resolved.map(Some).ok_or_else(|| self.run.failure(&output))
+    }
+
+    async fn compile(&self, mode: &str, more: &[&str]) -> Result<(Printed, Output), Gap> {
+        // Each run starts afresh: an incremental one misses errors, as when two imports that declare globals swap.
+        let state = tempfile::tempdir_in(self.scratch).map_err(unwritable)?;
+        let state_file = format!("{}/tsbuildinfo", state.path().display());
+        let arguments = REPORTING
+            .split(' ')
+            .chain(mode.split(' '))
+            .chain(more.iter().copied())
+            .chain(["--tsBuildInfoFile", &state_file])
+            .chain((!self.is_recent).then_some("--incremental"));
+        let output = self.output(arguments).await?;
+        let fits_status = |printed: &Printed| match output.status.code() {
+            Some(0) => printed.errors.is_empty(),
+            Some(1 | 2) => !printed.errors.is_empty(),
+            _ => false,
+        };
+        match output::parse(&output.stdout).filter(fits_status) {
+            Some(printed) => Ok((printed, output)),
+            None => Err(self.run.failure(&output)),
+        }
+    }
+
+    async fn output(&self, arguments: impl Iterator<Item = &str>) -> Result<Output, Gap> {
+        let config = self.config.to_absolute(self.root);
+        let mut command = Command { folder: self.root.to_owned(), ..self.command.clone() };
+        command.arguments.extend(["--project".to_owned(), config.into_string()]);
+        command.arguments.extend(arguments.map(str::to_owned));
+        self.run.output(&command).await
+    }
+}

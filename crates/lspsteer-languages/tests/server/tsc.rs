@@ -1,0 +1,210 @@
+//! TypeScript's judge, with real compilers, and the changes that only it can answer for.
+
+use std::collections::BTreeMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_checker::{Report, Role};
+use lspsteer_core::{Entry, Gap, GapKind, Snapshot, View};
+use lspsteer_testkit::needs;
+use lspsteer_testkit::tools::Tool;
+
+use crate::bench::{Bench, describe, path, write_file, write_program};
+
+fn config(options: &str, keys: &str) -> String {
+    let usual =
+        r#""strict": true, "types": [], "lib": ["es5"], "module": "esnext", "moduleResolution": "bundler""#;
+    format!(r#"{{"compilerOptions": {{{usual}, "skipDefaultLibCheck": true{options}}}{keys}}}"#)
+}
+
+fn bench(tool: Tool, files: &[(&str, &str)]) -> Bench {
+    let mut bench = Bench::new("", files);
+    bench.set("PATH", tool.installed().search_path());
+    bench
+}
+
+/// Fails if the judge wrote anything outside its private folder.
+async fn judge(bench: &Bench) -> Result<Report, Gap> {
+    let mut checker = bench.start_launch(&bench.locate(Role::Judge).unwrap()?);
+    let before = tree(&bench.scratch);
+    let report = checker.observe(&View::of(bench.disk.clone()), &[]).await;
+    assert_eq!(tree(&bench.scratch), before);
+    report
+}
+
+fn tree(folder: &Utf8Path) -> BTreeMap<Utf8PathBuf, Option<String>> {
+    let mut files = BTreeMap::new();
+    for entry in folder.read_dir_utf8().unwrap().flatten().filter(|entry| entry.file_name() != "private") {
+        files.insert(entry.path().to_owned(), std::fs::read_to_string(entry.path()).ok());
+        if entry.file_type().unwrap().is_dir() {
+            files.extend(tree(entry.path()));
+        }
+    }
+    files
+}
+
+fn lines(report: &Report) -> Vec<String> {
+    report.files.iter().flat_map(|(file, observation)| describe(file, observation)).collect()
+}
+
+async fn references_are_built_afresh_and_in_private(tool: Tool) {
+    let state =
+        r#", "composite": true, "generateTrace": "trace", "tsBuildInfoFile": "../node_modules/.tmp/s"#;
+    let packaged = config(
+        &format!(r#"{state}1", "rootDir": "src", "outDir": "dist", "noEmitOnError": true"#),
+        r#", "include": ["src"]"#,
+    );
+    let in_place = config(&format!(r#"{state}2", "declarationMap": true"#), "");
+    let above = config(r#", "composite": true, "outDir": "../../built""#, "");
+    let references = r#", "references": [{"path": "../api"}, {"path": "../near"}, {"path": "../far"}]"#;
+    let app = config(&format!(r#"{state}3", "outDir": "dist""#), references);
+    let main = "import { a } from 'api/dist/a';\nimport { n } from '../near/n';\nimport { f } from '../far/f';\n\
+                import { gone } from 'api/dist/gone';\nexport const all: [1, 1, 1, 1] = [a, n, f, gone];\n";
+    let files = [
+        ("api/package.json", r#"{"name": "api"}"#),
+        ("api/tsconfig.json", &packaged),
+        ("api/src/a.ts", "export const a = 'new';\nexport const old: string = 1;\n"),
+        ("app/tsconfig.json", &app),
+        ("app/main.ts", main),
+        ("far/tsconfig.json", &above),
+        // tsc emits a file that is outside `rootDir` beside itself.
+        ("far/f.ts", "// @ts-ignore\nimport '../ignored/stray';\nexport const f = 'new';\n"),
+        ("near/tsconfig.json", &in_place),
+        ("near/n.ts", "export const n = 'new';\n"),
+    ];
+    let mut bench = bench(tool, &files);
+    let stale = "export declare const a: 1, n: 1, f: 1, gone: 1;\n";
+    let ignored = "api/dist/a.d.ts api/dist/gone.d.ts near/n.d.ts near/n.d.ts.map ../built/f.d.ts ignored/stray.ts \
+                   node_modules/.tmp/s1";
+    ignored.split(' ').for_each(|name| write_file(&bench.root.join(name), stale));
+    lspsteer_os::link("../api".into(), &bench.root.join("node_modules/api")).unwrap();
+    bench.install("node_modules", "api");
+
+    let expected = [
+        "api/src/a.ts:2:14 error 2322",
+        "app/main.ts:4:22 error 2307",
+        "app/main.ts:5:35 error 2322",
+        "app/main.ts:5:38 error 2322",
+        "app/main.ts:5:41 error 2322",
+    ];
+    assert_eq!(lines(&judge(&bench).await.unwrap()), expected);
+    std::fs::remove_dir_all(bench.root.join("api/dist")).unwrap();
+    assert_eq!(lines(&judge(&bench).await.unwrap()), expected);
+
+    bench.write("near/n.ts", "export const n = class { private x = 1; };\n");
+    let masked = [expected[0], "app/main.ts Masked", "near/n.ts:1:14 error 4094"];
+    assert_eq!(lines(&judge(&bench).await.unwrap()), masked);
+}
+
+#[needs(TypeScript7)]
+#[tokio::test]
+async fn typescript_7_builds_references_afresh_and_in_private() {
+    references_are_built_afresh_and_in_private(Tool::TypeScript7).await;
+}
+
+#[needs(TypeScript6Node20)]
+#[tokio::test]
+async fn typescript_6_builds_references_afresh_and_in_private() {
+    references_are_built_afresh_and_in_private(Tool::TypeScript6Node20).await;
+}
+
+#[needs(TypeScript7)]
+#[tokio::test]
+async fn tsc_says_what_it_read_and_how_far_it_got() {
+    let source = "\u{feff}import 'kit';\r\nimport { m } from './made/m';\r\n\
+                  export const e = ['🍜', m], size: number = '';\r\nexport const hidden = class { private x = 1; };\r\n";
+    let files = [
+        ("tsconfig.json", r#"{"extends": "shared/base", "include": ["*.ts"]}"#),
+        ("a.ts", source),
+        ("tools/t.ts", ""),
+    ];
+    let mut bench = bench(Tool::TypeScript7, &files);
+    let packages = bench.root.join("node_modules");
+    write_file(
+        &packages.join("shared/base.json"),
+        &config(r#", "declaration": true, "incremental": true"#, ""),
+    );
+    write_file(&packages.join("kit/package.json"), "{}");
+    write_file(&packages.join("kit/index.d.ts"), "export const k: Missing;\n");
+
+    let report = judge(&bench).await.unwrap();
+    let expected = [
+        "a.ts:2:19 error 2307",
+        "a.ts:3:28 error 2322",
+        "a.ts:4:14 error 4094",
+        "node_modules/kit/index.d.ts:1:17 error 2304",
+        "tools/t.ts outside",
+    ];
+    assert_eq!(lines(&report), expected);
+    assert_eq!(report.files[&path("a.ts")].diagnostics()[1].range.end.column, 32);
+    let inputs = report.inputs.unwrap();
+    let read = "a.ts tsconfig.json made/m.ts made/m/index.d.ts node_modules node_modules/kit/index.d.ts \
+                node_modules/kit/package.json node_modules/shared/base.json";
+    assert!(read.split(' ').all(|name| inputs.files.contains(&bench.root.join(name))), "{inputs:?}");
+    assert!(inputs.folders.is_empty() && inputs.files.iter().all(|file| file.starts_with(&bench.root)));
+
+    bench.write("b.ts", "let b = [1 2];\n");
+    let masked = ["a.ts Masked", "b.ts:1:12 syntax 1005", "b.ts Masked", "tools/t.ts outside"];
+    assert_eq!(lines(&judge(&bench).await.unwrap()), masked);
+}
+
+#[needs(TypeScript7)]
+#[tokio::test]
+async fn references_in_a_circle_are_an_error() {
+    let refers_to =
+        |other| config(r#", "composite": true"#, &format!(r#", "references": [{{"path": "../{other}"}}]"#));
+    let (a, b) = (refers_to("b"), refers_to("a"));
+    let files = [("a/tsconfig.json", &*a), ("a/a.ts", ""), ("b/tsconfig.json", &b), ("b/b.ts", "")];
+    let bench = bench(Tool::TypeScript7, &files);
+    let expected = [
+        "a/a.ts Masked",
+        "a/tsconfig.json:1:1 error 6202",
+        "b/b.ts Masked",
+        "b/tsconfig.json:1:1 error 6202",
+    ];
+    assert_eq!(lines(&judge(&bench).await.unwrap()), expected);
+}
+
+#[tokio::test]
+async fn a_compiler_without_a_server_is_the_judge_and_its_silence_is_a_gap() {
+    let mut bench = Bench::new("", &[("a.ts", "")]);
+    let package = bench.root.join("node_modules/typescript");
+    write_file(&package.join("package.json"), r#"{"name": "typescript", "version": "5.9.3"}"#);
+    write_program(&package.join("bin/tsc"), "");
+    assert!(bench.locate(Role::Judge).is_none());
+
+    bench.write("tsconfig.json", "{}");
+    assert!(bench.locate(Role::Server).unwrap().is_err());
+    for (script, words) in [("", "cannot read"), ("echo 'RangeError: too deep' >&2; exit 1", "too deep")] {
+        write_program(&package.join("bin/tsc"), script);
+        let gap = judge(&bench).await.unwrap_err();
+        assert!(gap.kind == GapKind::Failed && gap.reason.contains(words), "{gap:?}");
+    }
+}
+
+#[test]
+fn only_unusual_changes_are_beyond_the_server() {
+    let library = r#"{"compilerOptions": {"stripInternal": true, "target": "es2022"}}"#;
+    let main = "import 'kit';\nexport const a = 1;\n";
+    let files = [
+        ("lib/tsconfig.json", library),
+        ("lib/keys.ts", "export const open = 1;\n/** @internal */\nexport const hidden = 2;\n"),
+        ("app/tsconfig.json", r#"{"references": [{"path": "../lib"}]}"#),
+        ("app/main.ts", main),
+        ("app/data.json", "{}"),
+    ];
+    let bench = Bench::new("", &files);
+    let is_beyond = |name: &str, text: &str| {
+        let new: Snapshot = bench.disk.with([(path(name), Some(Entry::of_text(text.into())))]);
+        bench.unit().subproject.is_beyond_server(&bench.disk, &new, &[path(name)])
+    };
+    for ordinary in
+        ["import { open } from '../lib/keys';", "import 'kit';", "async function* f() {} // using it"]
+    {
+        assert!(!is_beyond("app/new.ts", ordinary), "{ordinary}");
+    }
+    for unusual in ["keys.hidden;", "import 'other';", "using handle = open();"] {
+        assert!(is_beyond("app/main.ts", &format!("{main}{unusual}\n")), "{unusual}");
+    }
+    assert!(is_beyond("lib/keys.ts", "/** @internal */\nexport const open = 1;\nexport const hidden = 2;\n"));
+    assert!(is_beyond("app/data.json", r#"{"a": 1 "b": 2}"#) && !is_beyond("app/data.json", r#"{"a": 1}"#));
+}
