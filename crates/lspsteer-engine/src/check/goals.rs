@@ -76,7 +76,12 @@ impl Prover {
                 server.observe(Urgency::Foreground, &agenda.lead, reach).await?;
                 server.observe(Urgency::Foreground, &agenda.quick, reach).await?;
             }
-            self.fall_back_to_judge(&agenda.quick).await
+            // A note waits for the judge only where the server gave no answer.
+            let has_answered = |server: &CheckerRun| unknown(server, &agenda.quick) == 0;
+            if agenda.quick.is_empty() || self.runs.server().is_some_and(has_answered) {
+                return Ok(());
+            }
+            self.judge(Urgency::Proof, reach).await
         });
         quick.await.copied()
     }
@@ -84,7 +89,7 @@ impl Prover {
     async fn prove(&self) -> Result<(), Moved> {
         let files = self.runs.agenda.files();
         let proved = self.proved.get_or_try_init(|| async {
-            if self.runs.input.is_unchanged() && files.is_empty() {
+            if self.runs.input.is_unchanged && files.is_empty() {
                 Ok(())
             } else if self.prefers_judge(&files) {
                 self.judge(Urgency::Proof, &self.runs.input.reach).await?;

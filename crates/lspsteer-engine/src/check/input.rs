@@ -21,6 +21,8 @@ pub(super) struct ProofInput {
     /// Those of them that have no text.
     pub(super) unreadable: BTreeMap<RelPath, Gap>,
     pub(super) reach: Reach,
+    /// The change touches nothing that the checker reads.
+    pub(super) is_unchanged: bool,
     /// The change can cause errors that only the judge reports.
     pub(super) is_beyond_server: bool,
     pub(super) first: BTreeSet<RelPath>,
@@ -51,6 +53,7 @@ impl ProofInput {
                 .collect(),
             files,
             reach: if has_baseline { reach(context, &inputs, old, new) } else { Reach::Everything },
+            is_unchanged: !is_changed,
             is_beyond_server: is_changed && unit.subproject.is_beyond_server(old, new, &changed),
             first: question.first.clone(),
             inputs,
@@ -63,12 +66,6 @@ impl ProofInput {
 
     pub(super) fn is_concerned(&self, path: &RelPath) -> bool {
         self.reach.contains(path) || self.first.contains(path)
-    }
-
-    /// Whether the change touches nothing that the checker reads.
-    pub(super) fn is_unchanged(&self) -> bool {
-        self.reach != Reach::Everything
-            && self.inputs.changes(&self.difference.old, &self.difference.new).is_empty()
     }
 
     /// Whether the unit has anything to say about the change.

@@ -191,8 +191,7 @@ impl CheckerRun {
 
     /// A judge that has seen both trees needs no cutoff, and so is not misled by one.
     fn reach(&self) -> &Reach {
-        let has_seen_both =
-            self.checker.is_batch() && self.has_run_on_baseline() && !self.input.is_unchanged();
+        let has_seen_both = self.checker.is_batch() && self.has_run_on_baseline() && !self.input.is_unchanged;
         if has_seen_both { &Reach::Everything } else { &self.input.reach }
     }
 

@@ -44,6 +44,16 @@ fn typecheck_scope_tells_what_broke_since_the_server_started() {
 
 #[needs(TypeScript7)]
 #[test]
+fn typecheck_scope_is_not_clean_about_a_file_that_nothing_checks() {
+    let project = typescript_project(FILES);
+    project.write("tsconfig.json", r#"{"compilerOptions": {"types": []}, "files": ["tides.ts"]}"#);
+    let note =
+        McpClient::start(&project).call("typecheck_scope", json!({"file": "old.ts", "wait_ms": WAIT_MS}));
+    assert_has(&note, &["incomplete", "old.ts: it is outside what the project's checker covers"]);
+}
+
+#[needs(TypeScript7)]
+#[test]
 fn a_preview_touches_neither_the_disk_nor_the_next_answer() {
     let project = typescript_project(FILES);
     let mut client = McpClient::start(&project);

@@ -44,14 +44,19 @@ fn variants(scenario: &Scenario) -> Vec<(Vec<Tool>, Mode)> {
         "rs" => vec![vec![]],
         other => panic!("{}: no server is known for the prefix {other}", scenario.name),
     };
-    let mut variants: Vec<_> =
-        tools.iter().flat_map(|set| [(set.clone(), Mode::Daemon), (set.clone(), Mode::InProcess)]).collect();
+    // The servers of Go, C and C++ never give a verdict alone, and Rust has none that could.
+    let has_own_answer = matches!(scenario.language(), "ts" | "py")
+        && !scenario.has_option("needs-judge")
+        && !scenario.has_option("no-server");
+    let warm = if has_own_answer { Mode::ServerAlone } else { Mode::Daemon };
+    let mut variants = Vec::from_iter(has_own_answer.then(|| (tools[0].clone(), Mode::Daemon)));
+    variants.extend(tools.iter().flat_map(|set| [(set.clone(), warm), (set.clone(), Mode::InProcess)]));
     if !scenario.has_option("no-turn") {
         variants.push((tools[0].clone(), Mode::Turn));
     }
     // This version cannot be told of created and deleted files, so it takes another way through the code.
-    if tools.contains(&vec![Tool::TypeScript6]) && scenario.may_create_or_delete() {
-        variants.push((vec![Tool::TypeScript6Node20], Mode::Daemon));
+    if tools.contains(&vec![Tool::TypeScript6]) && scenario.may_create_or_delete() && has_own_answer {
+        variants.push((vec![Tool::TypeScript6Node20], Mode::ServerAlone));
     }
     variants
 }

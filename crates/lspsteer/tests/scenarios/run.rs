@@ -15,7 +15,9 @@ use crate::scenario::{Change, Scenario, Step};
 pub(crate) enum Mode {
     /// A server that is warm before the first change, and a recorded baseline.
     Daemon,
-    /// A cold server for each check, and a baseline from a shadow.
+    /// The same with no judge, which would answer for a project this small.
+    ServerAlone,
+    /// No daemon, so the judge answers, with a baseline from a shadow.
     InProcess,
     /// The first step as one Claude Code turn, from a cold start.
     Turn,
@@ -29,16 +31,19 @@ struct Stage {
 
 pub(crate) fn run(scenario: &Scenario, tools: &[Tool], mode: Mode, is_update: bool) -> Result<(), String> {
     let mut stage = Stage::new(scenario, tools);
+    if mode == Mode::ServerAlone {
+        stage.project = stage.project.with_variable("LSPSTEER_JUDGES", "0");
+    }
     match mode {
         Mode::Turn => play_turn(&mut stage, &scenario.steps[0])?,
-        Mode::Daemon | Mode::InProcess => play_checks(&mut stage, scenario, mode, is_update)?,
+        _ => play_checks(&mut stage, scenario, mode, is_update)?,
     }
     stage.project.lspsteer(&["stop"]).succeeded();
     stage.ensure_untouched()
 }
 
 fn play_checks(stage: &mut Stage, scenario: &Scenario, mode: Mode, is_update: bool) -> Result<(), String> {
-    if mode == Mode::Daemon {
+    if mode != Mode::InProcess {
         stage.project.check(&["--all"]);
     }
     let mut updates = Vec::new();

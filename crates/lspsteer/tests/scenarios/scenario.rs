@@ -6,7 +6,7 @@ use std::ops::Range;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_testkit::tools::Tool;
 
-const OPTIONS: &[&str] = &["no-git", "no-commit", "no-server", "no-turn", "linked-root"];
+const OPTIONS: &[&str] = &["no-git", "no-commit", "no-server", "no-turn", "linked-root", "needs-judge"];
 
 #[derive(Clone)]
 pub(crate) struct Scenario {
