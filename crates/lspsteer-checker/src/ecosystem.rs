@@ -5,12 +5,17 @@ use std::sync::Arc;
 use lspsteer_config::Settings;
 use lspsteer_core::{Declaration, Problem, RelPath, Snapshot};
 
-use crate::Unit;
+use crate::{ToolFolders, Unit};
 
 /// Makes the ecosystems that follow from a user's settings.
 pub trait Ecosystems: Send + Sync {
     /// Fails for settings that name a language, checker or option that does not exist.
     fn configure(&self, settings: &Settings) -> Result<Vec<Arc<dyn Ecosystem>>, Problem>;
+
+    /// How to know installed packages and caches. A scan stays out of them even if their language is turned off.
+    fn tool_folders(&self) -> Vec<Box<dyn ToolFolders>> {
+        Vec::new()
+    }
 }
 
 /// One language under one set of settings. No method touches the disk.

@@ -14,5 +14,6 @@ pub use async_trait::async_trait;
 pub use checker::{Checker, Inputs, LastHeard, Report};
 pub use ecosystem::{Ecosystem, Ecosystems};
 pub use launch::{Capabilities, Host, Launch, Program, Role, Workspace};
+pub use lspsteer_tree::{PackageLayout, Redirection, ToolFolders};
 pub use navigator::{Action, AskError, Asked, Navigator, Relation};
 pub use unit::{Subproject, Unaffected, Unit};

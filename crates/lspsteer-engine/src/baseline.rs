@@ -65,7 +65,9 @@ impl Baseline {
             });
         }
         Ok(match SavedBaseline::of(context.root(), &context.project.folders).load(live) {
-            Ok(Some(saved)) => Self { name: BaselineKind::Saved, ..Self::of(Arc::new(saved)) },
+            Ok(Some(saved)) => {
+                Self { name: BaselineKind::Saved, ..Self::of(Arc::new(saved).as_unreadable_as(live)) }
+            }
             missing => Self {
                 snapshot: None,
                 name: BaselineKind::None,

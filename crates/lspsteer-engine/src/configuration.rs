@@ -9,7 +9,7 @@ use lru::LruCache;
 use lspsteer_checker::{Ecosystem, Ecosystems, Unit};
 use lspsteer_config::Settings;
 use lspsteer_core::{Change, ChangeKind, Declaration, Problem, RelPath, Snapshot};
-use lspsteer_tree::{Interest, PathPatterns, Scanner};
+use lspsteer_tree::{AllToolFolders, Interest, PathPatterns, Scanner};
 
 use crate::lock;
 
@@ -89,6 +89,7 @@ impl Configuration {
     }
 
     fn new(settings: &Settings, ecosystems: &dyn Ecosystems) -> Result<Self, Problem> {
+        let tool_folders = AllToolFolders(ecosystems.tool_folders().into());
         let ecosystems: Arc<[_]> = ecosystems.configure(settings)?.into();
         let (for_text, for_ignored, limits) = (ecosystems.clone(), ecosystems.clone(), &settings.limits);
         let own_servers: Vec<_> = settings
@@ -107,6 +108,7 @@ impl Configuration {
                 reads_ignored: Arc::new(move |path| {
                     for_ignored.iter().any(|ecosystem| ecosystem.keeps_ignored(path))
                 }),
+                tool_folders,
                 file_bytes: limits.file_bytes,
                 files: limits.files,
             },

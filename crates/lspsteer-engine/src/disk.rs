@@ -65,6 +65,11 @@ impl Disk {
         })
     }
 
+    /// Names files that may lie in folders which cannot be read. Tells whether the next scan will have more for it.
+    pub(crate) fn remember(&self, earlier: &Snapshot) -> bool {
+        lock(&self.scanner).as_mut().is_some_and(|(_, scans)| scans.scanner.remember(earlier))
+    }
+
     pub(crate) fn with_commits<T>(
         &self,
         configuration: &Configuration,

@@ -235,7 +235,9 @@ impl Router<'_> {
         let homes = &self.record.homes;
         let is_own =
             |root: &Utf8PathBuf| homes.iter().any(|home| are_worktrees_of_one_repository(home, root));
-        if let Some(own) = iter::successors(Some(root.clone()), |root| superproject(root)).find(is_own) {
+        // `superproject` may run git, which a call in the project itself must not wait for.
+        let outer = |root: &Utf8PathBuf| if is_own(root) { None } else { superproject(root) };
+        if let Some(own) = iter::successors(Some(root.clone()), outer).find(is_own) {
             return Some(own);
         }
         // Without git, each package of a project looks like a root.

@@ -19,7 +19,7 @@ mod typescript;
 
 use std::sync::Arc;
 
-use lspsteer_checker::{Ecosystem, Ecosystems};
+use lspsteer_checker::{Ecosystem, Ecosystems, ToolFolders};
 use lspsteer_config::Settings;
 use lspsteer_core::Problem;
 use lspsteer_syntax::Syntax;
@@ -36,6 +36,14 @@ pub struct Languages {
 }
 
 impl Ecosystems for Languages {
+    fn tool_folders(&self) -> Vec<Box<dyn ToolFolders>> {
+        vec![
+            Box::new(typescript::tool_folders::NodeFolders),
+            Box::new(python::tool_folders::PythonFolders),
+            Box::new(java::tool_folders::GradleFolders),
+        ]
+    }
+
     fn configure(&self, settings: &Settings) -> Result<Vec<Arc<dyn Ecosystem>>, Problem> {
         let catalog = Arc::new(Catalog::new(settings)?);
         let definitions = catalog

@@ -24,8 +24,8 @@ pub use files::{
 pub use measure::{machine_memory_bytes, own_resident_bytes, tree_cpu_time, tree_resident_bytes};
 pub use output::{Output, output, output_within};
 pub use permissions::{
-    copy_owner_and_permissions, create_private_folder, is_open_to_everyone, is_private_folder,
-    make_executable, ordinary_permissions, private_permissions,
+    copy_owner_and_permissions, create_private_folder, is_executable, is_open_to_everyone, is_owned_like,
+    is_private_folder, make_executable, ordinary_permissions, private_permissions,
 };
 pub use process::{OtherProcess, interruption, lower_priority};
 pub use socket::{Socket, SocketListener, check_peer, connect_socket, peer_process, shared_socket_folder};

@@ -24,6 +24,16 @@ pub fn is_open_to_everyone(path: &Utf8Path) -> bool {
     !path.metadata().is_ok_and(|about| about.mode() & 0o002 == 0)
 }
 
+/// Whether `path` exists, and belongs to the owner of `other` or to the system's administrator.
+pub fn is_owned_like(path: &Utf8Path, other: &Utf8Path) -> bool {
+    let owner = |path: &Utf8Path| path.metadata().map(|about| about.uid()).ok();
+    owner(path).is_some_and(|found| found == 0 || Some(found) == owner(other))
+}
+
+pub fn is_executable(path: &Utf8Path) -> bool {
+    path.metadata().is_ok_and(|about| about.is_file() && about.mode() & 0o111 != 0)
+}
+
 pub fn private_permissions() -> Permissions {
     Permissions::from_mode(PRIVATE_FILE)
 }

@@ -15,6 +15,8 @@ pub struct FileStamp {
     pub digest: u64,
     /// Of the size and the time of the last write, which a hard link or a `chmod` leaves alone.
     pub content_digest: u64,
+    /// Differs after the file is replaced.
+    pub inode: u64,
     pub size: u64,
     pub is_folder: bool,
     /// It is a regular file, and no pipe or device.
@@ -57,6 +59,7 @@ fn stamp(folder: impl AsFd, path: &str, flags: AtFlags) -> Option<FileStamp> {
     Some(FileStamp {
         digest: hasher.finish(),
         content_digest,
+        inode: stat.st_ino,
         size: stat.st_size as u64,
         is_folder: kind == FileType::Directory,
         is_file: kind == FileType::RegularFile,

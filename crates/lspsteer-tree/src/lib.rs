@@ -17,6 +17,7 @@ mod scan;
 mod shadow;
 mod stamp;
 mod store;
+mod tool_folders;
 
 pub use apply::apply;
 pub use commit::Commits;
@@ -30,3 +31,4 @@ pub use rules::PathPatterns;
 pub use scan::Scanner;
 pub use shadow::write_shadow;
 pub use store::{StoredSnapshot, TextStore};
+pub use tool_folders::{AllToolFolders, PackageLayout, Redirection, ToolFolders};

@@ -7,16 +7,13 @@ use camino::Utf8Path;
 use lspsteer_core::RelPath;
 
 use crate::git::Git;
-use crate::packages::holds_packages;
 use crate::reading::Interest;
 use crate::repositories::{Repositories, RepositoryRules};
 use crate::root::{is_project, is_second_checkout, is_submodule, is_worktree};
+use crate::tool_folders::AllToolFolders;
 
 /// An ignored folder with more entries than this is build output or data, not generated source.
 const MOST_IGNORED_ENTRIES: usize = 5_000;
-
-const CACHES: &[&str] =
-    &["__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".gradle", ".jj", ".hg", ".svn"];
 
 /// How a folder came to be scanned.
 #[derive(Clone, Default)]
@@ -111,6 +108,7 @@ impl Lister<'_> {
             rules.ignored = rules.ignored.with_file(&folder, &folder.join(".gitignore"));
         }
 
+        let tools = &self.interest.tool_folders;
         for (name, kind) in entries {
             let Some(child) = path
                 .join(name.as_ref().unwrap_or_else(|lossy| lossy))
@@ -122,16 +120,18 @@ impl Lister<'_> {
             let is_ignored = depth != Depth::Project || rules.ignored.ignore(&absolute, kind.is_dir());
             if name.is_err() {
                 listing.unnamed.extend((!is_ignored && (self.interest.reads)(&child)).then_some(child));
-            } else if !kind.is_file() && holds_packages(&absolute) {
+            } else if !kind.is_file() && tools.installer_of(&absolute).is_some() {
                 listing.packages.push(child);
             } else if kind.is_dir() {
                 let depth = match depth {
                     _ if is_ignored && rules.tracked.contains(&child) => Depth::Surface,
                     Depth::Surface => continue,
-                    _ if is_cache(child.file_name()) || absolute.join("CACHEDIR.TAG").exists() => continue,
+                    _ if tools.is_cache(child.file_name()) || absolute.join("CACHEDIR.TAG").exists() => {
+                        continue;
+                    }
                     Depth::Project if is_ignored => known(&child)
                         .filter(|depth| *depth != Depth::Project)
-                        .unwrap_or_else(|| ignored_depth(&absolute)),
+                        .unwrap_or_else(|| ignored_depth(&absolute, tools)),
                     depth => depth,
                 };
                 listing.folders.push((child, Place { rules: rules.clone(), depth }));
@@ -168,10 +168,6 @@ impl Lister<'_> {
     }
 }
 
-pub(crate) fn is_cache(folder_name: &str) -> bool {
-    CACHES.contains(&folder_name)
-}
-
 /// Each name, or for one that is not UTF-8 a readable form of it as the error.
 fn entries(folder: &Utf8Path) -> io::Result<Vec<(Result<String, String>, FileType)>> {
     let entries = folder.read_dir()?.flatten();
@@ -182,7 +178,7 @@ fn entries(folder: &Utf8Path) -> io::Result<Vec<(Result<String, String>, FileTyp
     Ok(named.collect())
 }
 
-fn ignored_depth(folder: &Utf8Path) -> Depth {
+fn ignored_depth(folder: &Utf8Path, tools: &AllToolFolders) -> Depth {
     let (mut waiting, mut count) = (vec![folder.to_owned()], 0);
     while let Some(folder) = waiting.pop() {
         for entry in folder.read_dir_utf8().into_iter().flatten().flatten() {
@@ -190,8 +186,7 @@ fn ignored_depth(folder: &Utf8Path) -> Depth {
             if count > MOST_IGNORED_ENTRIES {
                 return Depth::Surface;
             }
-            let is_skipped =
-                || entry.file_name() == ".git" || is_cache(entry.file_name()) || holds_packages(entry.path());
+            let is_skipped = || entry.file_name() == ".git" || tools.has(entry.path());
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) && !is_skipped() {
                 waiting.push(entry.into_path());
             }

@@ -3,9 +3,10 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::ContentHash;
-use lspsteer_os::{FileStamp, file_stamp, link_stamp};
+use lspsteer_os::{FileStamp, link_stamp};
 
 use crate::stamp::Seen;
+use crate::tool_folders::{AllToolFolders, PackageLayout};
 
 /// Levels below the packages themselves are watched while they add no more entries than this.
 const DEEPER_ENTRIES: usize = 400;
@@ -16,38 +17,21 @@ pub(crate) struct Packages {
     watched: Vec<(Utf8PathBuf, Seen)>,
 }
 
-/// Whether `folder`, which may be a link, is `node_modules` or a Python environment.
-pub(crate) fn holds_packages(folder: &Utf8Path) -> bool {
-    folder.file_name() == Some("node_modules")
-        || folder.join("pyvenv.cfg").is_file()
-        || folder.join("conda-meta").is_dir()
-}
-
-/// The folders whose entries are packages.
-pub(crate) fn package_lists(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
-    if folder.file_name() == Some("node_modules") {
-        let scopes = children(folder)
-            .into_iter()
-            .filter(|child| child.file_name().is_some_and(|name| name.starts_with('@')));
-        return std::iter::once(folder.to_owned()).chain(scopes).collect();
-    }
-    let versions = children(&folder.join("lib")).into_iter();
-    versions.map(|version| version.join("site-packages")).filter(|list| list.is_dir()).collect()
-}
-
 impl Packages {
-    pub(crate) fn read(folder: &Utf8Path) -> Self {
+    pub(crate) fn read(folder: &Utf8Path, tools: &AllToolFolders) -> Self {
         let mut packages = Self { fingerprint: None, watched: Vec::new() };
         let mut description = String::new();
+        let PackageLayout { mut lists, lists_below, config, manifest_name } =
+            tools.installer_of(folder).map(|installer| installer.layout(folder)).unwrap_or_default();
+        let children = |folder: &Utf8Path| children(folder, tools);
+        lists.sort();
         packages.watch(folder);
-        packages.watch(&folder.join("lib"));
-        let lists = package_lists(folder);
-        for list in &lists {
+        for list in lists_below.iter().chain(&lists) {
             packages.watch(list);
         }
         let mut level: Vec<_> =
             lists.iter().flat_map(|list| children(list)).filter(|child| !lists.contains(child)).collect();
-        level.extend(Some(folder.join("pyvenv.cfg")).filter(|config| config.exists()));
+        level.extend(config.filter(|config| config.exists()));
 
         let mut room = DEEPER_ENTRIES;
         while !level.is_empty() {
@@ -62,10 +46,11 @@ impl Packages {
             }
             level = folders.iter().flat_map(|folder| children(folder)).take(room + 1).collect();
             if level.len() > room {
-                // An upgrade keeps a package's name, and rewrites its manifest.
-                for manifest in folders.iter().map(|folder| folder.join("package.json")) {
-                    let digest = file_stamp(&manifest)
-                        .and_then(|_| packages.watch(&manifest))
+                for package in &folders {
+                    let manifest =
+                        manifest_name.map(|name| package.join(name)).filter(|manifest| manifest.exists());
+                    let digest = manifest
+                        .and_then(|manifest| packages.watch(&manifest))
                         .map(|stamp| stamp.content_digest);
                     description.push_str(&format!("{digest:?}\0"));
                 }
@@ -89,10 +74,10 @@ impl Packages {
 }
 
 /// In order, without the caches that tools keep among packages.
-fn children(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+fn children(folder: &Utf8Path, tools: &AllToolFolders) -> Vec<Utf8PathBuf> {
     let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
     let mut children: Vec<_> = entries
-        .filter(|entry| !entry.file_name().starts_with('.') && entry.file_name() != "__pycache__")
+        .filter(|entry| !entry.file_name().starts_with('.') && !tools.is_cache(entry.file_name()))
         .map(|entry| entry.into_path())
         .collect();
     children.sort();

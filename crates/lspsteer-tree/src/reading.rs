@@ -9,6 +9,7 @@ use lspsteer_os::FileStamp;
 
 use crate::encoding::{decode, is_binary};
 use crate::root::PROJECT_MARKERS;
+use crate::tool_folders::AllToolFolders;
 
 /// Files that no checker reads as text, and that can be huge. They are known by their size alone.
 const ASSETS: &[&str] = &[
@@ -77,6 +78,7 @@ pub struct Interest {
     pub reads: Arc<dyn Fn(&RelPath) -> bool + Send + Sync>,
     /// Like `reads`, for files that git ignores.
     pub reads_ignored: Arc<dyn Fn(&RelPath) -> bool + Send + Sync>,
+    pub tool_folders: AllToolFolders,
     pub file_bytes: u64,
     pub files: usize,
 }

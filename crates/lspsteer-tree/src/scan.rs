@@ -124,7 +124,7 @@ impl Scanner {
         }
 
         for (path, packages) in self.packages.iter_mut().filter(|(_, packages)| !packages.still_hold()) {
-            *packages = Packages::read(&path.to_absolute(&self.root));
+            *packages = Packages::read(&path.to_absolute(&self.root), &self.interest.tool_folders);
         }
         let fingerprints =
             self.packages.iter().filter_map(|(path, packages)| Some((path.clone(), packages.fingerprint?)));
@@ -180,9 +180,9 @@ impl Scanner {
                 }
             }
             for path in listing.packages {
-                self.packages
-                    .entry(path)
-                    .or_insert_with_key(|path| Packages::read(&path.to_absolute(&self.root)));
+                self.packages.entry(path).or_insert_with_key(|path| {
+                    Packages::read(&path.to_absolute(&self.root), &self.interest.tool_folders)
+                });
             }
             for (path, place) in listing.folders {
                 if !self.folders.contains_key(&path) || relisting == Relisting::AllFolders {

@@ -10,7 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Content, Entry, RelPath, Snapshot};
 use lspsteer_os::{is_open_to_everyone, link};
 
-use crate::packages::package_lists;
+use crate::tool_folders::{AllToolFolders, Redirection, ToolFolders};
 
 /// A project may reach this many folders above its root: `../../node_modules`, `../tsconfig.base.json`.
 const LEVELS_ABOVE: usize = 4;
@@ -23,13 +23,14 @@ pub fn write_shadow(
     live_root: &Utf8Path,
     live: &Snapshot,
     past: &Snapshot,
+    tools: &AllToolFolders,
     is_input: impl Fn(&RelPath) -> bool,
 ) -> io::Result<Utf8PathBuf> {
     if folder.exists() {
         fs::remove_dir_all(folder)?;
     }
     let root = link_surroundings(folder, live_root)?;
-    let shadow = Shadow { root, live_root, live, past };
+    let shadow = Shadow { root, live_root, live, past, tools };
     let own_files = past.files().iter().filter(|(path, _)| past.original(path).is_none());
     let inputs: Vec<_> = own_files
         .filter(|(path, entry)| is_input(path) || matches!(entry.content, Content::Link(_)))
@@ -64,6 +65,7 @@ struct Shadow<'a> {
     live_root: &'a Utf8Path,
     live: &'a Snapshot,
     past: &'a Snapshot,
+    tools: &'a AllToolFolders,
 }
 
 /// What stands in the shadow in place of one entry among the installed packages.
@@ -117,35 +119,29 @@ impl Shadow<'_> {
     }
 
     fn mirror_packages(&self, original: &Utf8Path, copy: &Utf8Path) -> io::Result<()> {
-        let entries = package_lists(original)
+        let Some(installer) = self.tools.installer_of(original) else { return link(original, copy) };
+        let entries = installer
+            .layout(original)
+            .lists
             .into_iter()
             .flat_map(|list| list.read_dir_utf8().into_iter().flatten().flatten());
         let replacements: Vec<_> = entries
-            .filter_map(|entry| Some((entry.path().to_owned(), self.replacement(entry.path())?)))
+            .filter_map(|entry| Some((entry.path().to_owned(), self.replacement(installer, entry.path())?)))
             .collect();
         mirror(original, copy, &replacements)
     }
 
-    /// Workspace links, and the path files of editable Python installs.
-    fn replacement(&self, path: &Utf8Path) -> Option<Replacement> {
-        let beside = |target: &str| path.with_file_name("").join(target);
+    /// For a workspace's link to one of its packages, and for a file that names the project's folders.
+    fn replacement(&self, installer: &dyn ToolFolders, path: &Utf8Path) -> Option<Replacement> {
         if let Ok(target) = path.read_link_utf8() {
-            return self.redirect(&beside(target.as_str())).map(Replacement::Link);
+            return self.redirect(&path.with_file_name("").join(target)).map(Replacement::Link);
         }
-        if matches!(path.extension(), Some("pth" | "egg-link")) {
-            let text = fs::read_to_string(path).ok()?;
-            let redirected =
-                |line: &str| self.redirect(&beside(line.trim())).filter(|_| !line.trim().is_empty());
-            let lines = text
-                .lines()
-                .map(|line| redirected(line).map_or_else(|| line.to_owned(), String::from) + "\n");
-            return text
-                .lines()
-                .any(|line| redirected(line).is_some())
-                .then(|| Replacement::Text(lines.collect()));
-        }
-        let text = fs::read_to_string(path.file_name()?.starts_with("__editable__").then_some(path)?).ok()?;
-        Some(Replacement::Text(text.replace(self.live_root.as_str(), self.root.as_str())))
+        let redirection = Redirection {
+            live_root: self.live_root,
+            shadow_root: &self.root,
+            counterpart: &|path| self.redirect(path),
+        };
+        installer.redirect(path, &redirection).map(Replacement::Text)
     }
 }
 

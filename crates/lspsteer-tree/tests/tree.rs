@@ -8,8 +8,8 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Content, RelPath, Snapshot};
 use lspsteer_tree::{
-    Commits, Git, Interest, PathPatterns, Scanner, TextStore, are_worktrees_of_one_repository, find_root,
-    superproject, write_shadow,
+    AllToolFolders, Commits, Git, Interest, PackageLayout, PathPatterns, Redirection, Scanner, TextStore,
+    ToolFolders, are_worktrees_of_one_repository, find_root, superproject, write_shadow,
 };
 
 struct Scratch {
@@ -19,9 +19,29 @@ struct Scratch {
     commits: Commits,
 }
 
+/// Packages lie in `node_modules`, in its `@s`, or in a folder with a `config`. A `.path` file names a folder.
+struct Installer;
+
+impl ToolFolders for Installer {
+    fn holds_packages(&self, folder: &Utf8Path) -> bool {
+        folder.ends_with("node_modules") || folder.join("config").is_file()
+    }
+
+    fn layout(&self, folder: &Utf8Path) -> PackageLayout {
+        let lists = [folder.to_owned(), folder.join("@s")].into_iter().filter(|list| list.is_dir());
+        PackageLayout { lists: lists.collect(), ..PackageLayout::default() }
+    }
+
+    fn redirect(&self, file: &Utf8Path, shadow: &Redirection<'_>) -> Option<String> {
+        let text = std::fs::read_to_string(file).ok().filter(|_| file.extension() == Some("path"))?;
+        (shadow.counterpart)(text.trim().into()).map(String::from)
+    }
+}
+
 fn interest() -> Interest {
     let is_source = Arc::new(|path: &RelPath| matches!(path.extension(), "ts" | "py"));
-    Interest { reads: is_source.clone(), reads_ignored: is_source, file_bytes: 100, files: 50 }
+    let tool_folders = AllToolFolders(Arc::new([Box::new(Installer) as _]));
+    Interest { reads: is_source.clone(), reads_ignored: is_source, tool_folders, file_bytes: 100, files: 50 }
 }
 
 impl Scratch {
@@ -96,10 +116,10 @@ fn a_warm_scan_always_equals_a_cold_one() {
         "git rm -q --cached src/other/notes.txt",
         "echo c.ts > src/other/.git/info/exclude",
         "rm -rf src/other/.git",
-        "mkdir -p env/lib/python3/site-packages/a; echo 1 > env/lib/python3/site-packages/a/b.py",
-        "touch env/pyvenv.cfg",
-        "echo 22 > env/lib/python3/site-packages/a/b.py",
-        "rm env/pyvenv.cfg",
+        "mkdir -p env/a; echo 1 > env/a/b.py",
+        "touch env/config",
+        "echo 22 > env/a/b.py",
+        "rm env/config",
         "ln -s a.ts src/link.ts; ln -s gone src/ghost.ts; ln -s .. src/loop; mkfifo src/pipe.ts",
         "echo 4 > src/a.ts; echo 5 > src/gone",
         "rm -r src env",
@@ -198,6 +218,21 @@ fn a_nested_repository_is_compared_with_its_own_head() {
 }
 
 #[test]
+fn what_a_clone_brought_is_told_from_work_in_it() {
+    let mut scratch = Scratch::new("git init -q ../far; cd ../far; echo 1 > a.ts; echo 1 > b.ts; commit");
+    let before = scratch.scan();
+    scratch.run(
+        "git clone -q ../far near; (cd near; echo 2 > b.ts; echo 2 > c.ts; commit)
+         git init -q new; cd new; echo 1 > a.ts; commit",
+    );
+    let live = scratch.scan();
+    let fetched = scratch.commits.fetched_by_inner_repositories(&live.changes_since(&before), &live);
+    let fetched: Vec<_> =
+        fetched.iter().map(|(path, entry)| (path.as_str(), entry.bytes().unwrap())).collect();
+    assert_eq!(fetched, [("near/a.ts", &b"1\n"[..]), ("near/b.ts", b"1\n")]);
+}
+
+#[test]
 fn converted_files_are_compared_as_a_checkout_writes_them() {
     let mut scratch = Scratch::new(
         r"git config filter.packed.clean 'tr a-z A-Z'; git config filter.packed.smudge 'tr A-Z a-z'
@@ -257,8 +292,15 @@ fn old_bytes_reach_stores_and_shadows_unchanged() {
         past.files().iter().map(|(path, entry)| (path.clone(), scratch.commits.recover(path, entry)));
     let past = past.with(recovered);
     assert_eq!(paths(&past), ["colour.txt", "latin.ts", "magic.bin"]);
-    let root =
-        write_shadow(&scratch.root.with_file_name("shadow"), &scratch.root, &live, &past, |_| true).unwrap();
+    let root = write_shadow(
+        &scratch.root.with_file_name("shadow"),
+        &scratch.root,
+        &live,
+        &past,
+        &interest().tool_folders,
+        |_| true,
+    )
+    .unwrap();
     let written: Vec<_> = paths(&past).iter().map(|name| std::fs::read(root.join(name)).unwrap()).collect();
     assert_eq!(written, [&b"red\n"[..], b"caf\xe9", b"\xff\0"]);
 }
@@ -294,15 +336,20 @@ fn a_stored_snapshot_comes_back_whole_or_not_at_all() {
 #[test]
 fn nothing_in_a_shadow_leads_to_the_new_code() {
     let mut scratch = Scratch::new(
-        "mkdir -p lib node_modules/@s/other env/lib/python3/site-packages docs; echo old > lib/a.ts; echo doc > docs/a.md; echo up > ../base.json
-         ln -s ../../lib node_modules/@s/lib; echo 1 > node_modules/@s/other/i.ts; touch env/pyvenv.cfg; echo $PWD/lib > env/lib/python3/site-packages/lib.pth",
+        "mkdir -p lib node_modules/@s/other env docs; echo old > lib/a.ts; echo doc > docs/a.md; echo up > ../base.json
+         ln -s ../../lib node_modules/@s/lib; echo 1 > node_modules/@s/other/i.ts; touch env/config; echo $PWD/lib > env/lib.path",
     );
     let past = scratch.scan();
     scratch.run("echo new > lib/a.ts; echo new > lib/b.ts; echo new > docs/c.ts");
     let live = scratch.scan();
-    let root = write_shadow(&scratch.root.with_file_name("shadow"), &scratch.root, &live, &past, |path| {
-        path.extension() == "ts"
-    })
+    let root = write_shadow(
+        &scratch.root.with_file_name("shadow"),
+        &scratch.root,
+        &live,
+        &past,
+        &interest().tool_folders,
+        |path| path.extension() == "ts",
+    )
     .unwrap();
     let read = |name: &str| std::fs::read_to_string(root.join(name)).ok();
     let found = [
@@ -318,7 +365,7 @@ fn nothing_in_a_shadow_leads_to_the_new_code() {
         found.each_ref().map(Option::as_deref),
         [Some("old\n"), Some("1\n"), Some("doc\n"), Some("up\n"), None, None]
     );
-    assert_eq!(read("env/lib/python3/site-packages/lib.pth"), Some(format!("{root}/lib\n")));
+    assert_eq!(read("env/lib.path"), Some(format!("{root}/lib")));
     assert_eq!(scratch.scan().id(), live.id());
 }
 

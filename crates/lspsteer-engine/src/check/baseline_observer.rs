@@ -157,7 +157,8 @@ impl BaselineObserver {
             let reason = format!("{} did not check the project before this change", self.checker.launch.name);
             Err(Gap::new(GapKind::Setup, reason, ""))
         })?;
-        let worker = context.project.pool.shadow(&inputs, &launch, &self.snapshot, &self.disk);
+        let tools = &context.configuration.interest.tool_folders;
+        let worker = context.project.pool.shadow(&inputs, &launch, &self.snapshot, &self.disk, tools);
         Ok((
             UnitChecker { context: context.clone(), inputs, launch, worker },
             View::of(self.snapshot.clone()),

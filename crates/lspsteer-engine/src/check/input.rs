@@ -40,6 +40,8 @@ impl ProofInput {
         let excluded = &context.configuration.excluded;
         let files: Vec<_> = unit.files.iter().filter(|path| !excluded.matches(path)).cloned().collect();
         let changed: Vec<_> = inputs.changes(old, new).into_iter().map(|change| change.path).collect();
+        // A server is sent decoded text, and only the judge shows what the compiler makes of the bytes.
+        let is_decoded = |path: &RelPath| new.files().get(path).is_some_and(|entry| entry.encoded.is_some());
         let has_baseline = question.baseline.is_some();
         let is_changed = !has_baseline || !changed.is_empty() || inputs.have_stamps_changed(old, new);
         Self {
@@ -54,7 +56,8 @@ impl ProofInput {
             files,
             reach: if has_baseline { reach(context, &inputs, old, new) } else { Reach::Everything },
             is_unchanged: !is_changed,
-            is_beyond_server: is_changed && unit.subproject.is_beyond_server(old, new, &changed),
+            is_beyond_server: is_changed
+                && (changed.iter().any(is_decoded) || unit.subproject.is_beyond_server(old, new, &changed)),
             first: question.first.clone(),
             inputs,
         }
@@ -108,16 +111,18 @@ pub(super) fn unaffected(
 /// Why a file in the snapshot has no text.
 pub(crate) fn unreadable(context: &Context, snapshot: &Snapshot, path: &RelPath) -> Option<Gap> {
     let (reason, hint) = match snapshot.files().get(path)?.content {
-        _ if snapshot.text(path).is_some() => return None,
         Content::TooLarge => (
             format!("the file is over the size limit of {} bytes", context.settings().limits.file_bytes),
             "raise `limits.file_bytes`, or name it in `exclude`",
         ),
-        Content::Unreadable => {
-            ("the file cannot be read, or its name is not UTF-8".into(), "check its permissions and its name")
+        Content::Unreadable => (
+            "the file cannot be read, or its name is not UTF-8".into(),
+            "check its name, its permissions and those of its folders",
+        ),
+        Content::NotUtf8 => {
+            ("the file holds binary data".into(), "save it as UTF-8, or name it in `exclude`")
         }
-        Content::Unread | Content::Link(_) => return None,
-        _ => ("the text is not UTF-8".into(), "save it as UTF-8"),
+        Content::Text(_) | Content::Unread | Content::Link(_) => return None,
     };
     Some(Gap::new(GapKind::Unreadable, reason, hint))
 }

@@ -122,6 +122,10 @@ pub(super) fn scan_and_find_baseline(
 ) -> anyhow::Result<(Arc<Snapshot>, Baseline)> {
     let disk = context.scan_here()?;
     let baseline = Baseline::find(context, revision, &disk)?;
+    if baseline.snapshot.as_ref().is_some_and(|earlier| context.project.disk.remember(earlier)) {
+        let disk = context.scan_here()?;
+        return Baseline::find(context, revision, &disk).map(|baseline| (disk, baseline));
+    }
     Ok((disk, baseline))
 }
 

@@ -108,7 +108,7 @@ mod tests {
             Slot::take(&state.servers(), "server").unwrap(),
             Slot::take(&state.servers(), "server").unwrap().folder,
         );
-        std::os::unix::fs::symlink(home.join("project"), unused.join("link")).unwrap();
+        lspsteer_os::link(&home.join("project"), &unused.join("link")).unwrap();
         [&old, &used.folder, &unused].into_iter().for_each(|path| age(path));
 
         expire(&folders);

@@ -191,6 +191,7 @@ impl Turn {
             return false;
         }
         let is_mixed = self.follow_git(context, now);
+        self.follow_inner_repositories(context, &now.snapshot);
         // A change of stamps belongs to the tool that named a file which no scan lists.
         let unscanned =
             windows.iter().flat_map(|window| window.files).find(|path| !now.snapshot.contains(path));
@@ -230,6 +231,19 @@ impl Turn {
             _ => true,
         };
         !is_understood || self.history.conflicted.len() > conflicts || git.is_merging()
+    }
+
+    /// Takes into the baseline what a clone, a pull or a submodule's update brought.
+    fn follow_inner_repositories(&mut self, context: &Context, now: &Snapshot) {
+        let mut changes = now.changes_since(&self.history.latest);
+        changes
+            .retain(|change| !self.history.steps.iter().any(|step| step.before.contains_key(&change.path)));
+        let fetched = context.with_commits(|commits| commits.fetched_by_inner_repositories(&changes, now));
+        if !fetched.is_empty() {
+            let entries = fetched.into_iter().map(|(path, entry)| (path, Some(entry)));
+            self.history.latest = Arc::new(self.history.latest.with(entries));
+            self.took_in_commits = true;
+        }
     }
 
     /// Takes the commits that came in into the baseline. `None` if git cannot tell what happened.

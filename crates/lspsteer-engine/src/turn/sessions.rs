@@ -65,6 +65,9 @@ impl Sessions {
         let now = Moment::now(&scanner)?;
         self.load(context, &event.session, &now);
         let (id, subagent) = self.identify(event);
+        let latest = self.sessions.get(&id).map(|session| &session.turn.history.latest);
+        let has_more = latest.is_some_and(|latest| context.project.disk.remember(latest));
+        let now = if has_more { Moment::now(&scanner)? } else { now };
         let mut session = match self.sessions.remove(&id) {
             Some(session) => session,
             None => Session::new(&id, first_turn(context, is_config_usable, event, &now)?),

@@ -7,6 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Launch, Unit};
 use lspsteer_config::{Folders, Settings};
 use lspsteer_core::{ContentHash, Snapshot};
+use lspsteer_tree::AllToolFolders;
 use tokio::sync::watch;
 
 use super::handle::{CheckerState, Vitals, Worker};
@@ -76,10 +77,11 @@ impl Pool {
         launch: &Launch,
         past: &Snapshot,
         live: &Arc<Snapshot>,
+        tools: &AllToolFolders,
     ) -> Worker {
         let mut content = inputs.fingerprint_of_files(past);
         content.toggle("", inputs.fingerprint_of_stamps(live));
-        self.worker(&inputs.unit, launch, Some((content, live.clone())))
+        self.worker(&inputs.unit, launch, Some((content, (live.clone(), tools.clone()))))
     }
 
     pub(crate) fn workers(&self) -> Vec<Worker> {
@@ -102,7 +104,12 @@ impl Pool {
         memory::withdraw_from_memory_budget(&self.folders);
     }
 
-    fn worker(&self, unit: &Unit, launch: &Launch, shadow: Option<(ContentHash, Arc<Snapshot>)>) -> Worker {
+    fn worker(
+        &self,
+        unit: &Unit,
+        launch: &Launch,
+        shadow: Option<(ContentHash, (Arc<Snapshot>, AllToolFolders))>,
+    ) -> Worker {
         let (shadow_of, shadow_beside) = shadow.unzip();
         let command = &launch.command;
         let key = Key {

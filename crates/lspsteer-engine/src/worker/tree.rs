@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::Inputs;
 use lspsteer_config::Folders;
 use lspsteer_core::{Gap, GapKind, RelPath, Snapshot};
-use lspsteer_tree::write_shadow;
+use lspsteer_tree::{AllToolFolders, write_shadow};
 
 use crate::inputs::UnitInputs;
 use crate::state::{SHADOW_FOLDER, Slot, StateFolder, file_name};
@@ -15,8 +15,8 @@ use crate::state::{SHADOW_FOLDER, Slot, StateFolder, file_name};
 pub(super) struct Tree {
     pub(super) live_root: Utf8PathBuf,
     pub(super) state: StateFolder,
-    /// Set for a shadow: the live tree's snapshot. The shadow's own comes with each job.
-    pub(super) shadow_beside: Option<Arc<Snapshot>>,
+    /// Set for a shadow: the live tree's snapshot, and what knows its packages. The shadow's own comes with each job.
+    pub(super) shadow_beside: Option<(Arc<Snapshot>, AllToolFolders)>,
 }
 
 /// Dropping it blocks while a shadow is removed.
@@ -39,10 +39,11 @@ impl Tree {
                 Slot::take(&self.state.servers(), &format!("{}-{}{kind}", file_name(checker), inputs.name))?;
             let mut tree = PreparedTree { root: self.live_root.clone(), slot };
             Folders::create_private(&tree.private())?;
-            if let Some(live) = &self.shadow_beside {
+            if let Some((live, tools)) = &self.shadow_beside {
                 let folder = tree.slot.folder.canonicalize_utf8()?.join(SHADOW_FOLDER);
-                tree.root =
-                    write_shadow(&folder, &self.live_root, live, snapshot, |path| inputs.contains(path))?;
+                tree.root = write_shadow(&folder, &self.live_root, live, snapshot, tools, |path| {
+                    inputs.contains(path)
+                })?;
             }
             Ok(tree)
         };

@@ -1,7 +1,6 @@
 //! Finds programs: in the project, then on `PATH`, then in our cache.
 
 use std::fmt::Write;
-use std::os::unix::fs::MetadataExt;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -29,15 +28,15 @@ impl Search<'_> {
 
     /// Whether the folder exists, and is not one that another user planted above the project, as in `/tmp`.
     pub(crate) fn is_trusted(&self, folder: &Utf8Path) -> bool {
-        let owner = |path: &Utf8Path| path.metadata().map(|metadata| metadata.uid()).ok();
-        owner(folder).is_some_and(|found| {
-            folder.starts_with(self.root) || found == 0 || Some(found) == owner(self.root)
-        })
+        if folder.starts_with(self.root) {
+            folder.exists()
+        } else {
+            lspsteer_os::is_owned_like(folder, self.root)
+        }
     }
 
     pub(crate) fn on_path(&self, program: &str) -> Option<Utf8PathBuf> {
-        let folders = std::env::join_paths(self.path_folders()).ok()?;
-        which::which_in_global(program, Some(folders)).ok()?.find_map(|path| path.try_into().ok())
+        lspsteer_os::find_program(program, self.environment.get("PATH")?)
     }
 
     pub(crate) fn find_in(&self, place: &Place, profile: &Profile) -> Option<Utf8PathBuf> {
@@ -65,20 +64,20 @@ impl Search<'_> {
 
     /// Relative entries are left out: the daemon is not in the folder that they meant.
     fn path_folders(&self) -> impl Iterator<Item = Utf8PathBuf> {
-        let entries = self.environment.get("PATH").unwrap_or_default().split(':');
-        entries.filter(|entry| entry.starts_with('/')).map(Utf8PathBuf::from)
+        let entries = std::env::split_paths(self.environment.get("PATH").unwrap_or_default());
+        entries.filter(|entry| entry.is_absolute()).filter_map(|entry| entry.try_into().ok())
     }
 }
 
 pub(crate) fn can_run(path: &Utf8Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.mode() & 0o111 != 0)
+    lspsteer_os::is_executable(path)
 }
 
 /// Differs after the file is replaced or written, or a folder gains or loses an entry.
 pub(crate) fn stamp(path: &Utf8Path) -> String {
     let mut stamp = path.to_string();
-    if let Ok(file) = path.metadata() {
-        let _ = write!(stamp, " {} {} {}.{}", file.ino(), file.size(), file.mtime(), file.mtime_nsec());
+    if let Some(file) = lspsteer_os::file_stamp(path) {
+        let _ = write!(stamp, " {} {}", file.inode, file.content_digest);
     }
     stamp
 }

@@ -4,6 +4,7 @@ mod gradle;
 mod jdtls;
 mod maven;
 mod plan;
+pub(crate) mod tool_folders;
 
 use std::sync::Arc;
 

@@ -9,6 +9,7 @@ mod shadow;
 mod stale_errors;
 mod standard_mode;
 mod start;
+pub(crate) mod tool_folders;
 
 use std::sync::Arc;
 

@@ -5,8 +5,6 @@
 //! at `../other` is still found.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
-use std::path::Path;
 use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -15,11 +13,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub(crate) fn update(mirror: &Utf8Path, workspace: &Utf8Path) -> io::Result<Utf8PathBuf> {
     let (mut original, mut copy) = (Utf8PathBuf::from("/"), mirror.to_owned());
     for name in workspace.iter().skip(1) {
-        link_entries(original.as_std_path(), copy.as_std_path(), name)?;
+        link_entries(&original, &copy, name)?;
         original.push(name);
         copy.push(name);
     }
-    link_entries(original.as_std_path(), copy.as_std_path(), "Cargo.lock")?;
+    link_entries(&original, &copy, "Cargo.lock")?;
 
     // Starting from the project's own lock file keeps the versions that it pins.
     let lock = copy.join("Cargo.lock");
@@ -32,19 +30,18 @@ pub(crate) fn update(mirror: &Utf8Path, workspace: &Utf8Path) -> io::Result<Utf8
 }
 
 /// Afterwards `own` is no link, so writing there cannot reach the original.
-fn link_entries(original: &Path, copy: &Path, own: &str) -> io::Result<()> {
+fn link_entries(original: &Utf8Path, copy: &Utf8Path, own: &str) -> io::Result<()> {
     fs::create_dir_all(copy)?;
     // A folder above the project may be closed to listing.
-    let entries = fs::read_dir(original).into_iter().flatten().flatten();
-    let mut unlinked: HashSet<OsString> =
-        entries.map(|entry| entry.file_name()).filter(|name| name != own).collect();
-    for entry in fs::read_dir(copy)? {
-        let entry = entry?;
+    let entries = original.read_dir_utf8().into_iter().flatten().flatten();
+    let mut unlinked: HashSet<String> =
+        entries.map(|entry| entry.file_name().to_owned()).filter(|name| name != own).collect();
+    for entry in copy.read_dir_utf8()?.flatten() {
         let (name, kind) = (entry.file_name(), entry.file_type()?);
-        let is_right = if kind.is_symlink() { unlinked.remove(&name) } else { name == own };
+        let is_right = if kind.is_symlink() { unlinked.remove(name) } else { name == own };
         if !is_right {
             if kind.is_dir() { fs::remove_dir_all(entry.path()) } else { fs::remove_file(entry.path()) }?;
         }
     }
-    unlinked.iter().try_for_each(|name| std::os::unix::fs::symlink(original.join(name), copy.join(name)))
+    unlinked.iter().try_for_each(|name| lspsteer_os::link(&original.join(name), &copy.join(name)))
 }

@@ -1,7 +1,5 @@
 //! rustup's proxies, which exist whether or not their components do.
 
-use std::os::unix::fs::MetadataExt;
-
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::discover::Search;
@@ -21,6 +19,6 @@ pub(super) fn behind(search: &Search<'_>, proxy: &Utf8Path) -> Option<Utf8PathBu
 
 /// Whether the program is the same file as the `rustup` beside it.
 fn is_proxy(program: &Utf8Path) -> bool {
-    let file = |path: &Utf8Path| path.metadata().map(|metadata| (metadata.dev(), metadata.ino())).ok();
-    file(&program.with_file_name("rustup")).is_some_and(|rustup| file(program) == Some(rustup))
+    let real = [program, &program.with_file_name("rustup")].map(Utf8Path::canonicalize_utf8);
+    matches!(real, [Ok(program), Ok(rustup)] if lspsteer_os::are_one_file(&program, &rustup))
 }

@@ -10,6 +10,7 @@ mod plan;
 mod projects;
 mod scripts;
 mod server;
+pub(crate) mod tool_folders;
 mod tsserver;
 
 use std::sync::Arc;

@@ -11,7 +11,6 @@ use lspsteer_os::FileStamp;
 
 use super::converted::{ConvertedFile, Filters, Restorer};
 use crate::git::{Blob, Conversion, Converter, Git, LargeFilePointer};
-use crate::listing::is_cache;
 use crate::reading::{Interest, entry, link_entry};
 
 pub(super) struct Checkout {
@@ -67,7 +66,7 @@ impl Checkout {
     ) -> anyhow::Result<()> {
         let (mut kept, mut differing) = (Vec::new(), Vec::new());
         for (index, on_disk) in self.undecided(live) {
-            if on_disk.is_none() && self.is_left_out(index, live)? {
+            if on_disk.is_none() && self.is_left_out(index, interest)? {
                 updates.insert(self.files[index].blob.path.clone(), None);
                 continue;
             }
@@ -123,13 +122,10 @@ impl Checkout {
     }
 
     /// Whether a file that the scan lacks would be missing after a checkout too.
-    fn is_left_out(&mut self, index: usize, live: &Snapshot) -> anyhow::Result<bool> {
+    fn is_left_out(&mut self, index: usize, interest: &Interest) -> anyhow::Result<bool> {
         let path = &self.files[index].blob.path;
-        let is_unscanned = |above: RelPath| {
-            above.file_name() == "node_modules"
-                || is_cache(above.file_name())
-                || live.packages().contains_key(&above)
-        };
+        let is_unscanned =
+            |above: RelPath| !above.is_root() && interest.tool_folders.has(&above.to_absolute(&self.root));
         if self.left_out.is_none() {
             self.left_out = Some((self.git.index_stamp(), self.git.left_out(&self.folder)?));
         }

@@ -3,6 +3,7 @@
 
 mod checkout;
 mod converted;
+mod fetched;
 mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};

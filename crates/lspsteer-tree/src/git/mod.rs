@@ -124,6 +124,15 @@ impl Git {
         commits.lines().filter(is_id).map(str::to_owned).collect()
     }
 
+    /// The newest commit in the history of `HEAD` that a remote has too.
+    pub(crate) fn last_commit_of_remotes(&self) -> Option<String> {
+        let own = self.run(&["rev-list", "--boundary", "HEAD", "--not", "--remotes", "--"]).ok()?;
+        if own.is_empty() {
+            return self.resolve("HEAD").ok()?;
+        }
+        String::from_utf8_lossy(&own).lines().find_map(|line| Some(line.strip_prefix('-')?.to_owned()))
+    }
+
     /// Differs whenever `HEAD` may name another commit. Costs no process.
     pub(crate) fn head_token(&self) -> Option<String> {
         let (git, common) = (git_folder(&self.root)?, common_git_folder(&self.root)?);

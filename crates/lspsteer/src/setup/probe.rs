@@ -102,7 +102,7 @@ fn write_project(
     for packages in &used {
         // One inside another is there already, and a link made there would land in the project.
         if !used.iter().any(|outer| outer != packages && packages.is_in(outer)) {
-            std::os::unix::fs::symlink(real(packages), with_parents(packages.to_absolute(root))?)?;
+            lspsteer_os::link(&real(packages), &with_parents(packages.to_absolute(root))?)?;
         }
     }
 

@@ -60,6 +60,21 @@ fn an_edit_in_a_submodule_is_checked_by_the_project_that_holds_it() {
 
 #[needs(TypeScript7)]
 #[test]
+fn in_a_nested_repository_what_the_agent_wrote_blocks_and_what_it_cloned_does_not() {
+    let project = harbour();
+    project
+        .write("../library/old.ts", BAD)
+        .shell("cd ../library; git init -q; git add -A; git commit -qm Add");
+    let session = Session::begin(&project, "one");
+    session.shell("git clone -q ../library src/library; git init -q src/widget").omits("old.ts");
+    session.edit("src/widget/size.ts", BAD).says("src/widget/size.ts:1");
+    session.shell("cd src/widget; git add -A; git commit -qm Add");
+    session.stop().blocks_for("src/widget/size.ts:1").omits("old.ts");
+    assert!(!has_daemon(&project, "src/widget"));
+}
+
+#[needs(TypeScript7)]
+#[test]
 fn another_repository_starts_nothing_even_after_the_agent_has_moved_there() {
     let project = harbour();
     project.write(".git/info/exclude", "nested\n").shell("git clone -q . ../other; git clone -q . nested");

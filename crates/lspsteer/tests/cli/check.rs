@@ -3,7 +3,8 @@
 use std::process::Command;
 
 use lspsteer_testkit::needs;
-use lspsteer_testkit::project::{Output, findings, run};
+use lspsteer_testkit::project::{Output, Project, findings, run};
+use lspsteer_testkit::tools::Tool;
 
 use crate::{PROGRAM, broken_project, empty_project};
 
@@ -108,6 +109,29 @@ fn a_closed_stdout_keeps_the_exit_status() {
         drop(reader);
         let output = run(project.command(PROGRAM).args(arguments.split(' ')).stdout(writer), "");
         assert_eq!((output.status, output.stderr.as_str()), (status, ""), "{arguments}");
+    }
+}
+
+#[needs(TypeScript7)]
+#[test]
+fn a_folder_that_cannot_be_read_is_a_gap_and_not_a_deletion() {
+    for (project, has_git) in [(Project::new(PROGRAM), true), (Project::without_git(PROGRAM), false)] {
+        let project = project.with_tool(&Tool::TypeScript7.installed());
+        project
+            .write("tsconfig.json", r#"{ "compilerOptions": { "strict": true, "lib": ["es2022"] } }"#)
+            .write("locked/deep/size.ts", "export const size = 1;\n")
+            .write("use.ts", "export { size } from \"./locked/deep/size\";\n");
+        if has_git {
+            project.commit();
+        } else {
+            project.lspsteer(&["baseline"]).succeeded();
+        }
+        // Root reads any folder, unless it gives that right up.
+        let script = r#"[ "$(id -u)" != 0 ] || set -- setpriv --bounding-set=-dac_override,-dac_read_search "$@"
+            chmod 000 locked; "$@" check --json --no-daemon; chmod 700 locked"#;
+        let report = run(project.command("/bin/sh").args(["-c", script, "sh", PROGRAM]), "").json();
+        assert_eq!(report["verdict"], "incomplete", "{report:#}");
+        assert!(report["gaps"].to_string().contains("locked/deep/size.ts"), "{report:#}");
     }
 }
 

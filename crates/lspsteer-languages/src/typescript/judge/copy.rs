@@ -11,6 +11,8 @@ use lspsteer_core::{RelPath, Snapshot};
 
 use super::layout::{Layout, is_declaration_file};
 
+use crate::typescript::tool_folders::NodeFolders;
+
 #[derive(Clone)]
 pub(super) struct PrivateCopy {
     pub(super) root: Utf8PathBuf,
@@ -29,7 +31,8 @@ impl PrivateCopy {
         unit: &Unit,
     ) -> io::Result<Self> {
         let is_input = |path: &RelPath| unit.subproject.may_read(path) || unit.subproject.always_reads(path);
-        let root = lspsteer_tree::write_shadow(&top, original, snapshot, snapshot, is_input)?;
+        let tools = lspsteer_tree::AllToolFolders([Box::new(NodeFolders) as _].into());
+        let root = lspsteer_tree::write_shadow(&top, original, snapshot, snapshot, &tools, is_input)?;
         let depth = root.components().count() - top.components().count();
         let original_top = original.ancestors().nth(depth).unwrap_or(original).to_owned();
         Ok(Self { root, top, original_top })
