@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lspsteer_core::lookup::File;
-use lspsteer_core::lookup::edits::{Edit, FileChange};
+use lspsteer_core::lookup::edits::{Clash, Edit, FileChange};
 use lspsteer_core::{Position, Problem, RelPath, counted, quote};
 use lspsteer_ipc::lookup::{Outcome, Reader};
 use lspsteer_ipc::report::Report;
@@ -22,6 +22,16 @@ const MOST_MODEL_CHECK_TIME: Duration = Duration::from_secs(20);
 pub(crate) struct Proposal {
     pub(crate) title: String,
     pub(crate) edit: Edit,
+}
+
+/// Adds another answer to the edit. One that contradicts it is left out, which makes the edit partial.
+pub(crate) fn merge(lookup: &Lookup<'_>, edit: &mut Edit, more: Edit) {
+    if let Err(Clash(path)) = edit.merge(more) {
+        let path = quote(path.as_str(), 200);
+        lookup
+            .remark(format!("Two answers edit {path} in different ways, so all of the second is left out."));
+        lookup.mark_partial();
+    }
 }
 
 /// Shows the edit, or writes it and checks the result.

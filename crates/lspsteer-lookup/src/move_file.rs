@@ -7,7 +7,7 @@ use lspsteer_core::lookup::edits::Edit;
 use lspsteer_core::{RelPath, quote};
 
 use crate::answer::NoAnswer;
-use crate::change::Proposal;
+use crate::change::{self, Proposal};
 use crate::lookup::{Lookup, project_path};
 
 pub(crate) async fn move_file(lookup: &Lookup<'_>, to: &str) -> Result<Proposal, NoAnswer> {
@@ -31,7 +31,7 @@ pub(crate) async fn move_file(lookup: &Lookup<'_>, to: &str) -> Result<Proposal,
     let mut edit = ask(lookup, &[], &from, &to).await?;
     for batch in lookup.batches(&others) {
         match ask(lookup, &batch, &from, &to).await {
-            Ok(more) => edit.merge(more),
+            Ok(more) => change::merge(lookup, &mut edit, more),
             Err(error) => {
                 lookup.remark_unsearched(&batch, &error);
                 lookup.mark_partial();

@@ -9,7 +9,7 @@ use lspsteer_core::{counted, quote};
 
 use crate::answer::NoAnswer;
 use crate::built;
-use crate::change::Proposal;
+use crate::change::{self, Proposal};
 use crate::lookup::Lookup;
 use crate::position::{FilePosition, word_range};
 use crate::uses::{self, UseSearch};
@@ -45,7 +45,7 @@ pub(crate) async fn rename(lookup: &Lookup<'_>, new_name: &str) -> Result<Propos
         let (places, renamed) = (unedited(lookup, &search, &edit), renaming.renamed(&edit));
         for place in search.confirm(lookup, places, renamed).await {
             if !is_edited(&edit, &place) {
-                edit.merge(renaming.ask_elsewhere(lookup, &search, &place).await?);
+                change::merge(lookup, &mut edit, renaming.ask_elsewhere(lookup, &search, &place).await?);
             }
         }
     }

@@ -25,6 +25,10 @@ pub struct TextEdit {
     pub text: String,
 }
 
+/// Two edits change the same text of this file in different ways.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Clash(pub RelPath);
+
 /// What happens to one file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileChange {
@@ -39,20 +43,21 @@ pub struct FileChange {
 }
 
 impl Edit {
-    /// Adds the text edits of `other` that are not here yet, unless one of them contradicts this edit.
-    pub fn merge(&mut self, other: Self) {
-        let clashes = other.texts.iter().any(|(path, edits)| {
-            let mut known = self.texts.get(path).into_iter().flatten();
+    /// Adds the text edits of `other` that are not here yet, or none if one of them contradicts this edit.
+    pub fn merge(&mut self, other: Self) -> Result<(), Clash> {
+        let clash = other.texts.iter().find(|(path, edits)| {
+            let mut known = self.texts.get(*path).into_iter().flatten();
             known.any(|known| edits.iter().any(|edit| edit != known && overlap(edit.range, known.range)))
         });
-        if clashes {
-            return;
+        if let Some((path, _)) = clash {
+            return Err(Clash(path.clone()));
         }
         for (path, mut edits) in other.texts {
             let known = self.texts.entry(path).or_default();
             edits.retain(|edit| !known.contains(edit));
             known.append(&mut edits);
         }
+        Ok(())
     }
 
     /// Where `path` is after the moves.
@@ -194,10 +199,11 @@ mod tests {
     }
 
     #[test]
-    fn merging_drops_repeats_and_any_edit_that_contradicts() {
+    fn merging_drops_repeats_and_refuses_an_edit_that_contradicts() {
         let mut merged = edit(vec![replace(1, 1..2, "x")]);
-        merged.merge(edit(vec![replace(1, 1..2, "x"), replace(2, 1..2, "x")]));
-        merged.merge(edit(vec![replace(1, 1..2, "y"), replace(3, 1..2, "y")]));
+        merged.merge(edit(vec![replace(1, 1..2, "x"), replace(2, 1..2, "x")])).unwrap();
+        let refused = merged.merge(edit(vec![replace(1, 1..2, "y"), replace(3, 1..2, "y")]));
+        assert_eq!(refused, Err(Clash(path("a"))));
         assert_eq!(merged, edit(vec![replace(1, 1..2, "x"), replace(2, 1..2, "x")]));
     }
 
