@@ -40,6 +40,10 @@ pub(crate) fn event(event: hook::HookEvent) -> engine::AgentEvent {
         hook::EventKind::Prompt { id } => engine::EventKind::Prompt { id },
         hook::EventKind::BeforeTool(begun) => engine::EventKind::BeforeTool(call(begun)),
         hook::EventKind::AfterTool(ended) => engine::EventKind::AfterTool(call(ended)),
+        hook::EventKind::BatchEnd { unreported } => {
+            engine::EventKind::BatchEnd { unreported: unreported.into_iter().map(call).collect() }
+        }
+        hook::EventKind::EditsEnd => engine::EventKind::EditsEnd,
         hook::EventKind::SubagentStart => engine::EventKind::SubagentStart,
         hook::EventKind::SubagentStop => engine::EventKind::SubagentStop,
         hook::EventKind::Stop { running_subagents } => engine::EventKind::Stop { running_subagents },

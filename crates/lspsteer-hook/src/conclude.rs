@@ -5,7 +5,7 @@ use lspsteer_ipc::hook::HookReply;
 
 use crate::event::Kind;
 use crate::exchange::Outcome;
-use crate::record::{Record, Turn};
+use crate::record::{Block, Record, Routes};
 use crate::wording;
 
 pub(crate) fn conclude(kind: &Kind, outcomes: &[Outcome], record: &mut Record) -> HookReply {
@@ -22,7 +22,8 @@ pub(crate) fn conclude(kind: &Kind, outcomes: &[Outcome], record: &mut Record) -
         match kind {
             Kind::Abort => {}
             Kind::Stop { .. } => {
-                for_user.extend(why_unverified(outcome, &record.turn).as_deref().map(wording::not_verified));
+                for_user
+                    .extend(why_unverified(outcome, &record.routes).as_deref().map(wording::not_verified));
             }
             _ => {
                 if let Some(error) = &outcome.failure
@@ -38,20 +39,20 @@ pub(crate) fn conclude(kind: &Kind, outcomes: &[Outcome], record: &mut Record) -
     }
     let reply = HookReply { model: wording::joined(&for_model), user: wording::joined(&for_user) };
     if matches!(kind, Kind::Stop { .. } | Kind::Abort) {
-        remember_ending(reply.model.as_deref(), &mut record.turn);
+        remember_ending(reply.model.as_deref(), record);
     }
     reply
 }
 
 /// Why a stop cannot vouch for the work in this root, if the user wants it to.
-fn why_unverified(outcome: &Outcome, turn: &Turn) -> Option<String> {
+fn why_unverified(outcome: &Outcome, routes: &Routes) -> Option<String> {
     if outcome.is_gate_off {
         return None;
     }
     if let Some(error) = &outcome.failure {
         return Some(format!("{error:#}"));
     }
-    let has_unwatched_call = turn.roots.get(&outcome.root)?.has_unwatched_call;
+    let has_unwatched_call = routes.roots.get(&outcome.root)?.has_unwatched_call;
     has_unwatched_call.then(|| "the daemon was not watching some of the tool calls".to_owned())
 }
 
@@ -61,20 +62,19 @@ fn remember_outcome(kind: &Kind, outcome: &Outcome, record: &mut Record) {
     } else {
         record.slow.remove(&outcome.root);
     }
-    let turn = &mut record.turn;
-    if turn.opening.as_ref().is_some_and(|opening| outcome.heard.contains(opening)) {
-        turn.roots.entry(outcome.root.clone()).or_default().has_opening = true;
+    let routes = &mut record.routes;
+    if routes.opening.as_ref().is_some_and(|opening| outcome.heard.contains(opening)) {
+        routes.roots.entry(outcome.root.clone()).or_default().has_opening = true;
     }
     if outcome.failure.is_some() && matches!(kind, Kind::BeforeTool(_)) {
-        turn.roots.entry(outcome.root.clone()).or_default().has_unwatched_call = true;
+        routes.roots.entry(outcome.root.clone()).or_default().has_unwatched_call = true;
     }
 }
 
 /// `block` is the reason that the agent is given to go on, if it is given one.
-fn remember_ending(block: Option<&str>, turn: &mut Turn) {
-    turn.was_just_blocked = block.is_some();
+fn remember_ending(block: Option<&str>, record: &mut Record) {
     match block.and_then(|reason| reason.trim_start().lines().next()) {
-        Some(line) => turn.block_headline = Some(line.to_owned()),
-        None => turn.prompt_id = None,
+        Some(line) => record.last_block = Some(Block { headline: line.to_owned(), is_latest_event: true }),
+        None => record.move_past_block(),
     }
 }

@@ -50,7 +50,7 @@ impl Exchange<'_> {
             wait = wait.min(deadline::AFTER_A_MISS);
         }
         let deadline = Instant::now() + wait;
-        let client = Client::new(root, self.folders, self.environment);
+        let client = Client::with_settings(root, self.folders, self.environment, &settings);
         let mut outcome = Outcome {
             root: root.to_owned(),
             replies: Vec::new(),

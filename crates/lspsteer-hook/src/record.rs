@@ -1,4 +1,7 @@
 //! What the hooks of one session remember between calls. It holds no source text and no prompt.
+//!
+//! A daemon sees one root, and keeps the turn there: its baseline, calls and subagents. This is only what no
+//! daemon can know: where events go, how the talks went, and what the harness was last told.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -26,43 +29,44 @@ pub(crate) struct Record {
     /// Whether the harness has sent a batch's end that can carry a note.
     pub(crate) ends_batches: bool,
     pub(crate) has_told_failure: bool,
-    pub(crate) turn: Turn,
+    #[serde(alias = "turn")]
+    pub(crate) routes: Routes,
+    pub(crate) last_block: Option<Block>,
+}
+
+/// Where events have gone since the last prompt.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Routes {
+    /// The prompt, or else the session's start: what a daemon must hear before the first write in its root.
+    pub(crate) opening: Option<EventKind>,
+    pub(crate) roots: BTreeMap<Utf8PathBuf, Visit>,
+    /// Where each call's beginning was sent, by its id. Its end goes there too, though it may move the agent.
+    pub(crate) recipients: BTreeMap<String, Vec<Utf8PathBuf>>,
+    /// How many subagents run, where the harness gives them no ids. It tells whose a stop is, also to a
+    /// daemon that was first reached after they started.
+    pub(crate) unnamed_subagents: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Turn {
-    /// The prompt, or else the session's start: what a daemon must hear before the first write in its root.
-    pub(crate) opening: Option<EventKind>,
-    /// The harness's id for the prompt, until the agent has stopped.
-    pub(crate) prompt_id: Option<String>,
-    pub(crate) roots: BTreeMap<Utf8PathBuf, Visit>,
-    /// Calls that are open, or whose note waits for the end of their batch.
-    pub(crate) calls: Vec<PendingCall>,
-    /// How many subagents run, where the harness gives them no ids.
-    pub(crate) unnamed_subagents: usize,
-    /// The first line of the last reason for a block, which some harnesses send back as a prompt.
-    pub(crate) block_headline: Option<String>,
-    pub(crate) was_just_blocked: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub(crate) struct Visit {
     pub(crate) has_opening: bool,
+    /// The agents that have made a call here since their last batch ended. `None` is the parent.
+    pub(crate) callers: BTreeSet<Option<String>>,
     /// An editing tool wrote here, so shell commands may too, wherever they start.
     pub(crate) is_edited: bool,
     /// A tool ran while the daemon could not be told.
     pub(crate) has_unwatched_call: bool,
 }
 
+/// A blocked stop, whose reason some harnesses send back as a prompt.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct PendingCall {
-    pub(crate) id: String,
-    pub(crate) subagent: Option<String>,
-    /// The files that it names in each root; none if it may write anywhere there.
-    pub(crate) files: BTreeMap<Utf8PathBuf, Vec<String>>,
-    pub(crate) is_open: bool,
+pub(crate) struct Block {
+    /// The first line of the reason.
+    pub(crate) headline: String,
+    /// No call has begun since, and no stop was let go.
+    pub(crate) is_latest_event: bool,
 }
 
 /// A session's record on disk. Parallel tools run their hooks at once, so each change takes a lock.
@@ -74,6 +78,12 @@ pub(crate) struct Store {
 }
 
 impl Record {
+    pub(crate) fn move_past_block(&mut self) {
+        if let Some(block) = &mut self.last_block {
+            block.is_latest_event = false;
+        }
+    }
+
     /// True once in a session: the caller is to tell the user.
     pub(crate) fn claim_first_failure(&mut self) -> bool {
         !mem::replace(&mut self.has_told_failure, true)

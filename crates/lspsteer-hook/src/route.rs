@@ -1,4 +1,5 @@
-//! Decides which daemons hear of an event, and what they hear. It talks to none of them.
+//! Decides which daemons hear of an event, and what they hear. It talks to none of them, and
+//! leaves what an event does to a turn to them.
 
 use std::collections::BTreeMap;
 use std::iter;
@@ -8,12 +9,12 @@ use lspsteer_ipc::hook::{EventKind, HookEvent, ToolCall};
 use lspsteer_tree::{are_worktrees_of_one_repository, find_root, is_worktree, locate, superproject};
 
 use crate::event::{Call, Event, Kind, Writes};
-use crate::record::{PendingCall, Record, Turn};
+use crate::record::{Block, Record, Routes, Visit};
 
 /// The events for each root's daemon, in order.
 pub(crate) type Messages = BTreeMap<Utf8PathBuf, Vec<HookEvent>>;
 
-/// Brings `record` up to date with `event`. `fresh_id` names the turn, if the event begins one.
+/// Brings `record` up to date with `event`. `fresh_id` is for a prompt that has no id.
 pub(crate) fn route(
     event: &Event,
     record: &mut Record,
@@ -23,9 +24,9 @@ pub(crate) fn route(
     let mut router = Router { event, record, user_home, messages: Messages::new() };
     match &event.kind {
         Kind::SessionStart => router.start_session(),
-        Kind::Prompt { id, text } => router.prompt(id, text, fresh_id),
-        Kind::BeforeTool(call) => router.open(call),
-        Kind::AfterTool(call) => router.close(call),
+        Kind::Prompt { id, text } => router.prompt(id.clone().unwrap_or(fresh_id), text),
+        Kind::BeforeTool(call) => router.begin_call(call),
+        Kind::AfterTool(call) => router.end_call(call),
         Kind::BatchEnd(calls) => router.end_batch(calls),
         Kind::SubagentStart | Kind::SubagentStop => router.count_subagent(),
         Kind::Stop { running_subagents } => router.stop(*running_subagents),
@@ -52,81 +53,82 @@ enum Note {
 
 impl Router<'_> {
     fn start_session(&mut self) {
-        self.record.turn.opening.get_or_insert(EventKind::SessionStart);
+        self.record.routes.opening.get_or_insert(EventKind::SessionStart);
         for root in self.here() {
             self.send(&root, EventKind::SessionStart, Note::Unwanted);
         }
     }
 
-    fn prompt(&mut self, id: &Option<String>, text: &str, fresh_id: String) {
-        let turn = &self.record.turn;
-        let is_our_block =
-            turn.block_headline.as_deref().is_some_and(|line| text.trim_start().starts_with(line))
-                || (turn.was_just_blocked && self.event.habits.prompts_after_block);
-        if is_our_block || self.event.subagent.is_some() {
+    fn prompt(&mut self, id: String, text: &str) {
+        let is_echo = |block: &Block| {
+            text.trim_start().starts_with(&block.headline)
+                || (block.is_latest_event && self.event.habits.prompts_after_block)
+        };
+        if self.record.last_block.as_ref().is_some_and(is_echo) || self.event.subagent.is_some() {
             return;
         }
-        if id.is_none() || *id != turn.prompt_id {
-            let opening = Some(EventKind::Prompt { id: fresh_id });
-            self.record.turn = Turn { opening, prompt_id: id.clone(), ..Turn::default() };
+        let opening = Some(EventKind::Prompt { id });
+        if self.record.routes.opening != opening {
+            self.record.routes = Routes { opening, ..Routes::default() };
+            self.record.last_block = None;
         }
+        // Whether a prompt that comes again begins a turn is for each daemon to say.
+        self.record.routes.roots.values_mut().for_each(|visit| visit.has_opening = false);
         for root in self.here() {
             self.join(&root);
         }
     }
 
-    fn open(&mut self, call: &Call) {
-        self.record.turn.was_just_blocked = false;
-        if self.event.habits.drops_failed_edits {
-            let is_edit = |pending: &PendingCall| pending.files.values().any(|files| !files.is_empty());
-            for failed in self.take_calls(|pending| pending.id != call.id && is_edit(pending)) {
-                self.send_call(&failed, EventKind::AfterTool, Note::Unwanted);
-            }
-        }
-        self.take_calls(|pending| pending.id == call.id);
-        let pending = self.place(call);
-        for root in pending.files.keys() {
+    fn begin_call(&mut self, call: &Call) {
+        self.record.move_past_block();
+        let placed = self.place(call);
+        for root in placed.keys() {
             self.join(root);
         }
-        self.send_call(&pending, EventKind::BeforeTool, Note::Unwanted);
-        self.record.turn.calls.push(pending);
+        if self.event.habits.drops_failed_edits {
+            for root in self.edited_roots() {
+                self.send(&root, EventKind::EditsEnd, Note::Unwanted);
+            }
+        }
+        self.record.routes.recipients.insert(call.id.clone(), placed.keys().cloned().collect());
+        for (root, call) in placed {
+            self.note_call(&root, &call);
+            self.send(&root, EventKind::BeforeTool(call), Note::Unwanted);
+        }
     }
 
-    fn close(&mut self, call: &Call) {
-        // The roots are those that saw the call begin: a command may have moved the agent since.
-        let pending =
-            self.take_calls(|pending| pending.id == call.id).pop().unwrap_or_else(|| self.place(call));
+    fn end_call(&mut self, call: &Call) {
+        let mut placed = self.place(call);
+        let recipients = self.record.routes.recipients.remove(&call.id);
+        let roots = recipients.unwrap_or_else(|| placed.keys().cloned().collect());
         let waits = self.event.habits.ends_batches || self.record.ends_batches;
-        self.send_call(&pending, EventKind::AfterTool, if waits { Note::Unwanted } else { Note::Wanted });
-        if waits {
-            self.record.turn.calls.push(PendingCall { is_open: false, ..pending });
+        for root in roots.iter().filter(|root| root.is_dir()) {
+            let call =
+                placed.remove(root).unwrap_or_else(|| ToolCall { id: call.id.clone(), files: Vec::new() });
+            self.note_call(root, &call);
+            self.send(root, EventKind::AfterTool(call), if waits { Note::Unwanted } else { Note::Wanted });
         }
     }
 
     fn end_batch(&mut self, calls: &[Call]) {
         self.record.ends_batches |= self.event.reaches_model;
-        let mut batch = self.take_calls(|_| true);
-        for call in calls {
-            if !batch.iter().any(|pending| pending.id == call.id) {
-                batch.push(self.place(call));
+        let mut unreported: BTreeMap<Utf8PathBuf, Vec<ToolCall>> = BTreeMap::new();
+        for (root, visit) in &mut self.record.routes.roots {
+            if visit.callers.remove(&self.event.subagent) {
+                unreported.insert(root.clone(), Vec::new());
             }
         }
-        let mut notes: BTreeMap<Utf8PathBuf, ToolCall> = BTreeMap::new();
-        for pending in batch {
-            if pending.is_open {
-                self.send_call(&pending, EventKind::AfterTool, Note::Unwanted);
-            }
-            for (root, files) in pending.files {
-                let note = notes.entry(root).or_insert(ToolCall { id: String::new(), files: Vec::new() });
-                note.id.clone_from(&pending.id);
-                note.files.extend(files);
+        // No daemon has heard of the batch, so the harness may have no hooks for single calls.
+        if unreported.is_empty() {
+            for call in calls {
+                for (root, call) in self.place(call) {
+                    self.visit(&root).is_edited |= !call.files.is_empty();
+                    unreported.entry(root).or_default().push(call);
+                }
             }
         }
-        // Closing a closed call again claims no change, and brings the note for all of them.
-        if self.event.reaches_model {
-            for (root, call) in notes {
-                self.send(&root, EventKind::AfterTool(call), Note::Wanted);
-            }
+        for (root, unreported) in unreported.into_iter().filter(|(root, _)| root.is_dir()) {
+            self.send(&root, EventKind::BatchEnd { unreported }, Note::Wanted);
         }
     }
 
@@ -135,12 +137,12 @@ impl Router<'_> {
         if self.event.subagent.is_some() {
             return self.tell_turn(if starts { &EventKind::SubagentStart } else { &EventKind::SubagentStop });
         }
-        let count = &mut self.record.turn.unnamed_subagents;
+        let count = &mut self.record.routes.unnamed_subagents;
         *count = if starts { *count + 1 } else { count.saturating_sub(1) };
     }
 
     fn stop(&mut self, running_subagents: Option<usize>) {
-        let unnamed = Some(self.record.turn.unnamed_subagents).filter(|&count| count > 0);
+        let unnamed = Some(self.record.routes.unnamed_subagents).filter(|&count| count > 0);
         self.tell_turn(&EventKind::Stop { running_subagents: running_subagents.or(unnamed) });
     }
 
@@ -152,21 +154,33 @@ impl Router<'_> {
 
     fn tell_turn(&mut self, kind: &EventKind) {
         // A worktree is often removed once its work is merged.
-        for root in self.or_here(self.record.turn.roots.keys().filter(|root| root.is_dir())) {
+        for root in self.or_here(self.record.routes.roots.keys().filter(|root| root.is_dir())) {
             self.send(&root, kind.clone(), Note::Wanted);
         }
     }
 
     /// Makes `root` part of the turn. Its baseline is the tree as it is now, before the first write.
     fn join(&mut self, root: &Utf8Path) {
-        let turn = &mut self.record.turn;
-        let has_opening = turn.roots.entry(root.to_owned()).or_default().has_opening;
-        if !has_opening && let Some(opening) = turn.opening.clone() {
+        if !self.visit(root).has_opening
+            && let Some(opening) = self.record.routes.opening.clone()
+        {
             self.send(root, opening, Note::Unwanted);
         }
     }
 
-    fn place(&mut self, call: &Call) -> PendingCall {
+    fn note_call(&mut self, root: &Utf8Path, call: &ToolCall) {
+        let caller = self.event.subagent.clone();
+        let visit = self.visit(root);
+        visit.is_edited |= !call.files.is_empty();
+        visit.callers.insert(caller);
+    }
+
+    fn visit(&mut self, root: &Utf8Path) -> &mut Visit {
+        self.record.routes.roots.entry(root.to_owned()).or_default()
+    }
+
+    /// The call as each root that it may write in sees it.
+    fn place(&self, call: &Call) -> BTreeMap<Utf8PathBuf, ToolCall> {
         let mut files: BTreeMap<Utf8PathBuf, Vec<String>> = BTreeMap::new();
         match &call.writes {
             Writes::Files(paths) => {
@@ -177,28 +191,16 @@ impl Router<'_> {
                 }
             }
             Writes::Anywhere(folder) => {
-                let edited =
-                    self.record.turn.roots.iter().filter(|(root, visit)| visit.is_edited && root.is_dir());
-                let roots = edited.map(|(root, _)| root.clone()).chain(self.roots_at(folder));
+                let roots = self.edited_roots().into_iter().chain(self.roots_at(folder));
                 files.extend(roots.map(|root| (root, Vec::new())));
             }
         }
-        for (root, named) in &files {
-            self.record.turn.roots.entry(root.clone()).or_default().is_edited |= !named.is_empty();
-        }
-        PendingCall { id: call.id.clone(), subagent: self.event.subagent.clone(), files, is_open: true }
+        files.into_iter().map(|(root, files)| (root, ToolCall { id: call.id.clone(), files })).collect()
     }
 
-    /// Only the calls of the agent that sent the event: subagents run beside it.
-    fn take_calls(&mut self, wanted: impl Fn(&PendingCall) -> bool) -> Vec<PendingCall> {
-        let is_taken = |pending: &mut PendingCall| pending.subagent == self.event.subagent && wanted(pending);
-        self.record.turn.calls.extract_if(.., is_taken).collect()
-    }
-
-    fn send_call(&mut self, call: &PendingCall, kind: fn(ToolCall) -> EventKind, note: Note) {
-        for (root, files) in call.files.iter().filter(|(root, _)| root.is_dir()) {
-            self.send(root, kind(ToolCall { id: call.id.clone(), files: files.clone() }), note);
-        }
+    fn edited_roots(&self) -> Vec<Utf8PathBuf> {
+        let edited = self.record.routes.roots.iter().filter(|(root, visit)| visit.is_edited && root.is_dir());
+        edited.map(|(root, _)| root.clone()).collect()
     }
 
     fn send(&mut self, root: &Utf8Path, kind: EventKind, note: Note) {

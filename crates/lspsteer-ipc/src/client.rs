@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow};
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_config::{Environment, Folders};
+use lspsteer_config::{Environment, Folders, Settings};
 use lspsteer_core::Problem;
 use lspsteer_os::Socket;
 use tokio::io::BufReader;
@@ -28,6 +28,8 @@ pub struct Client {
     root: Utf8PathBuf,
     folders: Folders,
     environment: Environment,
+    /// A daemon is told no variable that it has no use for.
+    daemon_environment: Environment,
     address: Address,
 }
 
@@ -55,10 +57,22 @@ enum Exchange {
 impl Client {
     /// `root` is a real path, as `lspsteer_tree::find_root` gives.
     pub fn new(root: &Utf8Path, folders: &Folders, environment: &Environment) -> Self {
+        let settings = lspsteer_config::load(root, folders, environment).settings;
+        Self::with_settings(root, folders, environment, &settings)
+    }
+
+    /// For a caller that has loaded the project's settings already.
+    pub fn with_settings(
+        root: &Utf8Path,
+        folders: &Folders,
+        environment: &Environment,
+        settings: &Settings,
+    ) -> Self {
         Self {
             root: root.to_owned(),
             folders: folders.clone(),
             environment: environment.clone(),
+            daemon_environment: environment.for_daemon(&settings.pass_environment),
             address: Address::new(root, folders),
         }
     }
@@ -101,10 +115,8 @@ impl Client {
         })
     }
 
-    /// A daemon is told no variable that it has no use for.
     fn envelope(&self, request: Request) -> Envelope {
-        let settings = lspsteer_config::load(&self.root, &self.folders, &self.environment).settings;
-        Envelope { environment: self.environment.for_daemon(&settings.pass_environment), request }
+        Envelope { environment: self.daemon_environment.clone(), request }
     }
 
     async fn converse(

@@ -19,12 +19,19 @@ pub enum EventKind {
     /// Also sent on resume and after compaction; a session that is already known keeps its turn.
     SessionStart,
     /// A prompt from the user. Send none for prompts that the harness or lspsteer made.
-    /// The same `id` twice in a row is one prompt.
+    /// While its turn is open, the same `id` again is the same prompt.
     Prompt {
         id: String,
     },
     BeforeTool(ToolCall),
     AfterTool(ToolCall),
+    /// All of the sender's calls have ended, and the reply is one note for them all.
+    BatchEnd {
+        /// Calls that had no event of their own.
+        unreported: Vec<ToolCall>,
+    },
+    /// None of the sender's edits is running. For a harness that reports no end of one that failed.
+    EditsEnd,
     SubagentStart,
     SubagentStop,
     Stop {

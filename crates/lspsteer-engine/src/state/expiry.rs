@@ -38,6 +38,7 @@ pub(crate) fn expire(folders: &Folders) {
         }
         trim_reports(&state);
         trim(&state.sessions(), SESSIONS_FOR_A_PROJECT, u64::MAX);
+        trim(&state.marks(), SESSIONS_FOR_A_PROJECT, u64::MAX);
         trim(&state.texts(), usize::MAX, TEXT_BYTES_FOR_A_PROJECT);
         slots.extend(newest_first(&state.servers()).into_iter().filter(|(_, slot)| slot.is_dir()));
     }

@@ -33,7 +33,11 @@ impl StateFolder {
         self.0.join("sessions")
     }
 
-    /// The old text that sessions' baselines need.
+    pub(crate) fn marks(&self) -> Utf8PathBuf {
+        self.0.join("marks")
+    }
+
+    /// The old text that marks and sessions' baselines need.
     pub(crate) fn texts(&self) -> Utf8PathBuf {
         self.0.join("texts")
     }

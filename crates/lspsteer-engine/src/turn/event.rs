@@ -14,11 +14,16 @@ pub(super) struct Event<'a> {
 }
 
 impl Event<'_> {
+    /// Whether the event only ends calls, and finds none. It then needs no scan.
+    pub(super) fn has_no_effect(kind: &EventKind, session: &Session) -> bool {
+        *kind == EventKind::EditsEnd && session.open_calls().all(|call| call.files.is_empty())
+    }
+
     pub(super) fn before_cut(&self, session: &mut Session) {
         match self.kind {
-            // The call's beginning may never have been reported.
-            EventKind::AfterTool(call) if !session.record.ended_calls.contains(&call.id) => {
-                self.begin_call(session, call)
+            EventKind::AfterTool(call) => self.begin_unreported_call(session, call),
+            EventKind::BatchEnd { unreported } => {
+                unreported.iter().for_each(|call| self.begin_unreported_call(session, call))
             }
             // The user may have edited since a command was interrupted.
             EventKind::Prompt { id } if is_new_prompt(session, id) => {
@@ -59,6 +64,13 @@ impl Event<'_> {
                 session.turn.is_open = true;
                 session.end_calls(|open| open.id == call.id);
             }
+            EventKind::BatchEnd { unreported } => {
+                session.turn.is_open |= !unreported.is_empty();
+                session.end_calls(|call| call.subagent == self.subagent);
+            }
+            EventKind::EditsEnd => {
+                session.end_calls(|call| call.subagent == self.subagent && !call.files.is_empty())
+            }
             EventKind::SubagentStart => {
                 session.record.subagents.insert(self.subagent.clone().unwrap_or_default());
             }
@@ -75,6 +87,13 @@ impl Event<'_> {
                 session.end_calls(|_| true);
                 session.turn.is_open = false;
             }
+        }
+    }
+
+    /// A call that ends may never have been reported as begun. One whose end comes twice claims nothing more.
+    fn begin_unreported_call(&self, session: &mut Session, call: &ToolCall) {
+        if !session.record.ended_calls.contains(&call.id) {
+            self.begin_call(session, call);
         }
     }
 
@@ -97,5 +116,5 @@ impl Event<'_> {
 }
 
 fn is_new_prompt(session: &Session, id: &str) -> bool {
-    session.turn.prompt.as_deref() != Some(id)
+    !session.turn.is_open || session.turn.prompt.as_deref() != Some(id)
 }

@@ -7,6 +7,7 @@ mod after_tool;
 mod attribution;
 mod audit;
 mod event;
+mod marks;
 mod messages;
 mod session;
 mod sessions;

@@ -80,8 +80,6 @@ pub(super) enum Start {
     Session,
     /// Neither event came, so nothing tells the agent's changes from earlier ones. It never blocks.
     Head,
-    /// No session at all: the tree when an MCP server started.
-    Mark,
 }
 
 /// The tree and the commit at one moment.
@@ -158,7 +156,7 @@ impl Turn {
             number: 0,
             start,
             prompt: None,
-            is_open: start != Start::Mark,
+            is_open: true,
             settings: context.settings().clone(),
             is_config_usable,
             history: History::new(baseline),

@@ -2,11 +2,10 @@
 //! Every method blocks.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context as _;
-use lspsteer_core::{RelPath, Snapshot, Window};
+use lspsteer_core::{RelPath, Window};
 
 use super::event::Event;
 use super::messages::{AgentEvent, EventKind};
@@ -24,11 +23,6 @@ pub(crate) struct Sessions {
     sessions: HashMap<String, Session>,
     store: SessionStore,
     has_loaded_open_turns: bool,
-}
-
-pub(super) enum Referent<'a> {
-    Turn(&'a Session),
-    Mark(Arc<Snapshot>),
 }
 
 pub(super) struct Updated<T> {
@@ -58,12 +52,16 @@ impl Sessions {
         is_config_usable: bool,
         event: &AgentEvent,
     ) -> anyhow::Result<(&Session, bool)> {
+        if self.sessions.get(&event.session).is_some_and(|session| Event::has_no_effect(&event.kind, session))
+        {
+            return Ok((&self.sessions[&event.session], false));
+        }
         // The turn's settings decide which files are read, and they are usually those of the request.
         let frozen =
             self.sessions.get(&event.session).filter(|_| !matches!(event.kind, EventKind::Prompt { .. }));
         let scanner = frozen.map_or_else(|| context.clone(), |session| session.turn.context(context));
         let now = Moment::now(&scanner)?;
-        self.load(context, &event.session, &now);
+        self.load(context, Some(&event.session), &now);
         let (id, subagent) = self.identify(event);
         let latest = self.sessions.get(&id).map(|session| &session.turn.history.latest);
         let has_more = latest.is_some_and(|latest| context.project.disk.remember(latest));
@@ -116,33 +114,17 @@ impl Sessions {
         Some(Updated { result, is_stored: self.save(context, id) })
     }
 
-    pub(super) fn mark(&mut self, context: &Context, name: &str) -> anyhow::Result<()> {
-        let (id, now) = (mark_id(name), Moment::now(context)?);
-        self.load(context, &id, &now);
-        let session = self.sessions.entry(id.clone()).or_insert_with(|| {
-            Session::new(&id, Turn::new(Start::Mark, context, true, now.snapshot, now.head))
-        });
-        session.record.last_active = seconds_since_epoch();
-        self.save(context, &id);
-        self.shed(&id);
-        Ok(())
-    }
-
-    pub(super) fn reference(
-        &mut self,
-        context: &Context,
-        mark: &str,
-    ) -> anyhow::Result<Option<Referent<'_>>> {
-        let (mark, now) = (mark_id(mark), Moment::now(context)?);
-        self.load(context, &mark, &now);
+    /// The session of the one open turn, brought up to now.
+    pub(super) fn only_open_turn(&mut self, context: &Context) -> anyhow::Result<Option<&Session>> {
+        let now = Moment::now(context)?;
+        self.load(context, None, &now);
         let Some(id) = self.only_prompted_turn().or(only(self.open_turns())).map(str::to_owned) else {
-            let marked = self.sessions.get(&mark);
-            return Ok(marked.map(|session| Referent::Mark(session.turn.history.baseline())));
+            return Ok(None);
         };
         for changed in self.cut(context, &id, &now) {
             self.save(context, &changed);
         }
-        Ok(self.sessions.get(&id).map(Referent::Turn))
+        Ok(self.sessions.get(&id))
     }
 
     /// Brings every open turn, and that of session `own`, up to `now`. Returns the sessions that changed.
@@ -182,8 +164,8 @@ impl Sessions {
     }
 
     /// Reads session `id` from the disk if need be and, after a restart, every turn that was open.
-    fn load(&mut self, context: &Context, id: &str, now: &Moment) {
-        let mut wanted = vec![id.to_owned()];
+    fn load(&mut self, context: &Context, id: Option<&str>, now: &Moment) {
+        let mut wanted = Vec::from_iter(id.map(str::to_owned));
         if !std::mem::replace(&mut self.has_loaded_open_turns, true) {
             let open = self.store.open_within(Duration::from_secs(ACTIVE_SECONDS));
             wanted.extend(open.into_iter().take(MOST_IN_MEMORY));
@@ -249,8 +231,4 @@ fn is_active(session: &Session) -> bool {
 
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
     items.next().filter(|_| items.next().is_none())
-}
-
-fn mark_id(name: &str) -> String {
-    format!("\0mark {name}")
 }

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 use lspsteer_core::Snapshot;
 use tokio::time::Instant;
 
+use super::marks::Marks;
 use super::messages::{AgentEvent, AgentReply, EventKind};
-use super::sessions::{Referent, Sessions};
+use super::sessions::Sessions;
 use super::view::TurnView;
 use super::wording::{joined, signed};
 use super::{after_tool, stop};
@@ -18,6 +19,7 @@ use crate::state::StateFolder;
 #[derive(Clone)]
 pub(crate) struct Turns {
     sessions: Arc<Mutex<Sessions>>,
+    marks: Arc<Mutex<Marks>>,
     proofs: Arc<Proofs>,
 }
 
@@ -29,7 +31,11 @@ pub(crate) enum Reference {
 
 impl Turns {
     pub(crate) fn new(state: &StateFolder, proofs: &Arc<Proofs>) -> Self {
-        Self { sessions: Arc::new(Mutex::new(Sessions::new(state))), proofs: proofs.clone() }
+        Self {
+            sessions: Arc::new(Mutex::new(Sessions::new(state))),
+            marks: Arc::new(Mutex::new(Marks::new(state))),
+            proofs: proofs.clone(),
+        }
     }
 
     /// `problems` are sentences about the config. A turn that begins with one that is not usable never blocks.
@@ -46,7 +52,7 @@ impl Turns {
         match event.kind {
             // The servers load, and the baseline is recorded, while the model thinks.
             EventKind::SessionStart | EventKind::Prompt { .. } => turn.check_in_background(Breadth::WarmUp),
-            EventKind::AfterTool(_) => {
+            EventKind::AfterTool(_) | EventKind::BatchEnd { .. } => {
                 reply.model = after_tool::note(&turn, event.reaches_model, arrived).await?
             }
             EventKind::Stop { .. } if event.subagent.is_none() && !turn.is_too_early => {
@@ -68,17 +74,16 @@ impl Turns {
 
     /// Blocks. Remembers the tree under a name.
     pub(crate) fn mark(&self, context: &Context, name: &str) -> anyhow::Result<()> {
-        lock(&self.sessions).mark(context, name)
+        lock(&self.marks).remember(context, name)
     }
 
     /// Blocks. The one open turn, or else the tree that was marked with this name.
     pub(crate) fn reference(&self, context: &Context, mark: &str) -> anyhow::Result<Option<Reference>> {
-        Ok(lock(&self.sessions).reference(context, mark)?.map(|referent| match referent {
-            Referent::Turn(session) => {
-                Reference::Turn(Box::new(TurnView::of(context, session, &self.sessions, &self.proofs)))
-            }
-            Referent::Mark(snapshot) => Reference::Mark(snapshot),
-        }))
+        if let Some(session) = lock(&self.sessions).only_open_turn(context)? {
+            let turn = TurnView::of(context, session, &self.sessions, &self.proofs);
+            return Ok(Some(Reference::Turn(Box::new(turn))));
+        }
+        Ok(lock(&self.marks).find(context, mark).map(Reference::Mark))
     }
 
     /// Blocks.
@@ -97,7 +102,7 @@ impl Turns {
         is_config_usable: bool,
         event: AgentEvent,
     ) -> anyhow::Result<TurnView> {
-        let Self { sessions, proofs } = self.clone();
+        let Self { sessions, proofs, .. } = self.clone();
         let recorded = context.blocking(move |context| {
             let mut locked = lock(&sessions);
             let (session, is_too_early) = locked.record(context, is_config_usable, &event)?;

@@ -123,6 +123,21 @@ fn compaction_and_a_task_notification_start_no_turn() {
 
 #[needs(TypeScript7)]
 #[test]
+fn a_prompt_that_comes_again_starts_a_turn_only_after_the_stop() {
+    let project = harbour();
+    let session = Session::begin(&project, "one");
+    let prompt = || session.send("UserPromptSubmit", &json!({"prompt_id": "same", "prompt": "Go on."}));
+    prompt();
+    session.edit(TIDES, BAD_TIDES);
+    prompt();
+    session.stop().blocks_for(CALLER);
+    session.stop().lets_go();
+    prompt();
+    session.stop().lets_go().tells_user("earlier turn");
+}
+
+#[needs(TypeScript7)]
+#[test]
 fn without_a_prompt_the_sessions_start_is_the_baseline() {
     let project = harbour();
     project.write("src/users.ts", BAD);

@@ -4,7 +4,9 @@ use lspsteer_testkit::needs;
 use lspsteer_testkit::project::wait_until;
 use serde_json::json;
 
-use crate::session::{BAD, BAD_TIDES, CALLER, GOOD, GOOD_TIDES, Session, TIDES, harbour, merged};
+use crate::session::{
+    BAD, BAD_TIDES, BLAMED_CALLER, CALLER, GOOD, GOOD_TIDES, Session, TIDES, harbour, merged,
+};
 
 #[needs(TypeScript7)]
 #[test]
@@ -91,6 +93,20 @@ fn the_edits_of_a_batch_are_reported_once_against_their_final_contents() {
     let batch = json!({"tool_calls": calls});
     session.send("PostToolBatch", &batch).says("1 new error").says("src/depth.ts:1").omits(CALLER);
     session.send("PostToolBatch", &batch).is_silent();
+}
+
+#[needs(TypeScript7)]
+#[test]
+fn a_batchs_end_closes_its_open_calls_and_owns_those_that_had_no_event() {
+    let project = harbour();
+    let session = Session::begin(&project, "one");
+    project.write("src/depth.ts", BAD).write("src/width.ts", BAD);
+    let calls = [session.edit_call("src/depth.ts"), session.edit_call("src/width.ts")];
+    session.send("PostToolBatch", &json!({"tool_calls": calls})).says("2 new errors");
+    session.send("PreToolUse", &session.shell_call("a command that the user denies"));
+    session.send("PostToolBatch", &json!({"tool_calls": []})).is_silent();
+    project.write(TIDES, BAD_TIDES);
+    session.stop().blocks_for("2 new errors").omits(BLAMED_CALLER);
 }
 
 #[needs(TypeScript7)]

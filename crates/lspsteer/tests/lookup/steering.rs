@@ -54,6 +54,18 @@ fn typecheck_scope_is_not_clean_about_a_file_that_nothing_checks() {
 
 #[needs(TypeScript7)]
 #[test]
+fn the_tree_at_the_servers_start_outlives_the_daemon() {
+    let project = typescript_project(FILES);
+    project.write("earlier.ts", "export const earlier: string = 1;\n");
+    let mut client = McpClient::start(&project);
+    assert_has(&client.call("typecheck_scope", json!({"wait_ms": WAIT_MS})), &["clean"]);
+    project.lspsteer(&["stop"]).succeeded();
+    project.write("later.ts", "export const later: string = 1;\n");
+    assert_has(&client.call("typecheck_scope", json!({"wait_ms": WAIT_MS})), &["1 new error", "later.ts:1"]);
+}
+
+#[needs(TypeScript7)]
+#[test]
 fn a_preview_touches_neither_the_disk_nor_the_next_answer() {
     let project = typescript_project(FILES);
     let mut client = McpClient::start(&project);
