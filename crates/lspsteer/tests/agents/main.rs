@@ -5,6 +5,7 @@
 // The CLI is run only inside a network namespace.
 #[cfg(target_os = "linux")]
 mod claude_code;
+mod earlier_release;
 mod gate;
 mod harnesses;
 mod init;
