@@ -34,6 +34,9 @@ pub(crate) fn match_diagnostics<'a>(
         let Some(mut file) = pairing.file(origin, path, news) else { continue };
         if difference.old.hash(origin) == difference.new.hash(path) {
             file.pair_by_place(Some);
+        } else if difference.old.text(origin).is_none() || difference.new.text(path).is_none() {
+            // An included file can have any name, and then its text is not kept, so places cannot be followed.
+            file.pair_each(|old| move |new: &Diagnostic| new.message == old.message);
         } else {
             let mapping = difference.mapping(path);
             file.pair_by_place(|position| mapping.on_kept_line(position));

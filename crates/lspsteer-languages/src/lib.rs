@@ -58,7 +58,7 @@ impl Languages {
     fn ecosystem(&self, definition: Definition) -> Arc<dyn Ecosystem> {
         let syntax = self.syntax.clone();
         match definition.language.name.as_str() {
-            "c" => Arc::new(c::C { definition }),
+            "c" => Arc::new(c::C::new(definition)),
             "go" => Arc::new(go::Go { definition }),
             "java" => Arc::new(java::Java { definition }),
             "python" => Arc::new(python::Python { definition, syntax }),

@@ -13,6 +13,8 @@ pub enum Tool {
     /// `tsc` and typescript-language-server 5.
     TypeScript6Node20,
     Pyright,
+    /// The last version that answers nothing until it is told of its settings.
+    OlderPyright,
     /// `claude`.
     ClaudeCode,
     /// A library, in the folder's `node_modules`.
@@ -78,7 +80,7 @@ impl Tool {
         is_set("LSPSTEER_TEST_ALL_SERVERS") || (is_set("CI") && self.needs_only_npm())
     }
 
-    pub fn find(self) -> Option<Installed> {
+    fn find(self) -> Option<Installed> {
         let (name, programs) = self.layout();
         if self == Self::Cc {
             // It is on PATH already, and its folder must not come before another tool's.
@@ -118,6 +120,7 @@ impl Tool {
             Self::TypeScript6 => ("typescript-6", NPM),
             Self::TypeScript6Node20 => ("typescript-6-node-20", NPM),
             Self::Pyright => ("pyright", NPM),
+            Self::OlderPyright => ("older-pyright", NPM),
             Self::ClaudeCode => ("claude-code", NPM),
             Self::McpSdk => ("mcp-sdk", NPM),
             Self::SarifSchema => ("sarif-schema", NPM),

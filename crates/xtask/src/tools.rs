@@ -50,6 +50,7 @@ const BASIC: &[(&str, &[Step])] = &[
 const MORE: &[(&str, &[Step])] = &[
     ("node", &[Conda(&["nodejs=24.16.0"])]),
     ("go", &[Conda(&["go-nocgo=1.26.3", "gopls=0.20.0"])]),
+    ("older-pyright", &[Npm(&["pyright@1.1.408"])]),
     ("basedpyright", &[Pip("basedpyright==1.40.2")]),
     ("ty", &[Pip("ty==1.5.0")]),
     ("pylsp", &[Pip("python-lsp-server[pyflakes]==1.15.0")]),

@@ -90,7 +90,9 @@ impl InputRecords {
             record.unscanned.retain(|path, known| {
                 let Some(now) = known.read_again(path) else { return true };
                 // A file that was looked for in vain has come, and the scan tells of it.
-                if RelPath::below(&self.root, path).is_some_and(|path| is_scanned(scanned, &path)) {
+                if let Some(file) = RelPath::below(&self.root, path).filter(|path| is_scanned(scanned, path))
+                {
+                    Arc::make_mut(&mut record.reported).add(file);
                     return false;
                 }
                 [known.hash, now.hash].into_iter().for_each(|hash| version.toggle(path.as_str(), hash));

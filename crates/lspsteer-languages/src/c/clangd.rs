@@ -10,7 +10,7 @@ use lspsteer_lsp::{Answer, Answers, BATCH, all_missing, all_outside, uri};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::shadow::copy_database;
+use super::shadow::database_for;
 use crate::discover::Values;
 use crate::server::{Backend, Server, Start, Starter};
 
@@ -40,10 +40,8 @@ impl Starter for Clangd {
     }
 
     fn start(&self, mut start: Start<'_>) -> std::io::Result<Box<dyn Checker>> {
-        let state = Self::new(match &self.database {
-            Some(database) if start.workspace.is_shadow() => Some(copy_database(start.workspace, database)?),
-            database => database.clone(),
-        });
+        let database = self.database.as_ref().map(|database| database_for(start.workspace, database));
+        let state = Self::new(database.transpose()?);
         start.values = state.values();
         Ok(start.spawn(state)?)
     }

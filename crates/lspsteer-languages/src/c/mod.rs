@@ -1,14 +1,17 @@
-//! C and C++: compilation databases, through clangd.
+//! C and C++: the commands of a compilation database are the judge, and clangd is the server.
 
 mod clangd;
+mod judge;
 mod plan;
+mod scope;
 mod shadow;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use lspsteer_checker::{Ecosystem, Host, Launch, Role, Subproject, Unit};
-use lspsteer_core::{Gap, RelPath, Snapshot};
+use lspsteer_checker::{Ecosystem, Host, Launch, Role, Subproject, Unaffected, Unit};
+use lspsteer_core::{Diagnostic, Gap, RelPath, Snapshot};
 
 use self::clangd::Clangd;
 use self::plan::Setup;
@@ -17,14 +20,27 @@ use crate::discover::{Search, setup_gap};
 use crate::generic::Plain;
 use crate::plan::Layout;
 
+/// No source includes these.
+const PROSE: &[&str] = &["md", "rst", "adoc"];
+
 pub(crate) struct C {
-    pub(crate) definition: Definition,
+    definition: Definition,
+    cache: Arc<judge::Cache>,
 }
 
 /// The folder that one compilation database speaks for.
 struct CProject {
     layout: Arc<Layout>,
     setup: Setup,
+    /// The files that have a command of their own.
+    compiled: BTreeSet<RelPath>,
+    cache: Arc<judge::Cache>,
+}
+
+impl C {
+    pub(crate) fn new(definition: Definition) -> Self {
+        Self { definition, cache: Arc::default() }
+    }
 }
 
 impl Ecosystem for C {
@@ -37,17 +53,20 @@ impl Ecosystem for C {
     }
 
     fn plan(&self, snapshot: &Snapshot) -> Vec<Unit> {
-        let members = self.definition.members(snapshot);
-        self.definition.units(
-            snapshot,
-            &members,
-            plan::subprojects(snapshot, &members),
-            |layout, setup, _| CProject { layout: layout.into(), setup },
-        )
+        let mut members = self.definition.members(snapshot);
+        let subprojects = plan::subprojects(snapshot, &members);
+        let named = plan::add_named_sources(snapshot, &subprojects, &mut members);
+        self.definition.units(snapshot, &members, subprojects, |layout, setup, files| {
+            let has_flags = setup.database.as_ref().is_some_and(|path| path.extension() == "txt");
+            let is_compiled =
+                |file: &&RelPath| named.contains(*file) || (has_flags && !file.extension().starts_with('h'));
+            let compiled = files.iter().filter(is_compiled).cloned().collect();
+            CProject { layout: layout.into(), setup, compiled, cache: self.cache.clone() }
+        })
     }
 
-    fn shapes_plan(&self, _path: &RelPath) -> bool {
-        false
+    fn shapes_plan(&self, path: &RelPath) -> bool {
+        path.file_name() == "compile_commands.json"
     }
 
     fn keeps_text(&self, path: &RelPath) -> bool {
@@ -65,11 +84,15 @@ impl Subproject for CProject {
     }
 
     fn always_reads(&self, path: &RelPath) -> bool {
-        self.layout.always_reads(path)
+        self.layout.always_reads(path) || self.compiled.contains(path)
     }
 
     fn may_read(&self, path: &RelPath) -> bool {
-        self.layout.may_read(path)
+        // `#include` and `#embed` take a file of any name.
+        let extension = path.extension();
+        let is_foreign =
+            PROSE.contains(&extension) || self.layout.definition.catalog.extensions.contains(extension);
+        self.layout.may_read(path) || (self.setup.database.is_some() && !is_foreign)
     }
 
     fn is_lockfile(&self, path: &RelPath) -> bool {
@@ -80,15 +103,40 @@ impl Subproject for CProject {
         self.layout.uses_packages(folder)
     }
 
-    fn locate(&self, _unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
+    fn locate(&self, unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
         match role {
-            Role::Judge => None,
+            Role::Judge => Some(self.judge(unit, host)),
             Role::Server | Role::Navigator => Some(self.server(host)),
         }
+    }
+
+    fn unaffected(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> Unaffected {
+        scope::unaffected(unit, &self.compiled, [old, new], changed)
+    }
+
+    /// clangd skips the bodies in headers, takes one command for each source, and is not the project's compiler.
+    fn is_beyond_server(&self, _old: &Snapshot, _new: &Snapshot, _changed: &[RelPath]) -> bool {
+        true
+    }
+
+    /// gcc gives many warnings only for a translation unit that has no other error.
+    fn is_found_late(&self, diagnostic: &Diagnostic) -> bool {
+        diagnostic.source == "gcc" && diagnostic.code.starts_with("-W")
     }
 }
 
 impl CProject {
+    fn judge(&self, unit: &Unit, host: &Host<'_>) -> Result<Launch, Gap> {
+        let search = Search::new(&self.layout, host);
+        judge::locate(
+            unit,
+            host.root,
+            self.compilation_database(&search)?,
+            search.environment.0,
+            self.cache.clone(),
+        )
+    }
+
     fn server(&self, host: &Host<'_>) -> Result<Launch, Gap> {
         let search = Search::new(&self.layout, host);
         let mut found = search.checker()?;

@@ -1,7 +1,10 @@
 //! One subproject for each compilation database of C or C++.
 
+use std::collections::{BTreeSet, HashMap};
+
 use lspsteer_core::{RelPath, Snapshot};
 
+use super::judge::named_files;
 use crate::plan::{Drafts, Members, folder_of};
 
 #[derive(Default)]
@@ -27,4 +30,28 @@ pub(super) fn subprojects(snapshot: &Snapshot, members: &Members<'_>) -> Drafts<
         subprojects.entry(folder).or_default().setup.database.get_or_insert_with(|| database.clone());
     }
     subprojects
+}
+
+/// Makes a source of each file that a database names, such as one in CUDA or assembly. Gives all that are named.
+pub(super) fn add_named_sources<'a>(
+    snapshot: &'a Snapshot,
+    subprojects: &Drafts<Setup>,
+    members: &mut Members<'a>,
+) -> BTreeSet<RelPath> {
+    let texts = subprojects.values().filter_map(|draft| snapshot.text(draft.setup.database.as_ref()?));
+    let mut by_name: HashMap<String, Vec<_>> = HashMap::new();
+    for path in texts.flat_map(|text| named_files(text)) {
+        by_name.entry(path.file_name().unwrap_or_default().to_owned()).or_default().push(path);
+    }
+    // A snapshot does not know its root, so a file is known by the end of its path.
+    let is_named = |file: &&RelPath| {
+        by_name
+            .get(file.file_name())
+            .is_some_and(|paths| paths.iter().any(|path| path.ends_with(file.as_str())))
+    };
+    let named: Vec<_> = snapshot.files().keys().filter(is_named).collect();
+    members.sources.extend(&named);
+    members.sources.sort();
+    members.sources.dedup();
+    named.into_iter().cloned().collect()
 }
