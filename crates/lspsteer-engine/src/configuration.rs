@@ -98,8 +98,11 @@ impl Configuration {
             .filter(|server| server.extensions.is_some() || server.markers.is_some())
             .map(|server| (&server.extensions, &server.markers))
             .collect();
-        let own_checkers: Vec<_> =
-            settings.checkers.values().map(|checker| (&checker.extensions, &checker.markers)).collect();
+        let own_checkers: Vec<_> = settings
+            .checkers
+            .values()
+            .map(|checker| (&checker.command, &checker.extensions, &checker.markers))
+            .collect();
         let names: Vec<_> = ecosystems.iter().map(|ecosystem| ecosystem.language()).collect();
         Ok(Self {
             excluded: PathPatterns::new(&settings.exclude)?,

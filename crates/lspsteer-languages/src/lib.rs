@@ -50,7 +50,13 @@ impl Ecosystems for Languages {
             .languages
             .iter()
             .map(|language| Definition { catalog: catalog.clone(), language: language.clone() });
-        Ok(definitions.map(|definition| self.ecosystem(definition)).collect())
+        let mut ecosystems: Vec<_> = definitions.map(|definition| self.ecosystem(definition)).collect();
+        let unchecked = generic::Unchecked { catalog: catalog.clone(), ecosystems: ecosystems.clone() };
+        for checker in &catalog.checkers {
+            ecosystems.push(Arc::new(generic::CommandEcosystem::new(&catalog, checker)));
+        }
+        ecosystems.push(Arc::new(unchecked));
+        Ok(ecosystems)
     }
 }
 

@@ -42,15 +42,14 @@ pub(crate) fn convert(
             _ => String::new(),
         };
         let severity = match sent.severity {
-            Some(DiagnosticSeverity::Warning) if !lists(&habits.error_codes, &code) => Severity::Warning,
+            Some(DiagnosticSeverity::Warning) if !habits.counts_as_error(&code) => Severity::Warning,
             Some(DiagnosticSeverity::Information | DiagnosticSeverity::Hint) => continue,
             _ => Severity::Error,
         };
         let message = text_of(&sent.message);
         let is_syntax = sent.is_syntax
-            || lists(&habits.syntax_codes, &code)
-            || sent.source.is_some_and(|source| habits.syntax_sources.contains(&source))
-            || habits.syntax_messages.iter().any(|start| message.starts_with(start));
+            || habits.is_syntax(&code, &message)
+            || sent.source.is_some_and(|source| habits.syntax_sources.contains(&source));
         diagnostics.push(Diagnostic {
             range: habits.diagnostic_columns.unwrap_or(habits.columns).range_to_core(&lines, sent.range),
             severity,
@@ -103,12 +102,6 @@ pub fn without_root(message: &str, root: &Utf8Path) -> String {
         }
     }
     result
-}
-
-fn lists(patterns: &[String], code: &str) -> bool {
-    patterns
-        .iter()
-        .any(|pattern| pattern.strip_suffix('*').map_or(pattern == code, |start| code.starts_with(start)))
 }
 
 #[cfg(test)]

@@ -24,6 +24,8 @@ pub struct Habits {
     pub opens_changed_files: bool,
     /// The server ignores the text of `didOpen` and `didChange`, and takes that of `didSave`.
     pub sends_text_by_save: bool,
+    /// For a client that takes related information, its messages are not those of its batch command.
+    pub rewords_with_related_information: bool,
     pub columns: Columns,
     /// Set if diagnostics count columns in another way than other messages do.
     pub diagnostic_columns: Option<Columns>,
@@ -46,7 +48,22 @@ pub struct Habits {
 }
 
 impl Habits {
+    /// Whether a warning with this code is an error.
+    pub fn counts_as_error(&self, code: &str) -> bool {
+        lists(&self.error_codes, code)
+    }
+
+    pub fn is_syntax(&self, code: &str, message: &str) -> bool {
+        lists(&self.syntax_codes, code) || self.syntax_messages.iter().any(|start| message.starts_with(start))
+    }
+
     pub(crate) fn source(&self) -> &str {
         self.source.as_deref().unwrap_or(&self.name)
     }
+}
+
+fn lists(patterns: &[String], code: &str) -> bool {
+    patterns
+        .iter()
+        .any(|pattern| pattern.strip_suffix('*').map_or(pattern == code, |start| code.starts_with(start)))
 }

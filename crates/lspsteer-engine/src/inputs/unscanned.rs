@@ -32,7 +32,8 @@ impl Unscanned {
         let is_small_file =
             || path.metadata().is_ok_and(|about| about.is_file() && about.len() <= MOST_HASHED_BYTES);
         let content = if stamp.is_folder {
-            let mut names: Vec<_> = entries(path).map(Utf8PathBuf::into_string).collect();
+            let mut names: Vec<_> =
+                entries(path).filter(|entry| !is_cache(entry)).map(Utf8PathBuf::into_string).collect();
             names.sort();
             Some(names.join("\0").into_bytes())
         } else {
@@ -62,13 +63,20 @@ pub(super) fn search(top: &Utf8Path, unit: &Unit) -> Vec<Utf8PathBuf> {
         for entry in folder.read_dir_utf8().into_iter().flatten().flatten() {
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 found.extend(may_read(entry.file_name()).then(|| entry.into_path()));
-            } else if !entry.file_name().starts_with('.') {
+            } else if !entry.file_name().starts_with('.') && !is_cache(entry.path()) {
                 waiting.push(entry.into_path());
             }
         }
         found.push(folder);
     }
     found
+}
+
+/// Running a program writes such folders beside its sources, such as `__pycache__`.
+fn is_cache(path: &Utf8Path) -> bool {
+    path.file_name().is_some_and(|name| {
+        (name.ends_with("cache__") || (name.starts_with('.') && name.ends_with("cache"))) && path.is_dir()
+    })
 }
 
 /// Whether the snapshot has this file, or files in this folder.

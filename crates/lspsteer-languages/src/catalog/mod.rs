@@ -1,17 +1,20 @@
 //! The languages and profiles in force. It touches no disk.
 
+mod checker;
 mod language;
+pub(crate) mod linguist;
 mod profile;
 mod settings;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
-use lspsteer_config::Settings;
-use lspsteer_core::{Gap, GapKind, Problem};
+use lspsteer_config::{CheckerSettings, Settings};
+use lspsteer_core::{Gap, GapKind, Problem, RelPath, Snapshot};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+pub(crate) use checker::CommandChecker;
 pub(crate) use language::Language;
 pub use language::Probe;
 pub use profile::Install;
@@ -24,6 +27,11 @@ pub struct Catalog {
     /// The source extensions of those languages.
     pub(crate) extensions: HashSet<String>,
     pub(crate) profiles: BTreeMap<String, Arc<Profile>>,
+    pub(crate) checkers: Vec<Arc<CommandChecker>>,
+    /// The catalog's languages that the user turned off.
+    pub(crate) disabled: Vec<Language>,
+    /// The names of those, and of any others that the user turned off.
+    pub(crate) disabled_names: HashSet<String>,
     pub(crate) pass_environment: Vec<String>,
     pub(crate) message_bytes: usize,
 }
@@ -41,6 +49,7 @@ struct Entries {
     profiles: BTreeMap<String, Profile>,
     /// What a server of the user's own starts from.
     every_server: Profile,
+    checkers: BTreeMap<String, CheckerSettings>,
 }
 
 static BUILT_IN: LazyLock<Entries> = LazyLock::new(|| {
@@ -58,7 +67,20 @@ impl Catalog {
             .map(|language| Arc::new(with_imports(language, &entries.languages)))
             .collect();
         let extensions = languages.iter().flat_map(|language| language.extensions.keys().cloned());
+        entries.checkers.extend(settings.checkers.clone());
+        let mut checkers = Vec::new();
+        for (name, checker) in &entries.checkers {
+            let checker = CommandChecker::new(name, checker, &entries.languages)?;
+            checkers.extend(is_enabled(&checker.language.name).then(|| Arc::new(checker)));
+        }
         Ok(Self {
+            checkers,
+            disabled: entries
+                .languages
+                .into_values()
+                .filter(|language| !is_enabled(&language.name))
+                .collect(),
+            disabled_names: settings.languages.keys().filter(|name| !is_enabled(name)).cloned().collect(),
             extensions: extensions.collect(),
             languages,
             profiles: entries.profiles.into_iter().map(|(name, profile)| (name, Arc::new(profile))).collect(),
@@ -102,6 +124,12 @@ impl Catalog {
         self.language(language)?.probe.as_ref()
     }
 
+    /// Tells whether a checker of the `checkers` table checks a file of this snapshot.
+    pub(crate) fn coverage_by_commands(&self, snapshot: &Snapshot) -> impl Fn(&RelPath) -> bool + use<'_> {
+        let coverages: Vec<_> = self.checkers.iter().map(|checker| checker.coverage(snapshot)).collect();
+        move |path| coverages.iter().any(|is_covered| is_covered(path))
+    }
+
     fn language(&self, name: &str) -> Option<&Language> {
         self.languages.iter().find(|language| language.name == name).map(Arc::as_ref)
     }
@@ -117,8 +145,10 @@ fn parse(text: &str) -> anyhow::Result<Entries> {
         languages: BTreeMap<String, Language>,
         servers: BTreeMap<String, Map<String, Value>>,
         every_server: Map<String, Value>,
+        #[serde(default)]
+        checkers: BTreeMap<String, CheckerSettings>,
     }
-    let File { mut languages, servers, every_server } = toml::from_str(text)?;
+    let File { mut languages, servers, every_server, checkers } = toml::from_str(text)?;
     languages.iter_mut().for_each(|(name, language)| language.name.clone_from(name));
     let mut profiles = BTreeMap::new();
     for (name, entry) in &servers {
@@ -131,7 +161,7 @@ fn parse(text: &str) -> anyhow::Result<Entries> {
         profiles
             .insert(name.clone(), Profile { name: name.clone(), ..serde_json::from_value(fields.into())? });
     }
-    Ok(Entries { languages, profiles, every_server: serde_json::from_value(every_server.into())? })
+    Ok(Entries { languages, profiles, checkers, every_server: serde_json::from_value(every_server.into())? })
 }
 
 /// The language, with the files of the one that it imports among its inputs.

@@ -16,6 +16,9 @@ pub(crate) struct Profile {
     /// The program that the user named. No other is looked for.
     #[serde(skip)]
     pub(crate) path: Option<String>,
+    /// The user's settings can make it answer otherwise than its batch command does.
+    #[serde(skip)]
+    pub(crate) is_retuned: bool,
     pub(crate) args: Vec<String>,
     pub(crate) environment: BTreeMap<String, String>,
     /// The answers to `workspace/configuration`.

@@ -7,9 +7,9 @@ use lspsteer_core::{Problem, quote};
 use lspsteer_lsp::{Habits, Signal};
 use serde_json::{Map, Value};
 
-use super::Entries;
 use super::language::Language;
 use super::profile::{Profile, ServerOption, merge};
+use super::{Entries, linguist};
 
 const SIGNALS: [(&str, Signal); 4] = [
     ("pull", Signal::Pull),
@@ -41,11 +41,21 @@ pub(super) fn apply(entries: &mut Entries, settings: &Settings) -> Result<(), Pr
             ..entries.every_server.clone()
         });
         change_profile(profile, server)?;
-        attach_to_language(&mut entries.languages, name, server)?;
+        attach_to_language(&mut entries.languages, name, server, settings)?;
     }
+    let checkers = &settings.checkers;
     for (name, settings) in &settings.languages {
         let Some(language) = entries.languages.get_mut(name) else {
-            return Err(unknown(&format!("languages.{name}"), "language", name, entries.languages.keys()));
+            if !checkers.contains_key(name) && !linguist::names().any(|listed| listed == name) {
+                return Err(unknown_language(name, &entries.languages));
+            }
+            let Some(server) = &settings.server else { continue };
+            return Err(unknown(
+                &format!("languages.{name}.server"),
+                &format!("{name} server"),
+                server,
+                [""; 0],
+            ));
         };
         let Some(server) = &settings.server else { continue };
         let known = language.servers.iter().chain(&language.question_servers);
@@ -61,6 +71,10 @@ pub(super) fn apply(entries: &mut Entries, settings: &Settings) -> Result<(), Pr
 fn change_profile(profile: &mut Profile, server: &ServerSettings) -> Result<(), Problem> {
     let key = format!("servers.{}", profile.name);
     profile.path.clone_from(&server.path);
+    profile.is_retuned = server.args.as_ref().is_some_and(|args| *args != profile.args)
+        || server.signal.is_some()
+        || !server.settings.is_empty()
+        || !server.initialization_options.is_empty();
     if let Some(args) = &server.args {
         profile.args.clone_from(args);
     }
@@ -110,8 +124,10 @@ fn attach_to_language(
     languages: &mut BTreeMap<String, Language>,
     name: &String,
     server: &ServerSettings,
+    settings: &Settings,
 ) -> Result<(), Problem> {
-    let extensions = extensions_of(name, server)?;
+    let written = server.extensions.as_deref().unwrap_or_default();
+    let extensions = plain_extensions(&format!("servers.{name}"), written)?;
     let serving = languages
         .values()
         .find(|language| language.servers.contains(name) || language.question_servers.contains(name));
@@ -125,9 +141,13 @@ fn attach_to_language(
             .values()
             .find(|language| extensions.first().is_some_and(|first| language.extensions.contains_key(*first)))
     };
+    // Settings may know the language by its server's name.
+    let listed =
+        || linguist::language_of(extensions.first()?).filter(|_| !settings.languages.contains_key(name));
     let language_name = (serving.map(|language| &language.name))
         .or(server.language.as_ref())
         .or_else(|| by_extension().map(|language| &language.name))
+        .or_else(|| listed().map(|language| &language.name).filter(|name| !languages.contains_key(*name)))
         .unwrap_or(name)
         .clone();
     for other in languages.values_mut().filter(|other| other.name != language_name) {
@@ -135,7 +155,10 @@ fn attach_to_language(
     }
     let language = languages.entry(language_name.clone()).or_insert_with(|| Language {
         name: language_name.clone(),
-        title: language_name.clone(),
+        title: listed()
+            .filter(|listed| listed.name == language_name)
+            .map_or(&*language_name, |listed| listed.title)
+            .to_owned(),
         ..Language::default()
     });
     for extension in extensions {
@@ -154,13 +177,12 @@ fn attach_to_language(
 }
 
 /// Without a leading `*.` or `.`.
-fn extensions_of<'a>(name: &str, server: &'a ServerSettings) -> Result<Vec<&'a str>, Problem> {
+pub(super) fn plain_extensions<'a>(key: &str, written: &'a [String]) -> Result<Vec<&'a str>, Problem> {
     let mut extensions = Vec::new();
-    for written in server.extensions.iter().flatten() {
+    for written in written {
         let extension = written.trim_start_matches(['*', '.']);
         if extension.is_empty() || extension.contains(['.', '/']) {
-            let message =
-                format!("`servers.{name}.extensions`: `{}` is not an extension", quote(extension, 80));
+            let message = format!("`{key}.extensions`: `{}` is not an extension", quote(extension, 80));
             let hint = "give what follows the last dot of a file name, such as \"zig\"";
             return Err(Problem::new(message).with_hint(hint));
         }
@@ -174,6 +196,13 @@ fn json(table: &toml::Table) -> Map<String, Value> {
         Ok(Value::Object(map)) => map,
         _ => Map::new(),
     }
+}
+
+/// Linguist's names are too many to list.
+fn unknown_language(name: &str, languages: &BTreeMap<String, Language>) -> Problem {
+    let near = linguist::names().filter(|listed| strsim::damerau_levenshtein(listed, name) <= 1);
+    let known = languages.keys().map(String::as_str).chain(near.min().map(|near| -> &str { near }));
+    unknown(&format!("languages.{name}"), "language", name, known)
 }
 
 fn unknown(key: &str, kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Problem {

@@ -10,12 +10,7 @@ impl Search<'_> {
     pub(crate) fn checker(&self) -> Result<Found, Gap> {
         let language = self.language;
         if language.servers.is_empty() {
-            let reason = format!("lspsteer has no checker for {}", language.title);
-            let hint = format!(
-                "add a server for it in lspsteer.toml, or set `languages.{}.enabled = false` to leave it out",
-                language.name
-            );
-            return Err(Gap::new(GapKind::NotInstalled, reason, hint));
+            return Err(crate::generic::no_checker(&language.title));
         }
         self.first_of(language.candidates())
     }

@@ -14,7 +14,7 @@ use lspsteer_config::{Environment, Folders};
 use lspsteer_core::{Gap, GapKind};
 
 pub(crate) use placeholders::{Placeholders, Values};
-pub(crate) use programs::{Place, can_run};
+pub(crate) use programs::{Place, can_run, stamp};
 
 use crate::catalog::{Catalog, Language, Profile};
 use crate::plan::Layout;

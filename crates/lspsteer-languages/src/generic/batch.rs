@@ -50,16 +50,25 @@ pub enum Extent {
 struct BatchProgram {
     name: String,
     unit: Unit,
+    command: Command,
     batch: Arc<dyn Batch>,
 }
 
 struct BatchChecker {
     program: BatchProgram,
     workspace: Workspace,
+    /// Why the latest run gave no report, for a bug report.
+    failure: Option<Gap>,
 }
 
 /// `command` is what `status` shows.
 pub fn launch(name: &str, unit: &Unit, command: Command, identity: ContentHash, batch: impl Batch) -> Launch {
+    let program = BatchProgram {
+        name: name.to_owned(),
+        unit: unit.clone(),
+        command: command.clone(),
+        batch: Arc::new(batch),
+    };
     Launch {
         name: name.to_owned(),
         command,
@@ -69,7 +78,7 @@ pub fn launch(name: &str, unit: &Unit, command: Command, identity: ContentHash, 
         capabilities: Capabilities::BATCH,
         is_advisory: false,
         remarks: Vec::new(),
-        program: Arc::new(BatchProgram { name: name.to_owned(), unit: unit.clone(), batch: Arc::new(batch) }),
+        program: Arc::new(program),
     }
 }
 
@@ -150,15 +159,30 @@ impl Run<'_> {
 
 impl Program for BatchProgram {
     fn start(&self, workspace: &Workspace, _snapshot: &Arc<Snapshot>) -> Result<Box<dyn Checker>, Gap> {
-        Ok(Box::new(BatchChecker { program: self.clone(), workspace: workspace.clone() }))
+        Ok(Box::new(BatchChecker { program: self.clone(), workspace: workspace.clone(), failure: None }))
     }
 }
 
 #[async_trait]
 impl Checker for BatchChecker {
     async fn observe(&mut self, view: &View, _files: &[RelPath]) -> Result<Report, Gap> {
-        let BatchProgram { name, unit, batch } = &self.program;
-        batch.check(&Run { name, unit, workspace: &self.workspace, snapshot: &view.disk }).await
+        let BatchProgram { name, unit, batch, .. } = &self.program;
+        let report = batch.check(&Run { name, unit, workspace: &self.workspace, snapshot: &view.disk }).await;
+        self.failure = report.as_ref().err().cloned();
+        report
+    }
+
+    fn write_report(&self, folder: &Utf8Path) -> std::io::Result<()> {
+        let BatchProgram { name, command, .. } = &self.program;
+        let command = serde_json::json!({
+            "checker": name,
+            "program": command.program,
+            "arguments": command.arguments,
+            "folder": command.folder,
+            "variables": command.environment.keys().collect::<Vec<_>>(),
+            "end": self.failure.as_ref().map(|gap| &gap.reason),
+        });
+        lspsteer_config::write_private(&folder.join("command.json"), format!("{command:#}\n").as_bytes())
     }
 }
 

@@ -28,7 +28,11 @@ impl Ecosystem for Generic {
     }
 
     fn plan(&self, snapshot: &Snapshot) -> Vec<Unit> {
-        let members = self.definition.members(snapshot);
+        let mut members = self.definition.members(snapshot);
+        if self.definition.language.servers.is_empty() {
+            let is_checked_by_command = self.definition.catalog.coverage_by_commands(snapshot);
+            members.sources.retain(|source| !is_checked_by_command(source));
+        }
         let drafts = self.definition.marked(&members);
         self.definition
             .units(snapshot, &members, drafts, |layout, (), _| MarkedFolder { layout: layout.into() })

@@ -1,8 +1,17 @@
 //! Checkers that need no knowledge of their language.
 
 pub mod batch;
+mod command;
 mod ecosystem;
+mod pattern;
+pub(crate) mod printed;
+pub(crate) mod sarif;
 mod server;
+pub(crate) mod shadow_files;
+mod unchecked;
 
+pub(crate) use command::CommandEcosystem;
 pub(crate) use ecosystem::Generic;
+pub(crate) use pattern::Pattern;
 pub(crate) use server::Plain;
+pub(crate) use unchecked::{Unchecked, no_checker};

@@ -128,7 +128,7 @@ impl Definition {
     }
 }
 
-fn is_in_node_modules(path: &RelPath) -> bool {
+pub(crate) fn is_in_node_modules(path: &RelPath) -> bool {
     path.as_str().starts_with("node_modules/") || path.as_str().contains("/node_modules/")
 }
 

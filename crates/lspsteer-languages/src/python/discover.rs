@@ -1,16 +1,25 @@
-//! Chooses the Python server, and the interpreter whose packages it sees.
+//! Chooses the Python checker, and the interpreter whose packages it sees.
 
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_checker::{Host, Launch};
-use lspsteer_core::{Gap, quote};
+use lspsteer_checker::{Host, Launch, Unit};
+use lspsteer_core::{ContentHash, Gap, quote};
 
 use super::PythonProject;
+use super::judge::PythonJudge;
 use super::keys::{ConfigFormat, Keys};
 use super::plan::Setup;
+use super::scope::ScopeRules;
 use super::start::PythonStarter;
+use super::version::pyright_release;
+use crate::catalog::Profile;
 use crate::discover::{Found, Search, can_run, setup_gap};
+use crate::generic::batch;
+use crate::server::Starter;
+
+/// The last release of pyright that drops its default excludes if a config has its own.
+const LAST_TO_DROP_EXCLUDES: u32 = 413;
 
 pub(super) struct Discovery<'a> {
     search: Search<'a>,
@@ -35,8 +44,68 @@ impl<'a> Discovery<'a> {
     }
 
     pub(super) fn launch(&self) -> Result<Launch, Gap> {
+        let mut found = self.choose(|names| self.search.first_of(names))?;
+        let starter = self.prepare(&mut found)?;
+        let mut launch = self.search.launch(found, starter)?;
+        launch.capabilities.depends_on_order = true;
+        Ok(launch)
+    }
+
+    /// The batch command beside the server; with no server, the nearest. `None` if the two could disagree.
+    pub(super) fn judge(&self, unit: &Unit) -> Option<Result<Launch, Gap>> {
+        let server = self.choose(|names| self.search.first_of(names));
+        let mut found =
+            server.or_else(|gap| self.choose(|names| self.first_judge_of(names).ok_or(gap.clone()))).ok()?;
+        let keys: Keys = found.profile.own_keys();
+        let (judge, format) = keys.judge.zip(keys.reads).filter(|_| !found.profile.is_retuned)?;
+        found.program =
+            Some(found.program.with_file_name(&judge.program)).filter(|program| can_run(program))?;
+        Some(self.judge_launch(unit, &judge.name, format, found))
+    }
+
+    fn judge_launch(
+        &self,
+        unit: &Unit,
+        name: &str,
+        format: ConfigFormat,
+        mut found: Found,
+    ) -> Result<Launch, Gap> {
+        let starter = self.prepare(&mut found)?;
+        let (mut command, identity) = self.search.command_and_identity(&found, &starter.values())?;
+        command.arguments.clear();
+        let Found { profile, interpreter, is_advisory, remarks, .. } = found;
+        let (layout, memory_mb) = (self.search.layout.clone(), profile.memory_mb);
+        let judge = PythonJudge { format, profile, layout, starter, command: command.clone() };
+        // ty is its own server.
+        let identity = ContentHash::of(format!("{name} {identity}").as_bytes());
+        let interpreter = interpreter.map(Utf8PathBuf::into_string);
+        Ok(Launch {
+            interpreter,
+            memory_mb,
+            is_advisory,
+            remarks,
+            ..batch::launch(name, unit, command, identity, judge)
+        })
+    }
+
+    fn first_judge_of(&self, names: &[String]) -> Option<Found> {
+        let profiles = names.iter().map(|name| &self.search.catalog.profiles[name]);
+        let judges: Vec<_> = (profiles.filter(|profile| profile.path.is_none()))
+            .filter_map(|profile| {
+                let program = profile.own_keys::<Keys>().judge?.program;
+                Some((profile, Profile { name: profile.name.clone(), program, ..Profile::default() }))
+            })
+            .collect();
+        self.search.places().iter().find_map(|place| {
+            judges
+                .iter()
+                .find_map(|(profile, judge)| Some(Found::new(profile, self.search.find_in(place, judge)?)))
+        })
+    }
+
+    /// Adds the environment and the mode, which a server and its judge share.
+    fn prepare(&self, found: &mut Found) -> Result<PythonStarter, Gap> {
         let setup = self.setup;
-        let mut found = self.python_server()?;
         let keys: Keys = found.profile.own_keys();
         let environment = self.configured_environment(&keys)?.or_else(|| self.nearest_environment());
         let tools = self.python_tools(environment);
@@ -46,17 +115,22 @@ impl<'a> Discovery<'a> {
         found.remarks.extend(remark_on_defaults(&found.profile.name, &keys, setup));
         let is_own_config = setup.checkers.contains(&found.profile.name.as_str());
         let type_checking_mode = (keys.is_stricter_than_pyright && !is_own_config).then_some("standard");
-        let starter = PythonStarter { setup: setup.clone(), keys, tools, type_checking_mode };
-        let mut launch = self.search.launch(found, starter)?;
-        launch.capabilities.depends_on_order = true;
-        Ok(launch)
+        let has_excludes =
+            keys.reads == Some(ConfigFormat::Pyright) && setup.pyright_setting("exclude").is_some();
+        let judge = keys.judge.as_ref().filter(|_| has_excludes);
+        let release = judge.and_then(|judge| pyright_release(&self.search, &found.program, &judge.program));
+        let scope_rules = ScopeRules {
+            reads_notebooks: keys.reads_notebooks,
+            drops_default_excludes: release.is_some_and(|release| release <= LAST_TO_DROP_EXCLUDES),
+        };
+        Ok(PythonStarter { setup: setup.clone(), keys, tools, type_checking_mode, scope_rules })
     }
 
     /// The user's choice; or else the checker that the project configures, one that reads its config, or any.
-    fn python_server(&self) -> Result<Found, Gap> {
+    fn choose(&self, first_of: impl Fn(&[String]) -> Result<Found, Gap>) -> Result<Found, Gap> {
         let language = self.search.language;
         if language.choice.is_some() {
-            return self.search.first_of(language.candidates());
+            return first_of(language.candidates());
         }
         let mut first_lack = None;
         for checker in &self.setup.checkers {
@@ -64,12 +138,12 @@ impl<'a> Discovery<'a> {
             if names.is_empty() {
                 continue;
             }
-            match self.search.first_of(&names) {
+            match first_of(&names) {
                 Ok(found) => return Ok(found),
                 Err(lack) => first_lack = first_lack.or(Some(lack)),
             }
         }
-        self.search.first_of(&language.servers).map_err(|lack| first_lack.unwrap_or(lack))
+        first_of(&language.servers).map_err(|lack| first_lack.unwrap_or(lack))
     }
 
     /// The checker's own server comes first.
@@ -157,7 +231,7 @@ fn remark_on_defaults(name: &str, keys: &Keys, setup: &Setup) -> Option<String> 
     })
 }
 
-fn site_packages(prefix: &Utf8Path) -> Vec<Utf8PathBuf> {
+pub(super) fn site_packages(prefix: &Utf8Path) -> Vec<Utf8PathBuf> {
     // `lib` itself can hold thousands of files, so the versions are tried by name.
     let versions = (8..=20).map(|minor| format!("python3.{minor}")).chain(["python3".to_owned()]);
     let libraries =

@@ -15,6 +15,21 @@ pub(super) struct Keys {
     pub(super) watches_only_included: bool,
     /// An error that a change in another file has fixed can stay until its own file gets a new version.
     pub(super) keeps_stale_errors: bool,
+    /// After an empty line, a message has remarks that the batch command's lacks, such as the search paths.
+    pub(super) appends_remarks: bool,
+    pub(super) judge: Option<Judge>,
+    /// The batch command checks notebooks. The server would have to be sent each cell, so it is not asked.
+    pub(super) reads_notebooks: bool,
+    /// The batch command has basedpyright's baseline file, and rewrites it.
+    pub(super) keeps_baseline_file: bool,
+}
+
+/// The batch command that is installed beside a server.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Judge {
+    pub(super) name: String,
+    pub(super) program: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]

@@ -1,6 +1,10 @@
 //! Python: configs and virtual environments, through pyright, basedpyright, ty or pylsp.
 
+mod config_errors;
+mod cycles;
 mod discover;
+mod imports;
+mod judge;
 mod keys;
 mod plan;
 mod scope;
@@ -10,6 +14,7 @@ mod stale_errors;
 mod standard_mode;
 mod start;
 pub(crate) mod tool_folders;
+mod version;
 
 use std::sync::Arc;
 
@@ -19,6 +24,7 @@ use lspsteer_syntax::Syntax;
 
 use self::discover::Discovery;
 use self::plan::Setup;
+use self::scope::is_notebook;
 use crate::catalog::Definition;
 use crate::cutoff;
 use crate::plan::{Layout, config};
@@ -49,6 +55,7 @@ impl Ecosystem for Python {
         let drafts = plan::subprojects(snapshot, &mut members);
         self.definition.units(snapshot, &members, drafts, |mut layout, setup, _| {
             layout.packages.clone_from(&setup.environments);
+            layout.configs.extend(setup.baselines.iter().cloned());
             PythonProject { layout: layout.into(), setup: setup.into(), syntax: self.syntax.clone() }
         })
     }
@@ -67,7 +74,8 @@ impl Ecosystem for Python {
     }
 
     fn declarations(&self, snapshot: &Snapshot, path: &RelPath) -> Option<Arc<[Declaration]>> {
-        self.definition.language.is_source(path).then(|| self.syntax.declarations(snapshot, path))?
+        (self.definition.language.is_source(path) && !is_notebook(path.as_str()))
+            .then(|| self.syntax.declarations(snapshot, path))?
     }
 }
 
@@ -92,18 +100,38 @@ impl Subproject for PythonProject {
         self.layout.uses_packages(folder)
     }
 
-    fn locate(&self, _unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
+    fn locate(&self, unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
         match role {
-            Role::Judge => None,
+            Role::Judge => Discovery::new(self, host).judge(unit),
             Role::Server | Role::Navigator => Some(Discovery::new(self, host).launch()),
         }
     }
 
     fn unaffected(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> Unaffected {
-        cutoff::unaffected(&self.syntax, Dialect::Python, unit, old, new, changed)
+        // Nothing imports a notebook, and a notebook's own imports are not followed.
+        let (notebooks, others): (Vec<_>, Vec<_>) =
+            changed.iter().cloned().partition(|path| is_notebook(path.as_str()));
+        if others.is_empty() {
+            return unit.files.iter().filter(|file| !notebooks.contains(file)).cloned().collect();
+        }
+        if cycles::may_change(&self.setup, old, new, &others) {
+            return Unaffected::new();
+        }
+        cutoff::unaffected(&self.syntax, Dialect::Python, &without_notebooks(unit), old, new, &others)
+    }
+
+    fn is_beyond_server(&self, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> bool {
+        cycles::may_change(&self.setup, old, new, changed)
     }
 
     fn prepare(&self, unit: &Unit, snapshot: &Snapshot) {
-        self.syntax.prepare(snapshot, &unit.files);
+        self.syntax.prepare(snapshot, &without_notebooks(unit).files);
+    }
+}
+
+fn without_notebooks(unit: &Unit) -> Unit {
+    Unit {
+        files: unit.files.iter().filter(|file| !is_notebook(file.as_str())).cloned().collect(),
+        ..unit.clone()
     }
 }

@@ -6,7 +6,10 @@ use lspsteer_core::{RelPath, Snapshot};
 use serde_json::Value;
 
 use super::keys::ConfigFormat;
+use super::scope::is_notebook;
 use crate::plan::{Draft, Drafts, Members, config, folder_of};
+
+pub(super) const DEFAULT_BASELINE: &str = ".basedpyright/baseline.json";
 
 #[derive(Clone, Default)]
 pub(crate) struct Setup {
@@ -18,6 +21,10 @@ pub(crate) struct Setup {
     pub(crate) ty: Option<(RelPath, Value)>,
     /// The virtual environments that the subproject may use, nearest first.
     pub(crate) environments: Vec<RelPath>,
+    /// Those of all subprojects.
+    pub(crate) every_environment: Vec<RelPath>,
+    /// The files in which a checker may list the errors that it is to keep quiet about.
+    pub(crate) baselines: Vec<RelPath>,
 }
 
 impl Setup {
@@ -53,6 +60,11 @@ pub(super) fn subprojects(snapshot: &Snapshot, members: &mut Members<'_>) -> Dra
         .map(|folder| (folder.clone(), read_setup(snapshot, &folder)))
         .filter(|(_, setup)| !setup.checkers.is_empty())
         .collect();
+    // Outputs make notebooks large. One that cannot be read is a gap only where a checker of notebooks is configured.
+    let reads_notebooks = configured.values().any(|setup| setup.checkers != ["pyright"]);
+    members
+        .sources
+        .retain(|source| reads_notebooks || !is_notebook(source.as_str()) || snapshot.text(source).is_some());
     let folders =
         (configured.keys().cloned()).chain(environments.iter().map(folder_of)).chain([RelPath::root()]);
     folders
@@ -69,6 +81,7 @@ fn subproject(
 ) -> Draft<Setup> {
     let nearest = folder.ancestors().find_map(|above| configured.get_key_value(&above));
     let mut python = nearest.map(|(_, setup)| setup.clone()).unwrap_or_default();
+    python.every_environment = environments.iter().cloned().collect();
     python.configures_mypy = folder.ancestors().any(|above| configures_mypy(snapshot, &above));
     python.environments.extend(python.configured_environment().and_then(|(from, path)| from.join(&path)));
     for above in folder.ancestors() {
@@ -105,7 +118,7 @@ fn read_setup(snapshot: &Snapshot, folder: &RelPath) -> Setup {
     let pyright = existing("pyrightconfig.json").or_else(|| with_section("pyright"));
     let ty = existing("ty.toml").or_else(|| with_section("ty"));
     let found = [("basedpyright", &based), ("pyright", &pyright), ("ty", &ty)];
-    Setup {
+    let mut setup = Setup {
         checkers: found.iter().filter(|(_, path)| path.is_some()).map(|(name, _)| *name).collect(),
         pyright: pyright.or(based).map(|path| pyright_chain(snapshot, path)).unwrap_or_default(),
         ty: ty.map(|path| {
@@ -117,7 +130,19 @@ fn read_setup(snapshot: &Snapshot, folder: &RelPath) -> Setup {
             (path, values)
         }),
         ..Setup::default()
+    };
+    let named = setup.pyright_setting("baselineFile").and_then(|(from, path)| from.join(path.as_str()?));
+    let of_basedpyright =
+        named.or_else(|| folder.join(DEFAULT_BASELINE)).filter(|_| !setup.pyright.is_empty());
+    // basedpyright reads pyright's config too, and no other checker has that file.
+    if of_basedpyright.as_ref().is_some_and(|path| snapshot.contains(path))
+        && !setup.checkers.contains(&"basedpyright")
+    {
+        setup.checkers.insert(0, "basedpyright");
     }
+    let of_ty = setup.ty.as_ref().and_then(|(_, values)| folder.join(values["baseline"].as_str()?));
+    setup.baselines = of_basedpyright.into_iter().chain(of_ty).collect();
+    setup
 }
 
 fn pyright_chain(snapshot: &Snapshot, first: RelPath) -> Vec<(RelPath, Value)> {

@@ -1,11 +1,11 @@
 //! The Python files that the batch checker reports on, by the `include`, `exclude` and `ignore` of its config.
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use lspsteer_core::RelPath;
+use lspsteer_core::{RelPath, Snapshot};
 
 use super::keys::ConfigFormat;
 use super::plan::Setup;
-use crate::plan::{config, folder_of};
+use crate::plan::{Layout, config, folder_of};
 
 const PYRIGHT_EXCLUDES: [&str; 4] = ["**/node_modules", "**/__pycache__", "**/.*", "**/__editable__.*"];
 const TY_EXCLUDES: [&str; 10] = [
@@ -26,6 +26,16 @@ pub(super) struct Scope {
     exclude: GlobSet,
     /// Files that are read, but whose diagnostics are dropped.
     ignore: GlobSet,
+    reads_notebooks: bool,
+    skips_what_git_ignores: bool,
+}
+
+/// How the checker in use departs from others that read the same format.
+#[derive(Clone, Copy)]
+pub(super) struct ScopeRules {
+    pub(super) reads_notebooks: bool,
+    /// Up to 1.1.413, pyright drops its default excludes if a config has its own.
+    pub(super) drops_default_excludes: bool,
 }
 
 /// Counts from its folder, and covers what it names and everything below.
@@ -35,28 +45,49 @@ struct Pattern<'a> {
 }
 
 impl Scope {
-    pub(super) fn new(format: ConfigFormat, setup: &Setup, workspace: &RelPath) -> Self {
+    pub(super) fn new(format: ConfigFormat, setup: &Setup, workspace: &RelPath, rules: ScopeRules) -> Self {
         let mut include = patterns(format, setup, "include");
         if include.is_empty() {
             include.push(Pattern { folder: workspace.clone(), text: "" });
         }
         let mut exclude = patterns(format, setup, "exclude");
-        let defaults = default_excludes(format, &exclude);
+        let is_replaced = rules.drops_default_excludes && !exclude.is_empty();
+        let defaults = if is_replaced { Vec::new() } else { default_excludes(format, &exclude) };
         exclude.extend(defaults.into_iter().map(|text| Pattern { folder: workspace.clone(), text }));
         Self {
             include: globs(format, &include),
             exclude: globs(format, &exclude),
             ignore: globs(format, &patterns(format, setup, "ignore")),
+            reads_notebooks: rules.reads_notebooks,
+            skips_what_git_ignores: format == ConfigFormat::Ty
+                && setup.ty.as_ref().is_none_or(|(_, values)| values["src"]["respect-ignore-files"] != false),
         }
     }
 
     pub(super) fn includes(&self, file: &RelPath) -> bool {
-        self.include.is_match(file.as_str()) && !self.exclude.is_match(file.as_str())
+        (self.reads_notebooks || !is_notebook(file.as_str()))
+            && self.include.is_match(file.as_str())
+            && !self.exclude.is_match(file.as_str())
     }
 
-    pub(super) fn reports(&self, file: &RelPath) -> bool {
-        self.includes(file) && !self.ignore.is_match(file.as_str())
+    pub(super) fn reports(&self, file: &RelPath, snapshot: &Snapshot) -> bool {
+        self.includes(file) && !self.ignore.is_match(file.as_str()) && !self.is_ignored_by_git(file, snapshot)
     }
+
+    pub(super) fn is_ignored_by_git(&self, file: &RelPath, snapshot: &Snapshot) -> bool {
+        self.skips_what_git_ignores && snapshot.is_generated(file)
+    }
+
+    /// Whether there are modules, and the config includes no source.
+    pub(super) fn leaves_nothing(&self, layout: &Layout, snapshot: &Snapshot) -> bool {
+        let sources = || snapshot.files().keys().filter(|file| layout.is_source(file));
+        !sources().any(|file| self.includes(file))
+            && sources().any(|file| file.is_in(&layout.workspace) && !is_notebook(file.as_str()))
+    }
+}
+
+pub(super) fn is_notebook(path: &str) -> bool {
+    path.ends_with(".ipynb")
 }
 
 fn patterns<'a>(format: ConfigFormat, setup: &'a Setup, key: &str) -> Vec<Pattern<'a>> {

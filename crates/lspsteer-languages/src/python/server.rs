@@ -4,12 +4,13 @@
 use std::sync::Arc;
 
 use lspsteer_checker::async_trait;
-use lspsteer_core::{Change, ChangeKind, Diagnostic, Gap, Lines, Position, RelPath};
-use lspsteer_lsp::{Answer, Answers, BATCH, Signal, all_outside};
+use lspsteer_core::{Change, ChangeKind, Diagnostic, Gap, GapKind, Position, RelPath};
+use lspsteer_lsp::{Answer, Answers, BATCH, Signal, all_missing, all_outside};
 
+use super::config_errors::{LOG_OPENING, NO_SOURCES, position_in};
 use super::keys::{ConfigFormat, Keys};
 use super::plan::Setup;
-use super::scope::Scope;
+use super::scope::{Scope, is_notebook};
 use super::stale_errors::{Renewals, drop_reworded_copies};
 use crate::server::{Backend, Server};
 
@@ -24,14 +25,20 @@ pub(super) struct PythonServer {
 #[async_trait]
 impl Backend for Server<PythonServer> {
     async fn answer(&mut self, sources: &[RelPath], configs: &[RelPath]) -> Result<Answers, Gap> {
-        match self.state.keys.reads {
-            Some(format) => self.answer_python(format, sources, configs).await,
-            None => self.answer_with_silent_configs(sources, configs).await,
-        }
+        let (notebooks, modules): (Vec<_>, Vec<_>) =
+            sources.iter().cloned().partition(|source| is_notebook(source.as_str()));
+        let mut answers = match self.state.keys.reads {
+            Some(format) => self.answer_python(format, &modules, configs).await?,
+            None => self.answer_with_silent_configs(&modules, configs).await?,
+        };
+        answers.extend(self.answer_notebooks(notebooks));
+        Ok(answers)
     }
 
     fn can_follow(&self, change: &Change) -> bool {
-        change.kind == ChangeKind::Modified || !self.is_unwatched_module(&change.path)
+        // Pyright 1.1.414 keeps what it knows of a package's `py.typed`, unless the package is among the included.
+        change.path.file_name() != "py.typed"
+            && (change.kind == ChangeKind::Modified || !self.is_unwatched_module(&change.path))
     }
 
     fn note(&mut self, changes: &[Change]) {
@@ -51,11 +58,26 @@ impl Backend for Server<PythonServer> {
     }
 
     fn refinement(&self) -> fn(&mut Vec<Diagnostic>) {
-        if self.state.keys.keeps_stale_errors { drop_reworded_copies } else { |_| {} }
+        match self.state.keys {
+            Keys { keeps_stale_errors: true, .. } => drop_reworded_copies,
+            Keys { appends_remarks: true, .. } => drop_remarks,
+            _ => |_| {},
+        }
     }
 }
 
 impl Server<PythonServer> {
+    fn answer_notebooks(&self, notebooks: Vec<RelPath>) -> Answers {
+        let (scope, disk) = (self.state.scope.as_ref(), &self.session.documents.view.disk);
+        let (reported, unreported): (Vec<_>, Vec<_>) = notebooks
+            .into_iter()
+            .partition(|notebook| scope.is_some_and(|scope| scope.reports(notebook, disk)));
+        let name = &self.profile.name;
+        let reason = format!("notebooks are checked only by the batch command of {name}");
+        let gap = Gap::new(GapKind::Unprovable, reason, format!("run {name} on them"));
+        all_missing(&reported, &gap).into_iter().chain(all_outside(&unreported)).collect()
+    }
+
     async fn answer_sources(&mut self, sources: &[RelPath]) -> Result<Answers, Gap> {
         let signal = self.signal();
         if signal != Signal::Pull || !self.state.keys.keeps_stale_errors {
@@ -81,9 +103,9 @@ impl Server<PythonServer> {
             answers.extend(masked);
             return Ok(answers);
         }
-        let scope = self.state.scope.as_ref();
+        let (scope, disk) = (self.state.scope.as_ref(), &self.session.documents.view.disk);
         let (reported, unreported): (Vec<_>, Vec<_>) =
-            sources.iter().cloned().partition(|source| scope.is_none_or(|scope| scope.reports(source)));
+            sources.iter().cloned().partition(|source| scope.is_none_or(|scope| scope.reports(source, disk)));
         answers.extend(all_outside(&unreported));
         answers.extend(self.answer_sources(&reported).await?);
         for config in &read {
@@ -115,6 +137,7 @@ impl Server<PythonServer> {
     /// to such a file from `didChange`, and its creation or deletion from nothing but a restart.
     fn is_unwatched_module(&self, file: &RelPath) -> bool {
         self.state.keys.watches_only_included
+            && !is_notebook(file.as_str())
             && self.state.scope.as_ref().is_some_and(|scope| !scope.includes(file))
             && !file.as_str().starts_with('.')
     }
@@ -122,14 +145,20 @@ impl Server<PythonServer> {
     /// Any source that the config covers, to ask about when only the load matters.
     fn first_included(&self) -> Option<RelPath> {
         let (scope, disk) = (self.state.scope.as_ref()?, &self.session.documents.view.disk);
-        let is_covered = |file: &&RelPath| self.layout.is_source(file) && scope.includes(file);
+        let is_covered = |file: &&RelPath| {
+            self.layout.is_source(file) && !is_notebook(file.as_str()) && scope.includes(file)
+        };
         disk.files().keys().filter(is_covered).find(|file| disk.text(file).is_some()).cloned()
     }
 
     async fn logged_config_errors(&mut self, config: &RelPath) -> Result<Answer, Gap> {
         let text = self.session.documents.view.text(config).cloned().unwrap_or_default();
         let messages = match self.first_included() {
-            None => vec!["No source files found: `include` and `exclude` leave nothing to check.".to_owned()],
+            None => {
+                let (scope, disk) = (self.state.scope.as_ref(), &self.session.documents.view.disk);
+                let is_empty = scope.is_some_and(|scope| scope.leaves_nothing(&self.layout, disk));
+                Vec::from_iter(is_empty.then(|| NO_SOURCES.to_owned()))
+            }
             Some(source) => {
                 // Any request about a file waits until the config is loaded.
                 self.session.documents.open_only(std::slice::from_ref(&source));
@@ -137,19 +166,23 @@ impl Server<PythonServer> {
                 if let Answer::Missing(gap) = self.session.answer_of(loaded)? {
                     return Ok(Answer::Missing(gap));
                 }
-                self.logged_errors("Config ")
+                self.logged_errors(LOG_OPENING)
             }
         };
-        let error = |message: &String| {
-            let key = message.split('"').nth(1).unwrap_or("include");
-            let start = text.find(key).map_or(Position::START, |offset| Lines::new(&text).position(offset));
-            self.session.config_error(start, "config", message)
-        };
+        let error =
+            |message: &String| self.session.config_error(position_in(&text, message), "config", message);
         Ok(Answer::Found(messages.iter().map(error).collect()))
     }
 
     fn logged_errors(&self, opening: &str) -> Vec<String> {
         let state = self.session.connection.state();
         state.errors.iter().filter(|message| message.starts_with(opening)).cloned().collect()
+    }
+}
+
+#[expect(clippy::ptr_arg, reason = "it is a refinement, and others drop diagnostics")]
+fn drop_remarks(diagnostics: &mut Vec<Diagnostic>) {
+    for Diagnostic { message, .. } in diagnostics {
+        message.truncate(message.find("\n\n").unwrap_or(message.len()));
     }
 }

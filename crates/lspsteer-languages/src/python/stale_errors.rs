@@ -7,6 +7,7 @@ use lspsteer_core::{Diagnostic, Gap, RelPath};
 use lspsteer_lsp::{Answer, Answers, Signal};
 use serde_json::Value;
 
+use super::scope::is_notebook;
 use super::server::PythonServer;
 use crate::server::Server;
 
@@ -59,7 +60,12 @@ impl Server<PythonServer> {
         let is_suspect = |file: &&RelPath| {
             self.layout.is_source(file)
                 && !self.state.renewals.spotless.contains(*file)
-                && self.state.scope.as_ref().is_some_and(|scope| scope.reports(file))
+                && !is_notebook(file.as_str())
+                && self
+                    .state
+                    .scope
+                    .as_ref()
+                    .is_some_and(|scope| scope.reports(file, &self.session.documents.view.disk))
         };
         self.session.documents.view.disk.files().keys().filter(is_suspect).cloned().chain(suspects).collect()
     }

@@ -24,7 +24,7 @@ const PATH_KEYS: [&str; 11] = [
     "baselineFile",
 ];
 
-/// Writes that config, if the project has one of its own that leaves the mode open.
+/// Writes that config, unless the project's own sets the mode.
 pub(super) fn write_config(
     setup: &Setup,
     folder: &RelPath,
@@ -32,7 +32,6 @@ pub(super) fn write_config(
     root: &Utf8Path,
     private: &Utf8Path,
 ) -> std::io::Result<Option<Utf8PathBuf>> {
-    let Some((first, _)) = setup.pyright.first() else { return Ok(None) };
     if setup.pyright_setting("typeCheckingMode").is_some() {
         return Ok(None);
     }
@@ -41,17 +40,23 @@ pub(super) fn write_config(
     let workspace = folder.to_absolute(root);
     let relative = |below: &str| format!("{up}{}/{below}", workspace.as_str().trim_start_matches('/'));
     let sources = workspace.join("src");
+    // Up to 1.1.413, any `exclude` keeps pyright from skipping environments by itself.
+    let environments = setup
+        .every_environment
+        .iter()
+        .filter_map(|path| Utf8Path::new(path.as_str()).strip_prefix(folder.as_str()).ok());
+    let excluded = ["**/node_modules", "**/.*"].into_iter().chain(environments.map(Utf8Path::as_str));
     let defaults = [
         ("include", json!([relative(".")])),
-        ("exclude", json!([relative("**/node_modules"), relative("**/.*")])),
+        ("exclude", json!(Vec::from_iter(excluded.map(relative)))),
         ("stubPath", json!(workspace.join("typings"))),
         ("extraPaths", json!(Vec::from_iter((!sources.join("__init__.py").exists()).then_some(&sources)))),
         ("executionEnvironments", json!([{"root": workspace}])),
     ];
-    let mut config = Map::from_iter([
-        ("extends".to_owned(), json!(first.to_absolute(root))),
-        ("typeCheckingMode".to_owned(), json!(mode)),
-    ]);
+    let mut config = Map::from_iter([("typeCheckingMode".to_owned(), json!(mode))]);
+    config.extend(
+        setup.pyright.first().map(|(first, _)| ("extends".to_owned(), json!(first.to_absolute(root)))),
+    );
     config.extend(
         defaults
             .into_iter()

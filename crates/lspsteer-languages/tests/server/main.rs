@@ -5,6 +5,7 @@ mod bench;
 mod discovery;
 mod faults;
 mod planning;
+mod python_judges;
 mod real;
 mod tsc;
 mod uninstallable;

@@ -203,3 +203,48 @@ fn a_wrong_name_is_refused_with_the_nearest_right_one() {
     );
     assert!(refusal("servers.own.extensions = [\"d.ts\"]").contains("is not an extension"));
 }
+
+#[test]
+fn a_language_with_no_checker_can_be_turned_off_or_given_one() {
+    let files = [
+        ("a.sol", ""),
+        ("b.mm", ""),
+        ("c.vue", ""),
+        ("lint/d.sh", ""),
+        ("lint/.rc", ""),
+        ("e.sh", ""),
+        ("f.sql", ""),
+    ];
+    let checkers = |settings: &str| {
+        let describe =
+            |unit: lspsteer_checker::Unit| format!("{} {} {:?}", unit.language, unit.checker, unit.files);
+        Vec::from_iter(Bench::new(settings, &files).plan().into_iter().map(describe))
+    };
+    let others_off = "languages.objective-c.enabled = false\nlanguages.shell.enabled = false\n";
+    assert_eq!(
+        checkers(others_off),
+        [r#"vue vue ["c.vue"]"#, r#"solidity no checker for Solidity ["a.sol"]"#]
+    );
+    let settings = "languages.objective-c.enabled = false\nservers.solc.extensions = ['sol']\n\
+        checkers.lint = { command = ['lint'], extensions = ['sh'], markers = ['.rc'], needs_marker = true }\n\
+        checkers.vue-tsc = { command = ['vue-tsc'], extensions = ['vue'] }";
+    assert_eq!(
+        checkers(settings),
+        [
+            r#"solidity solidity ["a.sol"]"#,
+            r#"shell lint ["lint/d.sh"]"#,
+            r#"vue vue-tsc ["c.vue"]"#,
+            r#"shell no checker for Shell ["e.sh"]"#
+        ]
+    );
+}
+
+#[test]
+fn a_checker_that_cannot_work_is_refused() {
+    let entry = |more| refusal(&format!("[checkers.own]\ncommand = ['own']\nextensions = ['py']\n{more}"));
+    assert!(entry("pattern = '('").starts_with("`checkers.own.pattern` cannot be used: unclosed group"));
+    assert!(entry("pattern = '(?<file>.+)'").contains("no group `(?<message>…)`"));
+    assert!(entry("pattern = '(?<file>.+)(?<col>.)(?<message>.+)'").contains("`col` is not one of"));
+    assert!(refusal("checkers.own.extensions = ['py']").starts_with("`checkers.own.command` is empty"));
+    assert!(refusal("checkers.python.command = ['own']").contains("a language's own checker"));
+}

@@ -5,17 +5,16 @@ use lsp_types::{
     ClientCapabilities, ClientInfo, InitializeParams, RootPath, WorkspaceFolder, WorkspaceFolders,
     WorkspaceFoldersInitializeParams,
 };
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::uri;
+use crate::{Habits, uri};
 
 /// With our process id, a server can exit if we are killed.
 #[expect(deprecated, reason = "servers that know no workspace folders read the root's path or URI")]
-pub(super) fn initialize_params(
-    workspace: &Utf8Path,
-    options: Value,
-    experimental: &Map<String, Value>,
-) -> InitializeParams {
+pub(super) fn initialize_params(workspace: &Utf8Path, options: Value, habits: &Habits) -> InitializeParams {
+    let mut capabilities = capabilities();
+    capabilities["textDocument"]["publishDiagnostics"]["relatedInformation"] =
+        (!habits.rewords_with_related_information).into();
     let uri = lsp_types::Uri::from(uri::from_path(workspace));
     let folder =
         WorkspaceFolder { uri: uri.clone(), name: workspace.file_name().unwrap_or("root").to_owned() };
@@ -30,8 +29,8 @@ pub(super) fn initialize_params(
         root_uri: Some(uri),
         initialization_options: Some(options),
         capabilities: ClientCapabilities {
-            experimental: Some(experimental.clone().into()),
-            ..serde_json::from_value(capabilities()).expect("the capabilities are checked by a test")
+            experimental: Some(habits.experimental_capabilities.clone().into()),
+            ..serde_json::from_value(capabilities).expect("the capabilities are checked by a test")
         },
         workspace_folders_initialize_params: WorkspaceFoldersInitializeParams {
             workspace_folders: Some(WorkspaceFolders::WorkspaceFolderList(vec![folder])),

@@ -64,8 +64,8 @@ impl Session {
     /// Starts the process and returns at once.
     pub fn start(opening: Opening) -> io::Result<Self> {
         let Opening { habits, command, root, snapshot, sources, settings, push_settings, .. } = opening;
-        let (options, experimental) = (opening.initialization_options, &habits.experimental_capabilities);
-        let initialize = capabilities::initialize_params(&command.folder, options, experimental);
+        let options = opening.initialization_options;
+        let initialize = capabilities::initialize_params(&command.folder, options, &habits);
         let greeting = Greeting { initialize, settings, push_settings };
         let (process, connection) = Process::start(&habits.name, &command, greeting, opening.message_bytes)?;
         let habits = Arc::new(habits);

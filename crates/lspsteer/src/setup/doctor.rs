@@ -86,14 +86,14 @@ fn examine_languages(survey: &Survey, results: &mut Results) -> anyhow::Result<(
         let launch = match survey.resolve(unit) {
             Ok(launch) => launch,
             Err(gap) => {
-                let can_be_fixed = !survey.catalog.servers_of(&unit.language).is_empty();
+                let can_be_fixed = !survey.catalog.servers_of(&unit.checker).is_empty()
+                    || survey.settings.checkers.contains_key(&unit.checker);
                 let mark = if can_be_fixed { Mark::Failed } else { Mark::Note };
                 results.tell(mark, &unit.language, &problem(gap))?;
                 continue;
             }
         };
-        if probed.insert((unit.language.clone(), launch.command.program.clone(), launch.interpreter.clone()))
-        {
+        if probed.insert((unit.checker.clone(), launch.command.program.clone(), launch.interpreter.clone())) {
             examine_server(survey, unit, &launch, results)?;
         }
         for remark in &launch.remarks {
@@ -118,7 +118,7 @@ fn examine_server(
     let program = &launch.command.program;
     let server =
         format!("{} ({})", launch.name, program.strip_prefix(&survey.project.root).unwrap_or(program));
-    let Some(probe) = survey.catalog.probe(&unit.language) else {
+    let Some(probe) = survey.catalog.probe(&unit.checker) else {
         let untested = format!("{server} was found, but lspsteer knows no error to try it with");
         return results.tell(Mark::Note, &unit.language, &Problem::new(untested));
     };

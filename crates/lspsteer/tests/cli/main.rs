@@ -5,6 +5,7 @@ use lspsteer_testkit::project::Project;
 use lspsteer_testkit::tools::Tool;
 
 mod check;
+mod checkers;
 mod config;
 mod formats;
 mod manual;

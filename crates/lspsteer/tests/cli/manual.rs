@@ -54,7 +54,7 @@ fn the_command_reference_is_the_help() {
 fn the_config_page_has_every_key() {
     let project = empty_project();
     let text = fs::read_to_string(page("docs/config.md")).unwrap();
-    for table in ["", "timeouts.", "limits.", "languages.python.", "servers.pyright."] {
+    for table in ["", "timeouts.", "limits.", "languages.python.", "servers.pyright.", "checkers.own."] {
         let hint = project.write_user_config(&format!("{table}unknown = 1")).lspsteer(&["config"]).stderr;
         for key in hint.split_once("the keys here are ").unwrap().1.trim().split(", ") {
             assert!(

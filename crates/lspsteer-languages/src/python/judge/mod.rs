@@ -1,0 +1,154 @@
+//! The batch commands of pyright, basedpyright and ty. Each is set up as its server is, and words its findings alike.
+
+mod inputs;
+mod notebook;
+mod pyright;
+mod ty;
+
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use lspsteer_checker::{Report, async_trait};
+use lspsteer_core::{Diagnostic, Gap, GapKind, Observation, Position, Range, RelPath, Severity, quote};
+use lspsteer_os::Command;
+
+use super::discover::Tools;
+use super::keys::ConfigFormat;
+use super::scope::Scope;
+use super::shadow;
+use super::stale_errors::drop_reworded_copies;
+use super::start::PythonStarter;
+use crate::catalog::Profile;
+use crate::generic::batch::{Batch, Diagnostics, Extent, Run};
+use crate::plan::{Layout, config};
+
+pub(super) struct PythonJudge {
+    pub(super) format: ConfigFormat,
+    pub(super) profile: Arc<Profile>,
+    pub(super) layout: Arc<Layout>,
+    pub(super) starter: PythonStarter,
+    /// As it is run in the project, without arguments.
+    pub(super) command: Command,
+}
+
+/// One run, with everything pointed at its workspace.
+struct Judging<'a> {
+    judge: &'a PythonJudge,
+    run: &'a Run<'a>,
+    command: Command,
+    tools: Tools,
+    scope: Scope,
+    /// The config that the checker reads, then each that it extends.
+    chain: Vec<RelPath>,
+}
+
+#[async_trait]
+impl Batch for PythonJudge {
+    async fn check(&self, run: &Run<'_>) -> Result<Report, Gap> {
+        let mut judging = Judging {
+            judge: self,
+            run,
+            command: Command {
+                folder: self.layout.workspace.to_absolute(&run.workspace.root),
+                ..self.command.clone()
+            },
+            tools: self.starter.tools.clone(),
+            scope: self.starter.scope(self.format, &self.layout.workspace),
+            chain: self.starter.setup.configs_in(self.format),
+        };
+        let unparsed = |path: &'_ RelPath| config::parse(path, run.snapshot.text(path)?).err();
+        if let Some((broken, error)) = judging.chain.iter().find_map(|path| Some((path, unparsed(path)?))) {
+            let error =
+                Diagnostic { is_syntax: true, ..judging.config_error(error.position, &error.message) };
+            return Ok(judging.masked_by(broken, error));
+        }
+        if run.workspace.is_shadow() {
+            shadow::redirect(run.workspace, &mut judging.tools, &mut judging.command);
+            shadow::redirect_configs(run.workspace, &judging.chain)
+                .map_err(|error| judging.unprepared(&error))?;
+        }
+        let mut report = match self.format {
+            ConfigFormat::Pyright => judging.pyright().await?,
+            ConfigFormat::Ty => judging.ty().await?,
+        };
+        report.inputs = judging.inputs().await;
+        Ok(report)
+    }
+}
+
+impl Judging<'_> {
+    /// The unit's folder, if it is only a part of what its config covers.
+    fn narrowed_folder(&self) -> Option<Utf8PathBuf> {
+        let Layout { folder, workspace, .. } = &*self.judge.layout;
+        (folder != workspace).then(|| folder.to_absolute(&self.run.workspace.root))
+    }
+
+    /// As the server would give it.
+    fn diagnostic(&self, range: Range, severity: Severity, code: String, message: String) -> Diagnostic {
+        let profile = &self.judge.profile;
+        let source = profile.habits.source.as_ref().unwrap_or(&profile.name).clone();
+        let severity = if profile.habits.counts_as_error(&code) { Severity::Error } else { severity };
+        let is_syntax = severity == Severity::Error && profile.habits.is_syntax(&code, &message);
+        Diagnostic { range, severity, source, code, message, is_syntax }
+    }
+
+    fn config_error(&self, start: Position, message: &str) -> Diagnostic {
+        let message = self.run.without_root(message);
+        self.diagnostic(Range { start, end: start }, Severity::Error, "config".to_owned(), message)
+    }
+
+    /// `is_checked` says whether the checker reported on a source.
+    fn report(&self, mut diagnostics: Diagnostics, is_checked: impl Fn(&RelPath) -> bool) -> Report {
+        let Run { unit, snapshot, .. } = self.run;
+        // Another subproject answers for its files, with its own config and environment.
+        let is_unscanned = |file: &RelPath| !snapshot.contains(file) && self.judge.layout.always_reads(file);
+        diagnostics.files.retain(|file, _| unit.has(file) || is_unscanned(file));
+        if self.judge.starter.keys.keeps_stale_errors {
+            for own in diagnostics.files.values_mut() {
+                let mut list = Vec::from_iter(std::mem::take(own));
+                drop_reworded_copies(&mut list);
+                own.extend(list);
+            }
+        }
+        self.run.report(diagnostics, None, |file| {
+            let is_read = if unit.is_source(file) { is_checked(file) } else { self.chain.contains(file) };
+            if is_read { Extent::Whole } else { Extent::Outside }
+        })
+    }
+
+    /// The checker stops at an unusable config, or goes on with defaults whose errors are not the project's.
+    fn masked_by(&self, broken: &RelPath, error: Diagnostic) -> Report {
+        let name = &self.judge.profile.name;
+        let reason = format!("an error in {} keeps {name} from checking", quote(broken.as_str(), 200));
+        let gap = Gap::new(GapKind::Masked, reason, "correct that file");
+        let observation = |file: &RelPath| match file {
+            _ if file == broken => Observation::Final([error.clone()].into()),
+            _ if self.run.unit.is_source(file) || self.chain.contains(file) => {
+                Observation::Missing(gap.clone())
+            }
+            _ => Observation::Outside,
+        };
+        let files = self.run.unit.files.iter().map(|file| (file.clone(), observation(file))).collect();
+        Report { files, ..Report::default() }
+    }
+
+    /// Whether the config covers some source of the unit.
+    fn expects_files(&self) -> bool {
+        let Run { unit, snapshot, .. } = self.run;
+        unit.files.iter().any(|file| unit.is_source(file) && self.scope.reports(file, snapshot))
+    }
+
+    fn found_no_files(&self) -> Gap {
+        let name = self.run.name;
+        Gap::new(
+            GapKind::Failed,
+            format!("{name} found no file to check"),
+            format!("run {name} yourself to see why"),
+        )
+    }
+
+    fn unprepared(&self, error: &std::io::Error) -> Gap {
+        let reason = format!("a config for {} could not be written: {error}", self.run.name);
+        Gap::new(GapKind::Failed, reason, "free some disk space, or run `lspsteer clean`")
+    }
+}
