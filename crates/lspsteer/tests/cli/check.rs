@@ -131,7 +131,7 @@ fn a_folder_that_cannot_be_read_is_a_gap_and_not_a_deletion() {
             chmod 000 locked; "$@" check --json --no-daemon; chmod 700 locked"#;
         let report = run(project.command("/bin/sh").args(["-c", script, "sh", PROGRAM]), "").json();
         assert_eq!(report["verdict"], "incomplete", "{report:#}");
-        assert!(report["gaps"].to_string().contains("locked/deep/size.ts"), "{report:#}");
+        assert!(report["coverage"]["gaps"].to_string().contains("locked/deep/size.ts"), "{report:#}");
     }
 }
 
