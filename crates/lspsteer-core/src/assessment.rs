@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::{Difference, Evidence, Finding, Gap, Observation, Origin, RelPath};
+use crate::{Difference, Evidence, Finding, Gap, GapKind, Observation, Origin, RelPath};
 
 #[derive(Clone, Debug, Default)]
 pub struct Assessment {
@@ -143,6 +143,8 @@ impl Coverage {
                         self.dropped.push(path.clone());
                     }
                 }
+                Some(Observation::Partial(_, Gap { kind: GapKind::Unbuilt, .. }))
+                    if !evidence.difference.is_changed(path) => {}
                 Some(Observation::Final(_)) => self.add_checked(path),
                 _ if !evidence.reach.contains(path) => self.add_checked(path),
                 Some(Observation::Partial(_, gap) | Observation::Missing(gap)) => self.add_gap(gap, path),

@@ -105,6 +105,9 @@ pub enum GapKind {
     Setup,
     /// The checker cannot prove a file clean: it checks no types, or has no completion signal.
     Unprovable,
+    /// Only an optional part of the project has the file, and that part cannot be built here. It counts only
+    /// for a file that changed.
+    Unbuilt,
     /// The file is not UTF-8, is too large or cannot be read.
     Unreadable,
 }

@@ -3,9 +3,11 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_checker::Report;
 use lspsteer_core::{Gap, GapKind, Observation, RelPath, Severity, Snapshot};
 use lspsteer_languages::rust::CargoCheck;
 use lspsteer_os::Command;
@@ -18,13 +20,14 @@ struct Project {
     scratch: tempfile::TempDir,
     root: Utf8PathBuf,
     arguments: Vec<String>,
+    runs: AtomicUsize,
 }
 
 impl Project {
     fn new(files: &[(&str, &str)]) -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let root = Utf8Path::from_path(scratch.path()).unwrap().join("the [é] project");
-        let project = Self { scratch, root, arguments: Vec::new() };
+        let project = Self { scratch, root, arguments: Vec::new(), runs: AtomicUsize::new(0) };
         project.write("Cargo.toml", MANIFEST);
         files.iter().for_each(|(path, text)| project.write(path, text));
         project
@@ -58,8 +61,12 @@ impl Project {
         texts
     }
 
-    /// Also asserts that the project is as it was.
     async fn observe(&self) -> Result<Vec<(RelPath, Observation)>, Gap> {
+        Ok(self.report().await?.files.into_iter().collect())
+    }
+
+    /// Also asserts that the project is as it was.
+    async fn report(&self) -> Result<Report, Gap> {
         let texts = self.texts();
         let snapshot = Snapshot::of_texts(texts.iter().map(|(path, text)| (path.as_str(), text.as_str())));
         let files = snapshot.files().keys().filter(|path| matches!(path.extension(), "rs" | "toml"));
@@ -81,9 +88,9 @@ impl Project {
             private: &scratch.join("private"),
             files: &files.cloned().collect::<Vec<_>>(),
         };
-        let observations = assert_send(check.observe(|_| {})).await;
+        let report = assert_send(check.observe(&|_| _ = self.runs.fetch_add(1, Ordering::Relaxed))).await;
         assert_eq!(self.texts(), texts);
-        observations
+        report
     }
 
     /// A line for each file that is not final and clean: its state, then its errors.
@@ -92,6 +99,7 @@ impl Project {
             let mut line = match &observation {
                 Observation::Final(_) => String::new(),
                 Observation::Partial(_, gap) if gap.kind == GapKind::Masked => " masked".into(),
+                Observation::Partial(_, gap) if gap.kind == GapKind::Unbuilt => " unbuilt".into(),
                 Observation::Outside => " outside".into(),
                 other => panic!("{path}: {other:?}"),
             };
@@ -102,6 +110,11 @@ impl Project {
             (!line.is_empty()).then(|| format!("{path}{line}"))
         };
         self.observe().await.unwrap().into_iter().filter_map(line).collect()
+    }
+
+    /// How often cargo ran since this was last asked.
+    fn take_runs(&self) -> usize {
+        self.runs.swap(0, Ordering::Relaxed)
     }
 
     async fn messages(&self) -> Vec<String> {
@@ -322,11 +335,110 @@ async fn a_file_in_a_linked_folder_is_known_by_its_real_name() {
 }
 
 #[tokio::test]
-async fn options_after_check_reach_that_command() {
-    let manifest = member("dock", "[features]\ndeep = []\n");
-    let source = format!("#[cfg(feature = \"deep\")] {WRONG_TYPE}");
+async fn features_that_are_off_get_a_build_of_their_own_unless_the_user_chooses() {
+    let source =
+        format!("#[cfg(feature = \"deep\")] {WRONG_TYPE}#[cfg(not(feature = \"deep\"))] {WRONG_TYPE}");
+    let manifest = member("dock", "[features]\ndefault = [\"deep\"]\ndeep = []\n");
     let mut project = Project::new(&[("Cargo.toml", &manifest), ("src/lib.rs", &source)]);
-    assert_eq!(project.summary().await, CLEAN);
-    project.arguments = vec!["check".into(), "--all-features".into()];
-    assert_eq!(project.summary().await, ["src/lib.rs E0308@1"]);
+    assert_eq!((project.summary().await, project.take_runs()), (vec!["src/lib.rs E0308@1".into()], 2));
+    project.write("Cargo.toml", &member("dock", "[features]\ndeep = []\n"));
+    assert_eq!(
+        (project.summary().await, project.take_runs()),
+        (vec!["src/lib.rs E0308@1 E0308@2".into()], 3)
+    );
+    assert!(project.messages().await[0].ends_with("(with `--all-features`)"));
+    project.arguments = vec!["check".into(), "--features=deep".into()];
+    project.take_runs();
+    assert_eq!((project.summary().await, project.take_runs()), (vec!["src/lib.rs E0308@1".into()], 2));
+}
+
+/// A module for each feature, and an error in each module.
+fn with_modules(project: &Project, folder: &str, head: &str, features: &[&str]) {
+    let modules = features.iter().map(|name| format!("#[cfg(feature = \"{name}\")]\npub mod {name};\n"));
+    project.write(&format!("{folder}/lib.rs"), &(head.to_owned() + &modules.collect::<String>()));
+    features.iter().for_each(|name| project.write(&format!("{folder}/{name}.rs"), WRONG_TYPE));
+}
+
+#[tokio::test]
+async fn features_that_exclude_each_other_are_built_apart() {
+    let features =
+        "[features]\ndefault = [\"a\"]\na = []\nb = []\nc = []\nd = []\nnightly = []\nfull = [\"nightly\"]\n";
+    let head = "#![cfg_attr(feature = \"nightly\", feature(never_type))]\n\
+        #[cfg(all(feature = \"a\", feature = \"b\"))]\ncompile_error!(\"choose one\");\n\
+        #[cfg(feature = \"c\")]\npub fn twice() {}\n#[cfg(feature = \"d\")]\npub fn twice() {}\n";
+    // The two resolvers spell the features of a root package differently.
+    for edition in ["2018", "2021"] {
+        let manifest =
+            member("dock", features).replace("2021", edition) + "[workspace]\nmembers = [\"pier\"]\n";
+        let project = Project::new(&[("Cargo.toml", &manifest)]);
+        project.write("pier/Cargo.toml", &member("pier", "[features]\ne = []\n"));
+        with_modules(&project, "src", head, &["a", "b", "c", "d", "nightly"]);
+        with_modules(&project, "pier/src", "", &["e"]);
+        let errors =
+            ["pier/src/e", "src/a", "src/b", "src/c", "src/d"].map(|file| format!("{file}.rs E0308@1"));
+        assert_eq!(project.summary().await, [&errors[..], &["src/nightly.rs unbuilt".into()]].concat());
+    }
+}
+
+#[tokio::test]
+async fn a_feature_that_cannot_be_built_hides_no_other() {
+    let rest = "[features]\nplain = []\nrotten = []\nlinked = [\"dep:system\"]\nfetched = [\"dep:itoa\"]\n\
+        [dependencies]\nsystem = { path = \"../system\", optional = true }\nitoa = { version = \"1\", optional = true }\n";
+    let project = Project::new(&[
+        ("Cargo.toml", &member("dock", rest)),
+        ("../system/Cargo.toml", &member("system", "")),
+        ("../system/build.rs", "fn main() { panic!(\"no library\") }"),
+        ("../system/src/lib.rs", ""),
+        // A registry that knows of a package, and from which nothing is downloaded.
+        (
+            "../cargo/config.toml",
+            "source.crates-io.replace-with = \"own\"\nsource.own.local-registry = \"registry\"",
+        ),
+        (
+            "../registry/index/it/oa/itoa",
+            r#"{"name":"itoa","vers":"1.0.0","deps":[],"features":{},"cksum":"0"}"#,
+        ),
+    ]);
+    with_modules(&project, "src", "", &["fetched", "linked", "plain", "rotten"]);
+    project.write("src/rotten.rs", "use nowhere::T;\n");
+    let expected = [
+        "src/fetched.rs unbuilt",
+        "src/linked.rs unbuilt",
+        "src/plain.rs E0308@1",
+        "src/rotten.rs unbuilt E0432@1",
+    ];
+    assert_eq!(project.summary().await, expected);
+}
+
+#[tokio::test]
+async fn inputs_are_what_rustc_and_build_scripts_read_or_looked_for() {
+    let script =
+        r#"fn main() { println!("cargo::rerun-if-changed=../data\ncargo:rerun-if-changed=.git/HEAD"); }"#;
+    let project = Project::new(&[
+        ("Cargo.toml", &member("dock", "[dependencies]\nbeside = { path = \"../beside\" }\n")),
+        ("build.rs", script),
+        ("src/lib.rs", "pub const A: &str = include_str!(\"../../a b.txt\");\n"),
+        ("src/main.rs", "fn main() { include_str!(\"../../gone.txt\"); }\n"),
+        ("../a b.txt", ""),
+        ("../data/deep/d.txt", ""),
+        ("../beside/Cargo.toml", &member("beside", "")),
+        ("../beside/src/lib.rs", ""),
+    ]);
+    let inputs = project.report().await.unwrap().inputs.unwrap().files;
+    let scratch = project.scratch.path().canonicalize().unwrap();
+    let names = inputs.iter().map(|input| input.strip_prefix(&scratch).unwrap().as_str());
+    let names: Vec<_> = names.map(|name| name.replace("the [é] project", ".")).collect();
+    let outside = [
+        "a b.txt",
+        "beside/Cargo.toml",
+        "beside/src/lib.rs",
+        "data",
+        "data/deep",
+        "data/deep/d.txt",
+        "gone.txt",
+    ];
+    assert_eq!(
+        names,
+        [&outside[..], &["./Cargo.toml", "./build.rs", "./src/lib.rs", "./src/main.rs"]].concat()
+    );
 }

@@ -102,6 +102,11 @@ impl Tool {
                 path.push(java_home.join("bin"));
                 variables.push(("JAVA_HOME".to_owned(), java_home.into_string()));
             }
+            // Under each scratch HOME, go would compile its library anew.
+            Self::Go => {
+                let workspace = Utf8Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2)?;
+                variables.push(("GOCACHE".to_owned(), workspace.join("target/go-cache").into_string()));
+            }
             Self::RustAnalyzer => {
                 let (cargo_folder, rust_variables) = rust_toolchain();
                 path.push(cargo_folder);

@@ -16,6 +16,7 @@ const FORMAT: u32 = 2;
 enum Stored {
     Final(Vec<StoredDiagnostic>),
     Partial { diagnostics: Vec<StoredDiagnostic>, is_masked: bool, reason: String, hint: String },
+    Unbuilt { diagnostics: Vec<StoredDiagnostic>, reason: String, hint: String },
     Outside,
 }
 
@@ -64,6 +65,11 @@ fn store(observation: &Observation) -> Option<Stored> {
             reason: reason.clone(),
             hint: hint.clone(),
         }),
+        Observation::Partial(_, Gap { kind: GapKind::Unbuilt, reason, hint }) => Some(Stored::Unbuilt {
+            diagnostics: diagnostics.collect(),
+            reason: reason.clone(),
+            hint: hint.clone(),
+        }),
         Observation::Outside => Some(Stored::Outside),
         Observation::Partial(..) | Observation::Missing(_) => None,
     }
@@ -97,6 +103,10 @@ fn restore(stored: Stored) -> Observation {
                 Gap { kind, reason, hint },
             )
         }
+        Stored::Unbuilt { diagnostics, reason, hint } => Observation::Partial(
+            diagnostics.into_iter().map(diagnostic).collect(),
+            Gap { kind: GapKind::Unbuilt, reason, hint },
+        ),
         Stored::Outside => Observation::Outside,
     }
 }

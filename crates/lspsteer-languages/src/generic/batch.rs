@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{
     Capabilities, Checker, Inputs, Launch, Program, Report, Unit, Workspace, async_trait,
 };
@@ -199,6 +199,19 @@ pub fn without_root(message: &str, root: &Utf8Path) -> String {
         }
     }
     result
+}
+
+/// Resolves `..` by spelling alone.
+pub(crate) fn without_dots(path: &Utf8Path) -> Utf8PathBuf {
+    let mut resolved = Utf8PathBuf::new();
+    for name in path {
+        if name == ".." {
+            resolved.pop();
+        } else {
+            resolved.push(name);
+        }
+    }
+    resolved
 }
 
 /// The line that names an error, since a stack trace often follows it; or else the last.

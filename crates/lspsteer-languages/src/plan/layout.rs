@@ -21,8 +21,6 @@ pub(crate) struct Layout {
     pub(crate) ignores_data: bool,
     /// There is no config, and by default the checker skips hidden folders, where agents keep their scripts.
     pub(crate) skips_hidden: bool,
-    /// The files and folders that sources take in as data.
-    pub(crate) embedded: BTreeSet<RelPath>,
     /// The folders of installed packages that it uses, besides those with the language's name for them.
     pub(crate) packages: Vec<RelPath>,
     /// The folders of all the language's subprojects.
@@ -32,10 +30,12 @@ pub(crate) struct Layout {
 impl Layout {
     /// Whether the file is part of the setup, or one that it may read and that is no other subproject's.
     pub(crate) fn always_reads(&self, path: &RelPath) -> bool {
-        let nearest = || folders_above(path).find(|folder| self.subproject_folders.contains(*folder));
-        self.may_read(path)
-            && (nearest().map_or(self.folder.is_root(), |nearest| nearest == self.folder.as_str())
-                || self.is_setup(path))
+        self.may_read(path) && (self.is_nearest_to(path) || self.is_setup(path))
+    }
+
+    /// Whether the path is a source that belongs to this subproject, or would if it existed.
+    pub(crate) fn has_source(&self, path: &RelPath) -> bool {
+        self.is_source(path) && self.is_nearest_to(path)
     }
 
     /// Whether a change to this file, wherever it is, can change what the checker says.
@@ -43,7 +43,6 @@ impl Layout {
         (self.is_source(path) && !self.skips(path))
             || (!self.ignores_data && self.definition.language.inputs.matches(path))
             || self.is_setup(path)
-            || self.is_embedded(path)
     }
 
     /// Whether the path is a source file of the unit's language, and not a config or data file.
@@ -68,10 +67,9 @@ impl Layout {
             || self.definition.language.folder_set_up_by(path).is_some_and(|folder| self.is_related(folder))
     }
 
-    pub(crate) fn is_embedded(&self, path: &RelPath) -> bool {
-        let embedded = &self.embedded;
-        !embedded.is_empty()
-            && folders_above(path).chain([path.as_str(), ""]).any(|name| embedded.contains(name))
+    fn is_nearest_to(&self, path: &RelPath) -> bool {
+        let nearest = folders_above(path).find(|folder| self.subproject_folders.contains(*folder));
+        nearest.map_or(self.folder.is_root(), |nearest| nearest == self.folder.as_str())
     }
 
     /// Whether the folder is the unit's, or lies above or below it.

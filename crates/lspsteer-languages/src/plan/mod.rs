@@ -1,8 +1,8 @@
 //! Splits a snapshot into units: one language in one subproject. Pure; it reads only the snapshot.
 
 pub(crate) mod config;
-pub(crate) mod embedded;
 mod layout;
+mod packages;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use lspsteer_checker::{Subproject, Unit};
 use lspsteer_core::{Content, RelPath, Snapshot};
 
 pub(crate) use layout::Layout;
+pub(crate) use packages::PackageFolders;
 
 use crate::catalog::Definition;
 
@@ -101,7 +102,6 @@ impl Definition {
                 configs: draft.configs,
                 ignores_data: draft.ignores_data,
                 skips_hidden: draft.skips_hidden,
-                embedded: BTreeSet::new(),
                 packages: Vec::new(),
                 subproject_folders: folders.clone(),
             };

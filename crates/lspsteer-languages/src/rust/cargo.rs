@@ -4,13 +4,19 @@ use camino::Utf8Path;
 use lspsteer_core::{Gap, GapKind};
 use lspsteer_os::{Command, Output};
 
-pub(crate) struct Cargo {
+pub(crate) struct Cargo<'a> {
     command: Command,
     check_options: Vec<String>,
+    on_spawn: &'a (dyn Fn(u32) + Send + Sync),
 }
 
-impl Cargo {
-    pub(crate) fn new(given: &Command, folder: &Utf8Path, target: &Utf8Path) -> Self {
+impl<'a> Cargo<'a> {
+    pub(crate) fn new(
+        given: &Command,
+        folder: &Utf8Path,
+        target: &Utf8Path,
+        on_spawn: &'a (dyn Fn(u32) + Send + Sync),
+    ) -> Self {
         let mut command = Command { folder: folder.to_owned(), ..given.clone() };
         let check = command.arguments.iter().position(|argument| argument == "check");
         let check_options = check.map_or(Vec::new(), |at| command.arguments.drain(at..).skip(1).collect());
@@ -21,29 +27,32 @@ impl Cargo {
         for (name, value) in [("CARGO_NET_OFFLINE", "true"), ("RUSTUP_AUTO_INSTALL", "0")] {
             command.environment.entry(name.into()).or_insert_with(|| value.into());
         }
-        Self { command, check_options }
+        Self { command, check_options, on_spawn }
+    }
+
+    /// Whether the user's options say which features to check.
+    pub(crate) fn chooses_features(&self) -> bool {
+        let openings = ["--features", "-F", "--all-features", "--no-default-features"];
+        self.check_options.iter().any(|option| openings.iter().any(|opening| option.starts_with(opening)))
     }
 
     /// Without dependencies, it resolves nothing and so writes no lock file.
-    pub(crate) async fn metadata(&self, on_spawn: &mut impl FnMut(u32)) -> Result<Output, Gap> {
-        self.run(vec!["metadata", "--no-deps", "--format-version=1"], on_spawn).await
+    pub(crate) async fn metadata(&self) -> Result<Output, Gap> {
+        self.run(vec!["metadata", "--no-deps", "--format-version=1"]).await
     }
 
-    pub(crate) async fn check(
-        &self,
-        options: &[&str],
-        on_spawn: &mut impl FnMut(u32),
-    ) -> Result<Output, Gap> {
+    pub(crate) async fn check(&self, options: &[&str], features: &[String]) -> Result<Output, Gap> {
         let mut arguments =
             vec!["check", "--workspace", "--all-targets", "--keep-going", "--message-format=json"];
-        arguments.extend(options.iter().copied().chain(self.check_options.iter().map(String::as_str)));
-        self.run(arguments, on_spawn).await
+        arguments.extend(options);
+        arguments.extend(features.iter().chain(&self.check_options).map(String::as_str));
+        self.run(arguments).await
     }
 
-    async fn run(&self, arguments: Vec<&str>, on_spawn: &mut impl FnMut(u32)) -> Result<Output, Gap> {
+    async fn run(&self, arguments: Vec<&str>) -> Result<Output, Gap> {
         let mut command = self.command.clone();
         command.arguments.extend(arguments.into_iter().chain(["--quiet", "--color=never"]).map(String::from));
-        lspsteer_os::output(&command, on_spawn).await.map_err(|error| {
+        lspsteer_os::output(&command, self.on_spawn).await.map_err(|error| {
             Gap::new(GapKind::Failed, format!("cargo could not be run: {error}"), "run `lspsteer doctor`")
         })
     }

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lspsteer_core::{Diagnostic, Gap, GapKind, Observation, RelPath};
+use cargo_metadata::{Metadata, Target};
+use lspsteer_core::{Gap, GapKind, RelPath};
 
 use crate::rust::masking;
-use crate::rust::messages::Messages;
+use crate::rust::messages::{Messages, code, is_error};
 use crate::rust::paths::Paths;
 use crate::rust::target_folder::Compilation;
-use crate::rust::workspace::{Target, Workspace};
 
 pub(crate) struct Coverage {
     /// The files that rustc read. Those of an unfinished target have its gap.
@@ -28,7 +28,7 @@ struct Progress {
 
 impl Coverage {
     pub(crate) fn new(
-        workspace: &Workspace,
+        workspace: &Metadata,
         messages: &Messages,
         compilations: &[Compilation],
         paths: &Paths,
@@ -64,34 +64,35 @@ impl Coverage {
         Self { read, packages }
     }
 
-    pub(crate) fn observation(&self, file: &RelPath, diagnostics: Vec<Diagnostic>) -> Observation {
-        let gap = match self.read.get(file) {
-            Some(gap) => gap.as_ref(),
-            // Cargo itself reads the manifests, and it accepted them.
-            None if file.extension() != "rs" => None,
-            None => match self.gap_of_unread(file) {
-                None if diagnostics.is_empty() => return Observation::Outside,
-                gap => gap,
-            },
-        };
-        match gap {
-            Some(gap) => Observation::Partial(diagnostics.into(), gap.clone()),
-            None => Observation::Final(diagnostics.into()),
+    /// Why the file may have more errors than were reported.
+    pub(crate) fn gap(&self, file: &RelPath) -> Option<&Gap> {
+        match (self.read.get(file), self.package_of(file)) {
+            (Some(gap), _) => gap.as_ref(),
+            _ if file.extension() != "rs" => None,
+            // An unfinished target may have any file of its package, or by `#[path]` one that is in none.
+            (None, Some(folder)) => self.packages[&folder].as_ref(),
+            (None, None) => self.packages.values().flatten().next(),
         }
     }
 
-    /// An unfinished target may have any file of its package, or by `#[path]` one that is in none.
-    fn gap_of_unread(&self, file: &RelPath) -> Option<&Gap> {
-        match file.ancestors().find_map(|folder| self.packages.get(&folder)) {
-            Some(gap) => gap.as_ref(),
-            None => self.packages.values().flatten().next(),
-        }
+    /// Cargo itself reads the manifests, and it accepted them.
+    pub(crate) fn has_checked(&self, file: &RelPath) -> bool {
+        self.read.get(file).map_or(file.extension() != "rs", Option::is_none)
+    }
+
+    pub(crate) fn package_of(&self, file: &RelPath) -> Option<RelPath> {
+        file.ancestors().find(|folder| self.packages.contains_key(folder))
+    }
+
+    pub(crate) fn masks_more_than(&self, other: &Self) -> bool {
+        let is_whole_in_other = |folder| other.packages.get(folder).is_none_or(Option::is_none);
+        self.packages.iter().any(|(folder, gap)| gap.is_some() && is_whole_in_other(folder))
     }
 }
 
 impl Progress {
     fn gap(&self, target: &Target, package: &str) -> Option<Gap> {
-        let missing = target.modes().iter().filter(|mode| !self.compiled_modes.contains(mode)).count();
+        let missing = modes(target).iter().filter(|mode| !self.compiled_modes.contains(mode)).count();
         // A rustc that crashed or was killed leaves a dependency file too, but reports no error.
         let failures = if self.has_errors { self.failures } else { 0 };
         let reason = if self.is_cut_short {
@@ -105,6 +106,17 @@ impl Progress {
     }
 }
 
+/// For each time that cargo compiles the target, whether it does so with `cfg(test)`.
+fn modes(target: &Target) -> &'static [bool] {
+    if target.is_test() || target.is_bench() {
+        &[true]
+    } else if target.test {
+        &[false, true]
+    } else {
+        &[false]
+    }
+}
+
 fn progress_of_targets(
     messages: &Messages,
     compilations: &[Compilation],
@@ -115,10 +127,10 @@ fn progress_of_targets(
         let target = progress.entry(paths.place(&artifact.target.src_path)).or_default();
         target.compiled_modes.insert(artifact.profile.test);
     }
-    for report in messages.reports.iter().filter(|report| report.is_error()) {
+    for report in messages.reports.iter().filter(|report| is_error(report)) {
         let target = progress.entry(paths.place(&report.target.src_path)).or_default();
         target.has_errors = true;
-        target.is_cut_short |= report.cuts_checking_short();
+        target.is_cut_short |= masking::cuts_checking_short(code(report), &report.message.message);
     }
     for compilation in compilations.iter().filter(|compilation| compilation.has_failed) {
         progress.entry(compilation.files.first().cloned()).or_default().failures += 1;

@@ -1,4 +1,4 @@
-//! Rust: `cargo check` judges each Cargo workspace, and rust-analyzer answers questions.
+//! Rust's side of the engine's traits.
 
 use std::sync::Arc;
 
@@ -7,12 +7,14 @@ use lspsteer_core::{Diagnostic, Gap, RelPath, Snapshot};
 use lspsteer_os::Command;
 
 use super::analyzer::Analyzer;
-use super::{CargoCheck, is_found_late, plan, rustup};
+use super::masking::is_found_late;
+use super::plan::{Manifests, Reads};
+use super::{CargoCheck, rustup};
 use crate::catalog::Definition;
 use crate::discover::{Found, Search, Values, setup_gap};
 use crate::generic::Plain;
 use crate::generic::batch::{self, Batch, Run};
-use crate::plan::{Layout, embedded};
+use crate::plan::Layout;
 
 pub(crate) struct Rust {
     pub(crate) definition: Definition,
@@ -20,6 +22,7 @@ pub(crate) struct Rust {
 
 struct CargoWorkspace {
     layout: Arc<Layout>,
+    reads: Reads,
 }
 
 struct CargoJudge {
@@ -37,15 +40,10 @@ impl Ecosystem for Rust {
 
     fn plan(&self, snapshot: &Snapshot) -> Vec<Unit> {
         let members = self.definition.members(snapshot);
-        self.definition.units(
-            snapshot,
-            &members,
-            plan::subprojects(snapshot, &members),
-            |mut layout, (), sources| {
-                layout.embedded = embedded::find(snapshot, sources, "include", plan::included);
-                CargoWorkspace { layout: layout.into() }
-            },
-        )
+        let manifests = Manifests::read(snapshot, &members);
+        self.definition.units(snapshot, &members, manifests.subprojects(snapshot), |layout, (), sources| {
+            CargoWorkspace { reads: manifests.reads(snapshot, &layout, sources), layout: layout.into() }
+        })
     }
 
     fn shapes_plan(&self, path: &RelPath) -> bool {
@@ -67,19 +65,13 @@ impl Subproject for CargoWorkspace {
     }
 
     fn always_reads(&self, path: &RelPath) -> bool {
-        self.layout.always_reads(path)
+        self.reads.packages.contains(path)
+            || self.layout.has_source(path)
+            || self.reads.is_setup(&self.layout, path)
     }
 
     fn may_read(&self, path: &RelPath) -> bool {
-        self.layout.may_read(path)
-    }
-
-    fn is_lockfile(&self, path: &RelPath) -> bool {
-        self.layout.is_lockfile(path)
-    }
-
-    fn uses_packages(&self, folder: &RelPath) -> bool {
-        self.layout.uses_packages(folder)
+        self.always_reads(path) || self.reads.is_named(path) || path.extension() == "proto"
     }
 
     fn locate(&self, unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
@@ -127,8 +119,7 @@ impl Batch for CargoJudge {
             private: &run.workspace.private,
             files: &run.unit.files,
         };
-        let observations = check.observe(|pid| (run.workspace.on_spawn)(pid)).await?;
-        Ok(Report { files: observations.into_iter().collect(), ..Report::default() })
+        check.observe(&*run.workspace.on_spawn).await
     }
 }
 

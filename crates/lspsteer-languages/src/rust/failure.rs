@@ -1,11 +1,11 @@
 //! Reads the errors that cargo reports itself, which it prints only as text.
 
 use camino::Utf8Path;
+use cargo_metadata::Metadata;
 use lspsteer_core::{Diagnostic, Gap, GapKind, Position, Range, RelPath, Severity, quote};
 use lspsteer_os::Output;
 
 use crate::rust::paths::Paths;
-use crate::rust::workspace::Workspace;
 
 /// How cargo begins an error that is the fault of a manifest.
 const ABOUT_MANIFESTS: [&str; 10] = [
@@ -46,13 +46,13 @@ pub(crate) fn in_manifest(stderr: &str, workspace: &RelPath, paths: &Paths) -> O
 /// An error for each of the workspace's build scripts that ran and failed.
 pub(crate) fn in_build_scripts(
     stderr: &str,
-    workspace: &Workspace,
+    workspace: &Metadata,
     paths: &Paths,
 ) -> Vec<(RelPath, Diagnostic)> {
     let in_script = |error: &str| {
         let (name, _) = error.strip_prefix("failed to run custom build command for `")?.split_once(' ')?;
         let package = workspace.packages.iter().find(|package| package.name == name)?;
-        let script = package.targets.iter().find(|target| target.is_build_script())?;
+        let script = package.targets.iter().find(|target| target.is_custom_build())?;
         let printed = error.split_once("--- stderr").map_or("", |(_, printed)| printed);
         let panic = printed.split_once("panicked at ").and_then(|(_, rest)| rest.split_once(":\n"));
         let (path, position) = match panic.and_then(|(at, _)| place(at, paths)) {
@@ -82,13 +82,18 @@ pub(crate) fn gap(output: &Output, paths: &Paths) -> Gap {
 }
 
 /// Each error with the lines that follow it. Cargo indents what it quotes from other programs.
-fn errors(stderr: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn errors(stderr: &str) -> impl Iterator<Item = &str> {
     let mut parts = stderr.split("\nerror: ");
     let first = parts.next().and_then(|part| part.strip_prefix("error: "));
     first.into_iter().chain(parts)
 }
 
-fn needs_download(error: &str) -> bool {
+/// The package that an error opens with, as in "could not compile `name`" or "failed to download `name v1.0.0`".
+pub(crate) fn package_name(error: &str) -> Option<&str> {
+    error.lines().next()?.split('`').nth(1)?.split(' ').next()
+}
+
+pub(crate) fn needs_download(error: &str) -> bool {
     error.contains("offline mode") || error.contains("--offline")
 }
 

@@ -15,6 +15,7 @@ pub(crate) const HINT: &str =
 const MOVES_AND_BORROWS: &[u16] =
     &[373, 381, 382, 384, 499, 502, 503, 505, 506, 507, 508, 509, 515, 521, 594, 596, 597, 621, 716];
 const SHORT_LIFETIME: &str = "lifetime may not live long enough";
+const BEHIND_FEATURES: &str = " (with `--";
 const PRIVATE_FIELD: u16 = 451;
 
 const CONTAINED: &[&[u16]] = &[
@@ -42,12 +43,23 @@ pub(crate) fn cuts_checking_short(code: &str, message: &str) -> bool {
 }
 
 /// Whether rustc finds this in a late pass, which other errors hold back. It can then appear because one was fixed.
-pub fn is_found_late(diagnostic: &Diagnostic) -> bool {
+pub(crate) fn is_found_late(diagnostic: &Diagnostic) -> bool {
     match error_number(&diagnostic.code) {
+        // A file that the default build checked counts as whole, even if a feature's errors hide others in it.
+        _ if diagnostic.message.contains(BEHIND_FEATURES) => true,
         Some(number) => MOVES_AND_BORROWS.contains(&number) || number == PRIVATE_FIELD,
         None if diagnostic.code.is_empty() => diagnostic.message.starts_with(SHORT_LIFETIME),
         None => diagnostic.source == "rustc",
     }
+}
+
+/// The message of an error that only a build with these options has.
+pub(crate) fn behind_features(message: &str, options: &str) -> String {
+    format!("{message}{BEHIND_FEATURES}{}`)", options.trim_start_matches('-'))
+}
+
+pub(crate) fn is_lint(code: &str) -> bool {
+    !code.is_empty() && error_number(code).is_none()
 }
 
 fn error_number(code: &str) -> Option<u16> {

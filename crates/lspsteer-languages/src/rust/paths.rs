@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{RelPath, Snapshot};
 
+use crate::generic::batch::without_dots;
+
 pub(crate) struct Paths<'a> {
     root: Utf8PathBuf,
     /// The folder that relative paths start from.
@@ -34,10 +36,18 @@ impl<'a> Paths<'a> {
         &self.root
     }
 
+    /// The path outside the mirror, with no `..` in it.
+    pub(crate) fn absolute(&self, path: &Utf8Path) -> Utf8PathBuf {
+        let mirrored = path.strip_prefix(&self.mirror).map(|rest| Utf8Path::new("/").join(rest));
+        let written = mirrored.unwrap_or_else(|_| self.base.join(path));
+        let plain = without_dots(&written);
+        // After a link, `..` leads elsewhere.
+        if plain == written || plain.exists() { plain } else { written.canonicalize_utf8().unwrap_or(plain) }
+    }
+
     /// The place in the project that cargo means. There may be no such file.
     pub(crate) fn place(&self, path: &Utf8Path) -> Option<RelPath> {
-        let mirrored = path.strip_prefix(&self.mirror).map(|rest| Utf8Path::new("/").join(rest));
-        let absolute = mirrored.unwrap_or_else(|_| self.base.join(path));
+        let absolute = self.absolute(path);
         let written = RelPath::below(&self.root, &absolute)?;
         if self.snapshot.contains(&written) {
             return Some(written);
@@ -50,6 +60,11 @@ impl<'a> Paths<'a> {
     /// The file of the snapshot that cargo means.
     pub(crate) fn file(&self, path: &Utf8Path) -> Option<RelPath> {
         self.place(path).filter(|file| self.snapshot.contains(file))
+    }
+
+    /// Empty if the snapshot does not have it.
+    pub(crate) fn text(&self, path: &Utf8Path) -> &str {
+        self.place(path).and_then(|file| self.snapshot.text(&file)).map_or("", |text| text)
     }
 
     /// The file that cargo means, if the run answers for it. An error anywhere else would be lost.

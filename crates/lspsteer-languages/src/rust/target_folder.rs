@@ -1,7 +1,7 @@
 //! Our own target folder. The dependency files that rustc leaves there say which files each
 //! compilation read, even one that failed.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::SystemTime;
 use std::{fs, io};
@@ -9,6 +9,7 @@ use std::{fs, io};
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{RelPath, Snapshot};
 
+use crate::rust::inputs::is_by_path;
 use crate::rust::messages::Messages;
 use crate::rust::paths::Paths;
 
@@ -22,6 +23,8 @@ pub(crate) struct Compilation {
     pub(crate) has_failed: bool,
     /// The target's root file comes first.
     pub(crate) files: Vec<RelPath>,
+    /// All that it read, in the snapshot or not.
+    pub(crate) inputs: Vec<Utf8PathBuf>,
 }
 
 impl TargetFolder {
@@ -39,9 +42,9 @@ impl TargetFolder {
         self.private.join("mirror")
     }
 
-    /// Removes what was compiled from files that have been written since the last run, and gives the
-    /// file system's time. Cargo only looks for newer times, so it misses a file that `mv` put back.
-    pub(crate) fn start_run(&self, snapshot: &Snapshot, paths: &Paths) -> io::Result<SystemTime> {
+    /// Removes what was compiled from files that have been written since the last run. Cargo only looks for
+    /// newer times, so it misses a file that `mv` put back.
+    pub(crate) fn remove_outdated(&self, snapshot: &Snapshot, paths: &Paths) -> io::Result<()> {
         let record = self.private.join("files-of-last-run");
         let hasher = BuildHasherDefault::<DefaultHasher>::new();
         let keys =
@@ -55,8 +58,14 @@ impl TargetFolder {
         if !written.is_empty() {
             self.remove_compiled_from(&written, modified(&record).ok(), paths)?;
         }
-        fs::write(&record, keys.as_flattened())?;
-        modified(&record)
+        fs::write(&record, keys.as_flattened())
+    }
+
+    /// The file system's time, which can lag behind the clock.
+    pub(crate) fn now(&self) -> io::Result<SystemTime> {
+        let mark = self.private.join("start-of-last-build");
+        fs::write(&mark, "\n")?;
+        modified(&mark)
     }
 
     /// The compilations of the run that began at `started`, with those that were up to date.
@@ -66,16 +75,22 @@ impl TargetFolder {
         started: SystemTime,
         paths: &Paths,
     ) -> io::Result<Vec<Compilation>> {
-        let products = messages.artifacts.iter().flat_map(|artifact| &artifact.filenames);
-        // A build script has its id in the name of its folder.
-        let named = products.flat_map(|product| product.ancestors().take(2));
-        let succeeded: HashSet<&str> = named.filter_map(compilation_id).collect();
+        // Whether each is of a package by path.
+        let mut succeeded = HashMap::new();
+        for artifact in &messages.artifacts {
+            // A build script has its id in the name of its folder.
+            let named = artifact.filenames.iter().flat_map(|product| product.ancestors().take(2));
+            succeeded
+                .extend(named.filter_map(compilation_id).map(|id| (id, is_by_path(&artifact.package_id))));
+        }
 
         let mut compilations = Vec::new();
         for listing in self.outputs()?.iter().filter(|output| output.extension() == Some("d")) {
-            let has_failed = !compilation_id(listing).is_some_and(|id| succeeded.contains(id));
-            if !has_failed || modified(listing)? >= started {
-                compilations.push(Compilation { has_failed, files: files_read(listing, paths)? });
+            let success = compilation_id(listing).and_then(|id| succeeded.get(id));
+            if success.map_or(modified(listing)? >= started, |&is_by_path| is_by_path) {
+                let inputs = inputs(listing, paths)?;
+                let files = inputs.iter().filter_map(|input| paths.file(input)).collect();
+                compilations.push(Compilation { has_failed: success.is_none(), files, inputs });
             }
         }
         Ok(compilations)
@@ -96,9 +111,10 @@ impl TargetFolder {
         let outputs = self.outputs()?;
         let mut stale = HashSet::new();
         for listing in outputs.iter().filter(|output| output.extension() == Some("d")) {
-            let files = files_read(listing, paths)?;
+            let inputs = inputs(listing, paths)?;
+            let mut files = inputs.iter().filter_map(|input| paths.file(input));
             let is_script = listing.file_name().is_some_and(|name| name.starts_with("build_script_"));
-            if files.iter().any(|file| written.contains(file) || (is_script && has_old_data)) {
+            if files.any(|file| written.contains(&file) || (is_script && has_old_data)) {
                 stale.extend(compilation_id(listing));
             }
         }
@@ -133,11 +149,11 @@ fn compilation_id(output: &Utf8Path) -> Option<&str> {
 }
 
 /// After its rules, a dependency file names each input on a line of its own: `src/lib.rs:`.
-fn files_read(listing: &Utf8Path, paths: &Paths) -> io::Result<Vec<RelPath>> {
+fn inputs(listing: &Utf8Path, paths: &Paths) -> io::Result<Vec<Utf8PathBuf>> {
     let bytes = fs::read(listing)?;
     let text = String::from_utf8_lossy(&bytes);
-    let inputs = text.lines().filter_map(|line| line.strip_suffix(':'));
-    Ok(inputs.filter_map(|input| paths.file(Utf8Path::new(&input.replace("\\ ", " ")))).collect())
+    let inputs = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));
+    Ok(inputs.map(|input| paths.absolute(Utf8Path::new(&input.replace("\\ ", " ")))).collect())
 }
 
 fn modified(path: &Utf8Path) -> io::Result<SystemTime> {

@@ -48,6 +48,11 @@ pub(crate) trait Backend: Send + Sync {
         true
     }
 
+    /// Whether this change to a file that the server is not told of, now on `disk`, makes its answers wrong.
+    fn is_misled_by(&self, _change: &Change, _disk: &Snapshot) -> bool {
+        false
+    }
+
     /// Waits until the server can be told of `view`.
     async fn before_sync(&self, _view: &View) -> Result<(), Gap> {
         Ok(())
@@ -100,9 +105,8 @@ where
             ChangeKind::Deleted => Some(SourceEvent::Deleted),
             ChangeKind::Modified => None,
         };
-        let is_embedded_data = self.layout.is_embedded(&change.path) && !self.layout.is_source(&change.path);
         self.layout.is_setup(&change.path)
-            || event.is_some_and(|event| is_embedded_data || self.profile.restarts_on.contains(&event))
+            || event.is_some_and(|event| self.profile.restarts_on.contains(&event))
             || !self.can_follow(change)
     }
 
@@ -151,7 +155,7 @@ where
         let watched = self.inputs().unwrap_or_default().files;
         let is_watched = |path: &RelPath| watched.contains(&path.to_absolute(&self.session.root));
         // The server gets no event for a file that only it knows of.
-        untold.iter().any(|change| is_watched(&change.path))
+        untold.iter().any(|change| is_watched(&change.path) || self.is_misled_by(change, disk))
             || disk
                 .package_changes_since(&documents.view.disk)
                 .any(|folder| self.layout.uses_packages(folder))

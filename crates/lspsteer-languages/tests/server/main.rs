@@ -4,6 +4,7 @@
 mod bench;
 mod discovery;
 mod faults;
+mod go_judge;
 mod planning;
 mod python_judges;
 mod real;

@@ -148,17 +148,31 @@ fn rust_and_go_are_split_by_workspace() {
 }
 
 #[test]
-fn embedded_files_are_inputs() {
-    let rust =
-        Bench::new("", &[("Cargo.toml", ""), ("src/a.rs", "#![doc = include_str!(\n\"../README.md\")]")])
-            .unit();
-    assert!(rust.subproject.may_read(&path("README.md")) && !rust.subproject.may_read(&path("NOTES.md")));
-    let go = Bench::new("", &[("go.mod", ""), ("web/a.go", "//go:embed pages/*.html all:static\n")]).unit();
-    assert!(
-        go.subproject.may_read(&path("web/pages/a.html"))
-            && go.subproject.may_read(&path("web/static/css/a.css"))
-            && !go.subproject.may_read(&path("web/a.md"))
-    );
+fn a_package_and_its_dependencies_by_path_concern_a_unit_and_nothing_else_does() {
+    let read = |files: &[(&str, &str)], paths: &[&'static str]| {
+        let unit = Bench::new("", files).unit();
+        paths.iter().copied().filter(|name| unit.subproject.may_read(&path(name))).collect::<Vec<_>>()
+    };
+    let rust = [
+        ("app/Cargo.toml", "[package]\n[target.'cfg(unix)'.dependencies]\nlib.path = \"../lib\""),
+        ("app/src/a.rs", "#![doc = include_str!(\n\"../../README.md\")]"),
+        ("app/fuzz/Cargo.toml", "[package]"),
+        ("lib/Cargo.toml", "[package]\n[dependencies]\ndeep.path = \"../deep\""),
+        ("other/Cargo.toml", "[package]"),
+    ];
+    let inside = ["app/a.sql", "lib/a.txt", "deep/src/a.rs", "README.md", ".cargo/config.toml"];
+    let outside = ["app/fuzz/a.rs", "other/a.rs", "other/Cargo.lock", "NOTES.md"];
+    assert_eq!(read(&rust, &[&inside[..], &outside].concat()), inside);
+    let go = [
+        ("app/go.mod", "replace x.y/lib => ../lib"),
+        ("app/a.go", ""),
+        ("app/demo/go.mod", ""),
+        ("lib/go.mod", "replace x.y/other => ../other"),
+        ("other/go.mod", ""),
+    ];
+    let inside = ["app/web/a.html", "app/demo/go.mod", "lib/a.h", "go.work"];
+    let outside = ["app/demo/a.go", "app/demo/go.sum", "other/a.go", "other/go.mod", "README.md"];
+    assert_eq!(read(&go, &[&inside[..], &outside].concat()), inside);
 }
 
 #[test]

@@ -161,15 +161,26 @@ async fn gopls_leaves_out_what_the_build_does_and_a_failed_load_is_a_gap() {
     let wrong = "package a\n\nvar V int = \"\"\n";
     let tagged = format!("//go:build never\n\n{wrong}");
     let files = [
-        ("go.mod", "module m\n\ngo 1.18\n"),
+        ("go.mod", "module m\n\ngo 1.25\n\nignore attic\n"),
         ("a.go", wrong),
+        ("a_plan9.go", wrong),
+        ("deep/attic/a.go", wrong),
         ("tagged.go", &tagged),
         ("testdata/t.go", wrong),
     ];
     let mut bench = bench(Tool::Go, "", &files);
     let mut server = bench.start();
     let found = bench.observe(&mut server).await.unwrap();
-    assert_eq!(found, ["a.go:3:13 error IncompatibleAssign", "tagged.go outside", "testdata/t.go outside"]);
+    let outside =
+        ["a_plan9.go", "deep/attic/a.go", "tagged.go", "testdata/t.go"].map(|file| format!("{file} outside"));
+    assert_eq!(found, [&["a.go:3:13 error IncompatibleAssign".to_owned()], &outside[..]].concat());
+    bench.write("a.go", "package a\nimport _ \"embed\"\n//go:embed page.html\nvar V string\n");
+    assert!(bench.observe(&mut server).await.unwrap()[0].starts_with("a.go:3:12"));
+    bench.write("page.html", "");
+    assert_eq!(bench.observe(&mut server).await.unwrap(), outside);
+    for file in ["a_plan9.go", "deep/attic/a.go"] {
+        bench.delete(file);
+    }
     bench.write("go.mod", "module m\n\nbogus\n");
     assert_eq!(bench.observe(&mut server).await.unwrap()[..2], ["a.go Masked", "go.mod:3:1 syntax"]);
     server.stop().await;
