@@ -48,7 +48,7 @@ pub(crate) fn convert(
         };
         let message = text_of(&sent.message);
         let is_syntax = sent.is_syntax
-            || habits.is_syntax(&code, &message)
+            || habits.is_syntax(&code, message)
             || sent.source.is_some_and(|source| habits.syntax_sources.contains(&source));
         diagnostics.push(Diagnostic {
             range: habits.diagnostic_columns.unwrap_or(habits.columns).range_to_core(&lines, sent.range),
