@@ -164,7 +164,9 @@ impl Router<'_> {
         if !self.visit(root).has_opening
             && let Some(opening) = self.record.routes.opening.clone()
         {
-            self.send(root, opening, Note::Unwanted);
+            // A prompt can carry what an audit found after the last stop.
+            let is_prompt = matches!(self.event.kind, Kind::Prompt { .. });
+            self.send(root, opening, if is_prompt { Note::Wanted } else { Note::Unwanted });
         }
     }
 

@@ -66,6 +66,7 @@ fn parse(payload: &Payload, environment: &Environment) -> Option<Event> {
     };
     let mut event = Event::new(payload.text("session_id")?, folder, kind);
     event.subagent = payload.text("agent_id");
+    event.reaches_model |= matches!(event.kind, Kind::Prompt { .. });
     let project = environment.get("CLAUDE_PROJECT_DIR").map(Utf8PathBuf::from);
     if payload.is("source", "startup") || payload.is("source", "resume") {
         event.launch_folders.push(event.folder.clone());
