@@ -50,10 +50,12 @@ pub(crate) struct Key {
     pub(crate) stamps: ContentHash,
 }
 
+type Recent = LruCache<Key, Arc<Ledger>>;
+
 pub(crate) struct Ledgers {
     folder: Utf8PathBuf,
     /// By the unit's name.
-    units: Mutex<HashMap<Arc<str>, LruCache<Key, Arc<Ledger>>>>,
+    units: Mutex<HashMap<Arc<str>, Recent>>,
 }
 
 impl Ledgers {

@@ -75,6 +75,10 @@ impl Trial {
         ));
         restore(&project);
         project.variables.insert("LSPSTEER_HOME".into(), project.scratch.join("other-state").into());
+        if matches!(self.name, "typescript" | "python") {
+            // The judge would answer everything in a project this small, and the server would go untested.
+            project.variables.insert("LSPSTEER_JUDGES".into(), "false".into());
+        }
         let cold = fixture.broken_dependent.with(&fixture.shifted_old_error);
         cold.apply(&project);
         failures.extend(self.compare(&project, "a broken dependent, with a cold baseline", &cold, &[]));
