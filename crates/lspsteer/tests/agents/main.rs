@@ -14,6 +14,7 @@ mod notes;
 mod ownership;
 mod process;
 mod session;
+mod typescript_inputs;
 mod worktrees;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_lspsteer");
