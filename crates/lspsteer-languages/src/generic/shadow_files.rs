@@ -3,7 +3,6 @@
 //! These are the only writes to a shadow by a checker's side. They never pass through one of its links.
 
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 
 use camino::Utf8PathBuf;
 use lspsteer_checker::Workspace;
@@ -40,7 +39,7 @@ pub(crate) fn replace(file: &RelPath, text: &str, workspace: &Workspace) -> io::
 pub(crate) fn make_runnable(file: &RelPath, workspace: &Workspace) {
     if let Some(copy) = own_copy(file, workspace) {
         // If this fails, running the copy says why.
-        let _ = std::fs::set_permissions(copy, std::fs::Permissions::from_mode(0o700));
+        let _ = lspsteer_os::make_executable(&copy);
     }
 }
 
