@@ -126,8 +126,10 @@ impl Batch for CompileCommands {
 impl CompileCommands {
     fn entries(&self, unit: &Unit, roots: &Roots<'_>) -> Result<Vec<Entry>, Gap> {
         let unusable = |cause| database::unusable(&self.database, cause);
-        let text =
-            read_lossy(&roots.in_workspace(&self.database)).ok_or_else(|| unusable("cannot be read"))?;
+        // A baseline from before there was a database borrows today's.
+        let text = read_lossy(&roots.in_workspace(&self.database))
+            .or_else(|| read_lossy(&self.database))
+            .ok_or_else(|| unusable("cannot be read"))?;
         if self.database.extension() == Some("json") {
             let entries = database::commands(&self.database, &text, roots)?;
             let is_ours = entries.iter().any(|entry| entry.source.starts_with(roots.live));
