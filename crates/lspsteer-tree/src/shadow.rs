@@ -152,7 +152,13 @@ fn mirror(
     replacements: &[(Utf8PathBuf, Replacement)],
 ) -> io::Result<()> {
     match replacements.iter().find(|(path, _)| path.starts_with(original)) {
-        None => link(original, copy),
+        // A link to a neighbour, such as an environment's `lib64`, must lead to the copy of that neighbour.
+        None => match original.read_link_utf8() {
+            Ok(neighbour) if neighbour.file_name() == Some(neighbour.as_str()) && original.is_dir() => {
+                link(&neighbour, copy)
+            }
+            _ => link(original, copy),
+        },
         Some((path, Replacement::Link(target))) if path == original => link(target, copy),
         Some((path, Replacement::Text(text))) if path == original => fs::write(copy, text),
         Some(_) => {

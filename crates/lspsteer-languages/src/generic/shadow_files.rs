@@ -50,7 +50,6 @@ fn own_copy(file: &RelPath, workspace: &Workspace) -> Option<Utf8PathBuf> {
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::symlink;
     use std::sync::Arc;
 
     use super::*;
@@ -77,8 +76,8 @@ mod tests {
             std::fs::create_dir(root).unwrap();
             std::fs::write(root.join("own"), "old").unwrap();
         }
-        symlink(&workspace.live_root, workspace.root.join("folder")).unwrap();
-        symlink(workspace.live_root.join("own"), workspace.root.join("file")).unwrap();
+        lspsteer_os::link(&workspace.live_root, &workspace.root.join("folder")).unwrap();
+        lspsteer_os::link(&workspace.live_root.join("own"), &workspace.root.join("file")).unwrap();
         let is_written = |path| replace(&RelPath::new(path).unwrap(), "new", &workspace).is_ok();
         assert_eq!(["own", "file", "folder/own"].map(is_written), [true, false, false]);
         assert_eq!(std::fs::read_to_string(workspace.live_root.join("own")).unwrap(), "old");

@@ -12,7 +12,7 @@ use crate::plan::is_in_node_modules;
 
 pub(crate) struct Unchecked {
     pub(crate) catalog: Arc<Catalog>,
-    /// Those of the catalog's languages. What one of them reads is its own matter.
+    /// Those of the catalog's languages.
     pub(crate) ecosystems: Vec<Arc<dyn Ecosystem>>,
 }
 
@@ -41,6 +41,16 @@ impl Ecosystem for Unchecked {
                 by_title.entry(language.title).or_insert((language, Vec::new())).1.push(path.clone());
             }
         }
+        // A compiler can be given sources of another language, as a C compiler is given assembly.
+        for ecosystem in &self.ecosystems {
+            if by_title.values().flat_map(|(_, files)| files).any(|file| ecosystem.keeps_text(file)) {
+                let units = ecosystem.plan(snapshot);
+                for (_, files) in by_title.values_mut() {
+                    files.retain(|file| !units.iter().any(|unit| unit.has(file)));
+                }
+            }
+        }
+        by_title.retain(|_, (_, files)| !files.is_empty());
         by_title.into_values().map(|(language, files)| self.unit(language, files)).collect()
     }
 
@@ -61,10 +71,14 @@ impl Unchecked {
         }
         let languages = linguist::languages_of(path.extension());
         let likeliest = languages.first()?;
+        // Such as a C++ template's body, which is checked through the sources that include it.
+        let is_part_of = |ecosystem: &Arc<dyn Ecosystem>| {
+            ecosystem.language() == likeliest.name && ecosystem.keeps_text(path)
+        };
         let is_left_out = !is_own_source(path)
             || languages.iter().any(|language| catalog.disabled_names.contains(&language.name))
-            || catalog.disabled.iter().any(|language| language.reads(path))
-            || self.ecosystems.iter().any(|ecosystem| ecosystem.keeps_text(path));
+            || catalog.disabled.iter().any(|language| language.is_source(path))
+            || self.ecosystems.iter().any(is_part_of);
         (!is_left_out).then_some(likeliest)
     }
 

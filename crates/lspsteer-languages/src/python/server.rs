@@ -36,7 +36,7 @@ impl Backend for Server<PythonServer> {
     }
 
     fn can_follow(&self, change: &Change) -> bool {
-        // Pyright 1.1.414 keeps what it knows of a package's `py.typed`, unless the package is among the included.
+        // Pyright 1.1.414 ignores events about a `py.typed` outside the included folders.
         change.path.file_name() != "py.typed"
             && (change.kind == ChangeKind::Modified || !self.is_unwatched_module(&change.path))
     }

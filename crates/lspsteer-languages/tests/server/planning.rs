@@ -228,12 +228,14 @@ fn a_language_with_no_checker_can_be_turned_off_or_given_one() {
         ("lint/.rc", ""),
         ("e.sh", ""),
         ("f.sql", ""),
+        ("g.tpp", ""),
     ];
     let checkers = |settings: &str| {
         let describe =
             |unit: lspsteer_checker::Unit| format!("{} {} {:?}", unit.language, unit.checker, unit.files);
         Vec::from_iter(Bench::new(settings, &files).plan().into_iter().map(describe))
     };
+    assert!(checkers("").iter().any(|unit| unit.starts_with("objective-c ") && unit.contains("b.mm")));
     let others_off = "languages.objective-c.enabled = false\nlanguages.shell.enabled = false\n";
     assert_eq!(
         checkers(others_off),
