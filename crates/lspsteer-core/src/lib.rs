@@ -3,6 +3,7 @@
 //! Nothing here reads a disk, a clock or the environment, and nothing knows LSP, MCP or git.
 
 mod assessment;
+mod blocks;
 mod cause;
 mod diagnostic;
 mod difference;
@@ -21,6 +22,7 @@ pub mod note;
 mod outline;
 mod path;
 mod problem;
+mod relocation;
 mod snapshot;
 mod suppression;
 mod suspects;

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::mapping::{Fate, Mapping, pieces};
+use crate::relocation::{Relocations, has_moved, has_stayed};
 use crate::{Diagnostic, Difference, Lines, Position, RelPath, Snapshot};
 
 /// The diagnostics of several files.
@@ -28,11 +29,14 @@ pub(crate) fn match_diagnostics<'a>(
 ) -> Pairing<'a> {
     let partners = new.iter().map(|(&path, news)| (path, vec![None; news.len()])).collect();
     let mut pairing = Pairing { partners, unused: old };
+    let relocations = Relocations::new(difference);
     let mut edited = Vec::new();
     for (&path, news) in new {
         let Some(origin) = difference.origin(path) else { continue };
-        let Some(mut file) = pairing.file(origin, path, news) else { continue };
-        if difference.old.hash(origin) == difference.new.hash(path) {
+        let is_same_text = difference.old.hash(origin) == difference.new.hash(path);
+        let relocations = (!is_same_text).then_some(&relocations);
+        let Some(mut file) = pairing.file(origin, path, news, relocations) else { continue };
+        if is_same_text {
             file.pair_by_place(Some);
         } else if difference.old.text(origin).is_none() || difference.new.text(path).is_none() {
             // An included file can have any name, and then its text is not kept, so places cannot be followed.
@@ -44,9 +48,9 @@ pub(crate) fn match_diagnostics<'a>(
         }
     }
     // A whole line found elsewhere is better evidence than equal tokens in its old place.
-    pair_moved_code(difference, new, &mut pairing);
+    pair_moved_code(difference, &relocations, new, &mut pairing);
     for (origin, path, news, mapping) in edited {
-        if let Some(mut file) = pairing.file(origin, path, news) {
+        if let Some(mut file) = pairing.file(origin, path, news, Some(&relocations)) {
             file.pair_by_tokens(&mapping);
         }
     }
@@ -58,21 +62,37 @@ impl<'a> Pairing<'a> {
     fn file<'p>(
         &'p mut self,
         origin: &'a RelPath,
-        path: &RelPath,
+        path: &'a RelPath,
         news: &'p [&'a Diagnostic],
+        relocations: Option<&'p Relocations<'a>>,
     ) -> Option<FilePairing<'p, 'a>> {
         let olds = self.unused.get_mut(origin).filter(|olds| !olds.is_empty())?;
         let partners = self.partners.get_mut(path).filter(|partners| partners.contains(&None))?;
-        Some(FilePairing { origin, olds, news, partners })
+        Some(FilePairing { file: File { origin, path, relocations }, olds, news, partners })
     }
 }
 
 struct FilePairing<'p, 'a> {
-    origin: &'a RelPath,
+    file: File<'p, 'a>,
     /// Those not used yet.
     olds: &'p mut Vec<&'a Diagnostic>,
     news: &'p [&'a Diagnostic],
     partners: &'p mut [Option<Partner<'a>>],
+}
+
+struct File<'p, 'a> {
+    origin: &'a RelPath,
+    path: &'a RelPath,
+    /// `None` if the text is as it was.
+    relocations: Option<&'p Relocations<'a>>,
+}
+
+impl File<'_, '_> {
+    fn has_stayed(&self, old: &Diagnostic, new: &Diagnostic) -> bool {
+        self.relocations.is_none_or(|relocations| {
+            has_stayed(relocations.old_site(self.origin, old), relocations.new_site(self.path, new))
+        })
+    }
 }
 
 impl<'a> FilePairing<'_, 'a> {
@@ -130,11 +150,11 @@ impl<'a> FilePairing<'_, 'a> {
                 else {
                     return true;
                 };
-                let found = place
-                    .iter()
-                    .position(|&index| !needs_same_message || self.news[index].message == old.message);
+                let found = place.iter().map(|&index| self.news[index]).position(|new| {
+                    (!needs_same_message || new.message == old.message) && self.file.has_stayed(old, new)
+                });
                 if let Some(found) = found {
-                    self.partners[place.remove(found)] = Some((self.origin, old));
+                    self.partners[place.remove(found)] = Some((self.file.origin, old));
                 }
                 found.is_none()
             });
@@ -147,25 +167,31 @@ impl<'a> FilePairing<'_, 'a> {
             (0..self.news.len()).filter(|&index| self.partners[index].is_none()).collect();
         self.olds.retain(|old| {
             let test = test_for(old);
+            let mut news = free.iter().map(|&index| self.news[index]);
             let found =
-                free.iter().position(|&index| self.news[index].code == old.code && test(self.news[index]));
+                news.position(|new| new.code == old.code && test(new) && self.file.has_stayed(old, new));
             if let Some(found) = found {
-                self.partners[free.remove(found)] = Some((self.origin, old));
+                self.partners[free.remove(found)] = Some((self.file.origin, old));
             }
             found.is_none()
         });
     }
 }
 
-/// Pairs the same code, message and source line across the changed files.
-fn pair_moved_code<'a>(difference: &Difference, new: &Diagnostics<'a>, pairing: &mut Pairing<'a>) {
-    let mut sources: HashMap<_, Vec<Partner>> = HashMap::new();
+/// Pairs the same code, message and source line across the changed files, where that line moved.
+fn pair_moved_code<'a>(
+    difference: &Difference,
+    relocations: &Relocations<'_>,
+    new: &Diagnostics<'a>,
+    pairing: &mut Pairing<'a>,
+) {
+    let mut sources: HashMap<_, Vec<_>> = HashMap::new();
     for (&path, olds) in
         pairing.unused.iter().filter(|(path, olds)| !olds.is_empty() && difference.is_changed(path))
     {
         let lines = lines_of(&difference.old, path);
         for old in olds {
-            sources.entry(identity(&lines, old)).or_default().push((path, old));
+            sources.entry(identity(&lines, old)).or_default().push((path, *old));
         }
     }
     if sources.is_empty() {
@@ -175,7 +201,10 @@ fn pair_moved_code<'a>(difference: &Difference, new: &Diagnostics<'a>, pairing: 
         let lines = lines_of(&difference.new, path);
         let partners = pairing.partners.get_mut(path).into_iter().flatten();
         for (new, partner) in news.iter().zip(partners).filter(|(_, partner)| partner.is_none()) {
-            if let Some((from, old)) = sources.get_mut(&identity(&lines, new)).and_then(Vec::pop) {
+            let Some(likes) = sources.get_mut(&identity(&lines, new)) else { continue };
+            let site = relocations.new_site(path, new);
+            let found = likes.iter().position(|(from, old)| has_moved(relocations.old_site(from, old), site));
+            if let Some((from, old)) = found.map(|found| likes.remove(found)) {
                 *partner = Some((from, old));
                 pairing.unused.entry(from).or_default().retain(|other| !std::ptr::eq(*other, old));
             }

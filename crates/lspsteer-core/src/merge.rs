@@ -1,4 +1,6 @@
 //! Applies the change between two versions of a file to a third version, line by line.
+//!
+//! Unlike git and `diffy`, it merges edits of neighbouring lines, since a conflict leaves errors unattributed.
 
 use std::ops::Range;
 
@@ -64,6 +66,7 @@ mod tests {
     fn separate_edits_merge_and_edits_of_one_line_conflict() {
         assert_eq!(merge_texts("a\nb\nc\n", "A\r\nb\r\nc\r\n", "a\nb\nc\nd\n"), Ok("A\nb\nc\nd\n".into()));
         assert_eq!(merge_texts("a\nb\n", "A\nb\n", "A\nb\nc\n"), Ok("A\nb\nc\n".into()));
+        assert_eq!(merge_texts("a\nb\n", "A\nb\n", "a\nB\n"), Ok("A\nB\n".into()));
         assert_eq!(merge_texts("a\nb\n", "a\nB\n", "a\nß\n"), Err(Conflict));
     }
 }

@@ -107,6 +107,75 @@ fn errors_follow_moved_files_and_moved_code() {
     assert_eq!(split, [""; 0]);
 }
 
+/// `name: a; b` is a function with those two lines, and a bare `a` is a line at the top level.
+fn functions(outline: &str) -> String {
+    let function = |part: &str| match part.split_once(": ") {
+        Some((name, body)) => format!("function {name}() {{\n  {}\n}}\n", body.replace("; ", "\n  ")),
+        None => format!("{part}\n"),
+    };
+    outline.split(" / ").map(function).collect()
+}
+
+/// For outlines of two files, with ` // ` between them.
+fn count_introduced(old: &str, new: &str) -> usize {
+    let texts = |outline: &str| outline.split(" // ").map(functions).collect::<Vec<_>>();
+    let (old, new) = (texts(old), texts(new));
+    let [old, new] = [&old, &new]
+        .map(|texts| ["a", "b"].into_iter().zip(texts.iter().map(String::as_str)).collect::<Vec<_>>());
+    introduced(&old, &new).len()
+}
+
+#[test]
+fn a_like_line_in_code_that_did_not_move_is_new() {
+    for (old, new) in [
+        ("f: «return x» / g: one(); return 3", "f: return 1 / g: one(); «return x»"),
+        ("f: «return x» / g: return 3", "f: return 1 / g: «return x»"),
+        ("f: one(); «return x» / g: one(); return 3", "f: one(); return 1 / g: one(); «return x»"),
+        ("f: «return x»", "f: return 1 / g: «return x»"),
+        ("f: «return x»", "g: «return x» / f: return 1"),
+        ("f: «return x» / g: return 3", "g: «return x»"),
+        ("f: one(); «two()» / g: three()", "f: one() / g: three(); «two()»"),
+        ("f: «return x» // g: return 3", "f: return 1 // g: «return x»"),
+        ("f: «return x»", "f: return 1 // g: «return x»"),
+        ("f: one(); «return x» // keep", "other // keep / g: two(); «return x»"),
+        ("«let a = x» / keep // other", "let a = 1 / keep // other / «let a = x»"),
+        (
+            "f: case 1; «return x»; case 2; one(); two(); return 2",
+            "f: case 1; return 1; case 2; one(); two(); «return x»",
+        ),
+    ] {
+        assert_eq!(count_introduced(old, new), 1, "{old} => {new}");
+    }
+    let classes = |first, second| {
+        format!("class A:\n  def run(self):\n    {first}\nclass B:\n  def run(self):\n    {second}\n")
+    };
+    assert_eq!(
+        introduced_in(&classes("«return x»", "return 2"), &classes("return 1", "«return x»")),
+        ["a:6"]
+    );
+}
+
+#[test]
+fn code_that_is_moved_extracted_or_inlined_keeps_its_error() {
+    for (old, new) in [
+        ("f: «return x» / g: one(); two(); three()", "g: one(); two(); three() / f: «return x»"),
+        ("f: «return x» / keep // other", "keep // other / renamed: «return x»"),
+        ("f: one(); «return x» / keep // other", "keep // other / f: two(); «return x»"),
+        ("f: one(); «return x»", "renamed: two(); «return x»"),
+        ("f: one(); «return x»", "f: one(); return g() / g: «return x»"),
+        ("f: one(); «return x»", "f: one(); return g() // g: «return x»"),
+        ("f: one(); «two()»; three()", "f: one(); three() / g: «two()»"),
+        ("f: one(); «two()»; three() // g: four()", "f: three() // g: four(); one(); «two()»"),
+        ("g: «return x» / f: one(); two(); return g()", "f: one(); two(); «return x»"),
+        ("f: «one()»; two(); three()", "f: two(); three(); if (a) {;   «one()»; }"),
+        ("f: «let a = x»; one() / g: two()", "g: two() / f: one() / «let a = x»"),
+        ("«let a = x» / keep // other", "import a / keep // other / «let a = x»"),
+        ("A: «m() {»;   one(); }; n // B: o", "A: n // B: o; «m() {»;   one(); }"),
+    ] {
+        assert_eq!(count_introduced(old, new), 0, "{old} => {new}");
+    }
+}
+
 fn statements() -> impl Strategy<Value = Vec<String>> {
     let statement = |(index, is_wrong): (usize, bool)| {
         if is_wrong { format!("call{index}(«arg{}», 1);", index % 3) } else { format!("call{index}(0);") }
