@@ -101,6 +101,11 @@ fn typescript_edits_that_importers_see() {
             "((): void => { «¦if (!x) throw 1» })(); export const y = x;",
             "export const a = make({ m(): number { return «1¦this.n» } });",
             "export const f: Either = () => «1¦'1'»;",
+            "export const { a }: { a: string | number } = lazily(() => ({ a: «1¦'1'» }));",
+            "let x: string | number; const o: {} = (x = lazily(() => «1¦'1'»)); export const y = x;",
+            "const o: {} = (assertIs(x, () => «1¦'1'»), 1); export const y = x;",
+            "const a = []; const o: {} = a.push(lazily(() => «1¦'1'»)); export const y = a;",
+            "import { a«¦, b» } from './other';«¦ import type { C } from './other';»",
             "export function f(): void { «¦}» }",
             "export interface A<in out T> { a: «T¦T[]» }",
             "/** «¦@deprecated» */ export const a = 1;",
@@ -120,6 +125,16 @@ fn typescript_edits_that_any_file_may_see() {
             "«¦/// <reference lib=\"dom\" />\n»",
             "«¦/** @jsxImportSource preact */»",
             "«¦import 'polyfill';»",
+            "import '«a¦b»'; import '«b¦a»';",
+            "export * from '«a¦b»'; export type * from '«b¦a»';",
+            "«require('polyfill')¦import 'polyfill'»;",
+            "import a «from 'a'¦= require('a')»;",
+            "import 'a'; export function f(): void { «¦import('a')» }",
+            "import type { A } from 'a' with { 'resolution-mode': '«import¦require»' };",
+            "export type { A } from 'a' with { 'resolution-mode': '«import¦require»' };",
+            "export type A = import('a', { with: { 'resolution-mode': '«import¦require»' } }).A;",
+            "global { var a: «number¦string» }",
+            "export declare module './other' { interface A { a: «1¦2» } }",
             "export function f(): void { «¦import('polyfill')» }",
             "export function f(): void { «¦let a: import('polyfill').A» }",
             "export function f(): void { «¦require(`polyfill`)» }",
@@ -148,7 +163,21 @@ fn javascript_keeps_its_types_in_comments_and_bodies() {
             "export class A { /** @returns {void} */ m() { this.x = «1¦''» } }",
         ],
     );
-    assert_each("lib.js", "everything", &["App.size = «1¦''»;", "/** @import { A } from '«a¦b»' */"]);
+    assert_each(
+        "lib.js",
+        "everything",
+        &[
+            "App.size = «1¦''»;",
+            "module.exports = App.size = «1¦''»;",
+            "Object.defineProperty(App, 'size', { value: «1¦''» });",
+            "/** @type {«number¦string»} */ App.size;",
+            "/** @import { A } from '«a¦b»' */",
+        ],
+    );
+    assert_eq!(
+        reach(&[("a.js", "module.hot = 1; var n = «1¦''»;"), ("b.js", "exports.b = n;")]),
+        "everything"
+    );
     let files = [
         ("a.js", "exports.n = «1¦''»;"),
         ("b.js", "module.exports = require('./a');"),
@@ -159,7 +188,7 @@ fn javascript_keeps_its_types_in_comments_and_bodies() {
 
 #[test]
 fn typescript_imports_are_followed_in_every_spelling() {
-    let manifest = ("package.json", r#"{"dependencies": {"react": "19", "alias": "file:./src"}}"#);
+    let manifest = ("package.json", r#"{"dependencies": {"react": "19", "alias": "workspace:other@*"}}"#);
     let config = ("tsconfig.json", "\u{feff}{ // shared\n \"extends\": \"./base\", }");
     let base = ("base.json", r#"{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}"#);
     let reaches = |import: &str| {
@@ -179,6 +208,8 @@ fn typescript_imports_are_followed_in_every_spelling() {
         "import '#lib';",
         "import 'alias';",
         "import './through-a-link/lib';",
+        "import '@/calm/../lib/';",
+        "import './View.vue';",
     ] {
         assert_eq!(reaches(import), "far.ts src/lib/index.ts src/user.ts", "{import}");
     }
@@ -208,6 +239,71 @@ fn workspaces_components_and_merged_folders() {
         "everything"
     );
     assert_eq!(reach(&[lib, calm, ("tsconfig.json", r#"{"extends": "./generated.json"}"#)]), "everything");
+}
+
+/// Whether an edit of `changed` reaches a file that has only `import`.
+fn is_reached(changed: &str, import: &str, others: &[(&str, &str)]) -> bool {
+    let user = format!("{import}\nexport {{}};");
+    let files = [(changed, "export const n = «1¦''»;"), ("user.tsx", &user), ("margin.ts", "export {};")];
+    let reach = reach(&[&files, others].concat());
+    reach == "everything" || reach.contains("user.tsx")
+}
+
+#[test]
+fn every_config_of_the_project_decides_what_an_import_means() {
+    let suffixes = r#"{"compilerOptions": {"moduleSuffixes": [".ios", ""]}}"#;
+    let reaches = |others: &[(&str, &str)]| is_reached("margin.ios.ts", "import './margin';", others);
+    assert!(!reaches(&[("tsconfig.json", "{}"), ("config/native.json", suffixes)]));
+    for (config, manifest) in [
+        (r#"{"extends": ["./empty", "@app/config/native.json"]}"#, r#"{"name": "@app/config"}"#),
+        (r#"{"extends": "config"}"#, r#"{"name": "config", "tsconfig": "native.json"}"#),
+        (
+            r#"{"extends": "config/x/native"}"#,
+            r#"{"name": "config", "exports": {"./x/*": {"default": "./*.json"}}}"#,
+        ),
+        (r#"{"references": [{"path": "config/native.json"}]}"#, "{}"),
+        (r#"{"extends": "installed/native.json"}"#, "{}"),
+        (r#"{"extends": "./node_modules/installed/native.json"}"#, "{}"),
+    ] {
+        let base = ("config/native.json", suffixes);
+        let others =
+            [("tsconfig.json", config), ("config/package.json", manifest), ("empty.json", "{}"), base];
+        assert!(reaches(&others), "{config}");
+    }
+    let installed = [("tsconfig.json", r#"{"extends": "installed/base.json"}"#)];
+    assert!(is_reached("generated/a.css.d.ts", "import './a.css';", &installed));
+    assert!(!is_reached("margin.test.ts", "import './margin';", &installed));
+    assert!(is_reached(
+        "types/lib.ts",
+        "import './lib';",
+        &[("lib/package.json", r#"{"types": "../types/lib.ts"}"#), ("lib/index.js", "export {};")]
+    ));
+}
+
+#[test]
+fn installed_packages_and_the_compiler_import_the_project_too() {
+    let manifest =
+        ("package.json", r#"{"dependencies": {"cart": "1", "motor": "1", "fork": "file:vendor/fork"}}"#);
+    let reaches = |changed, import, options: &str| {
+        is_reached(
+            changed,
+            import,
+            &[manifest, ("tsconfig.json", &format!(r#"{{"compilerOptions": {{{options}}}}}"#))],
+        )
+    };
+    assert!(reaches("shims/speed.ts", "", r#""paths": {"motor/*": ["./shims/*"]}"#));
+    assert!(reaches("shims/motor.ts", "", r#""paths": {"motor": ["./shims/motor.ts"]}"#));
+    assert!(reaches("shims/size.d.ts", "import 'cart';", r#""paths": {"wheel/*": ["./shims/*"]}"#));
+    assert!(reaches("typings/wheel/index.d.ts", "import 'cart';", r#""typeRoots": ["typings"]"#));
+    assert!(reaches("src/motor.ts", "import 'cart';", r#""baseUrl": "src""#));
+    assert!(reaches("vendor/fork/index.ts", "import 'cart';", ""));
+    assert!(reaches("shims/jsx.ts", "", r#""paths": {"react/jsx-runtime": ["./shims/jsx.ts"]}"#));
+    assert!(reaches("shims/helpers.ts", "", r#""paths": {"tslib": ["./shims/helpers.ts"]}"#));
+    assert!(!reaches(
+        "src/app/a.ts",
+        "import 'cart';",
+        r#""baseUrl": "src", "paths": {"@app/*": ["./app/*"]}"#
+    ));
 }
 
 #[test]
@@ -252,6 +348,7 @@ fn python_edits_that_importers_see() {
             "def f() -> None:\n    global a\n    a = «1¦''»\n",
             "def f():\n    a = 1\n    def g() -> None:\n        nonlocal a\n        a = «1¦''»\n    return a\n",
             "async def f() -> AsyncIterator[int]:\n    «print()¦yield 1»\n",
+            "async def f() -> AsyncIterator[int]:\n    «lambda: ¦»(yield 1)\n",
             "a = []  # type: list[«int¦str»]\n",
             "def f() -> None:\n«¦    # pyright: strictListInference=true\n»    print()\n",
             "«¦@cache\n»def f() -> None:\n    print()\n",
@@ -284,11 +381,11 @@ fn python_imports_are_followed_in_every_spelling() {
         "import lib",
         "def f() -> None:\n    from pkg.lib import n",
         "def broken(:",
+        "lib = importlib.import_module('pkg.lib')",
     ] {
         assert!(reaches("src/pkg/lib.py", import), "{import}");
     }
     assert!(reaches("src/pkg/__init__.py", ""));
-    assert!(reaches("typings/pkg-stubs/lib.pyi", "import pkg.lib"));
     for import in ["import pkg.calm", "from .. import calm", "import requests", "import os"] {
         assert!(!reaches("src/pkg/lib.py", import), "{import}");
     }
@@ -301,12 +398,27 @@ fn python_files_that_come_go_or_stand_in_for_others() {
     assert_eq!(with(("pkg/new.py", "«absent¦»")), "pkg/new.py user.py");
     assert_eq!(with(("pkg/sub/__init__.py", "«absent¦»")), "everything");
     assert_eq!(with(("requests.py", "«absent¦»")), "everything");
-    for path in ["__builtins__.pyi", "typings/builtins.pyi", "types.py", "json/__init__.py"] {
+    for path in [
+        "__builtins__.pyi",
+        "typings/builtins.pyi",
+        "types.py",
+        "json/__init__.py",
+        "typings/motor/__init__.pyi",
+        "motor-stubs/speed.pyi",
+        "motor.pyi",
+    ] {
         assert_eq!(with((path, "n: «int¦str»")), "everything", "{path}");
     }
     assert_eq!(with(("pkg/os.py", "n: «int¦str»")), "pkg/os.py");
     let library = [("pyproject.toml", ""), ("lib.py", "n = «1¦''»"), ("user.py", "import plugin"), rest[2]];
     assert_eq!(reach(&library), "lib.py user.py");
+    for namesake in ["plugin/data.py", "app/plugin/__init__.py"] {
+        assert_eq!(reach(&[&library[..], &[(namesake, "")]].concat()), "lib.py user.py", "{namesake}");
+    }
+    assert_eq!(reach(&[&library[..], &[("src/plugin/__init__.py", "")]].concat()), "lib.py");
+    assert_eq!(with(("pkg/native.pyi", "n: «int¦str»")), "pkg/native.pyi");
+    let spread = [("one/space/lib.py", "n = «1¦''»"), ("two/space/user.py", "from .lib import n")];
+    assert_eq!(reach(&spread), "one/space/lib.py two/space/user.py");
 }
 
 #[test]

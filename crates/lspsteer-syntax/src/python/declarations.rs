@@ -3,10 +3,10 @@
 use lspsteer_core::Declaration;
 use tree_sitter::Node;
 
-use crate::signature::{DEEPEST, Outline, Place};
-use crate::source::{Source, children, walk};
+use crate::syntax::signature::{DEEPEST, Outline, Place};
+use crate::syntax::source::{Source, children, walk};
 
-pub(crate) fn declarations(source: &Source) -> Vec<Declaration> {
+pub(super) fn declarations(source: &Source) -> Vec<Declaration> {
     let mut outline = Outline::new(source);
     declare(&mut outline, source.root(), source.root(), "", 0);
     outline.declarations

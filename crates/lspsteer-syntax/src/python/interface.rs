@@ -9,11 +9,11 @@ use std::collections::BTreeSet;
 use lspsteer_core::ContentHash;
 use tree_sitter::Node;
 
-use crate::Interface;
-use crate::source::{Source, Visitor, children, walk};
+use crate::syntax::Interface;
+use crate::syntax::source::{Source, Visitor, children, walk};
 
 /// Imports are dotted names, with leading dots if relative: `from .a import b` gives `.a` and `.a.b`.
-pub(crate) fn interface(source: &Source) -> Interface {
+pub(super) fn interface(source: &Source) -> Interface {
     let mut reader = Reader {
         source,
         frames: Vec::new(),
@@ -32,14 +32,14 @@ pub(crate) fn interface(source: &Source) -> Interface {
     // A checker recovers from a syntax error in its own way, so the tree then proves nothing.
     if is_misindented || source.root().has_error() {
         let fingerprint = ContentHash::of(source.text.as_bytes());
-        return Interface { fingerprint, imports: None, dependencies: fingerprint, is_global: false };
+        return Interface { fingerprint, imports: None, program: ContentHash::default(), is_global: false };
     }
     directives.extend(imports.iter().flat_map(|import| [import, "\n"]));
     visible.extend(directives.as_bytes());
     Interface {
         fingerprint: ContentHash::of(&visible),
         imports: Some(imports.into_iter().map(Into::into).collect()),
-        dependencies: ContentHash::of(directives.as_bytes()),
+        program: ContentHash::default(),
         is_global: false,
     }
 }
@@ -109,6 +109,7 @@ impl<'a> Visitor<'a> for Reader<'a> {
             "identifier" if self.source.of(node) == "__all__" => self.leaks += 1,
             "yield" => self.yields += 1,
             "import_statement" | "import_from_statement" => self.note_imports(node),
+            "call" => self.imports.extend(imported_by_call(self.source, node).map(str::to_owned)),
             _ => {}
         }
         let is_docstring = is_docstring(self.source, node);
@@ -137,7 +138,7 @@ impl<'a> Visitor<'a> for Reader<'a> {
             // `yield` turns a coroutine into a generator, whatever the annotation says.
             self.visible.push(u8::from(self.yields > frame.yields));
         }
-        if frame.kind == "function_definition" {
+        if matches!(frame.kind, "function_definition" | "lambda") {
             self.yields = frame.yields;
         }
         self.visible.push(b')');
@@ -210,6 +211,17 @@ impl<'a> Reader<'a> {
         self.imports.extend(names.map(|name| format!("{module}{dot}{name}")));
         self.imports.insert(module);
     }
+}
+
+/// ty gives `import_module("a")` the type of that module.
+fn imported_by_call<'a>(source: &'a Source, call: Node<'_>) -> Option<&'a str> {
+    let callee = source.field(call, "function");
+    let arguments = call
+        .child_by_field_name("arguments")
+        .filter(|_| callee.ends_with("import_module") || callee == "__import__")?;
+    Some(
+        source.of(arguments.named_child(0).filter(|name| name.kind() == "string")?).trim_matches(['"', '\'']),
+    )
 }
 
 fn is_docstring(source: &Source, node: Node<'_>) -> bool {

@@ -4,6 +4,37 @@ mod declarations;
 mod interface;
 mod modules;
 
-pub(crate) use declarations::declarations;
-pub(crate) use interface::interface;
-pub(crate) use modules::{Modules, is_global, is_plain_submodule, offers};
+use lspsteer_core::{Declaration, RelPath, Snapshot};
+
+use crate::syntax::source::{Grammar, Source};
+use crate::syntax::{Interface, Language, Resolver};
+
+const GRAMMAR: Grammar = Grammar { name: "python", language: || tree_sitter_python::LANGUAGE.into() };
+
+pub(crate) struct Python;
+
+impl Language for Python {
+    fn grammar(&self, path: &RelPath) -> Option<Grammar> {
+        matches!(path.extension(), "py" | "pyi").then_some(GRAMMAR)
+    }
+
+    fn declarations(&self, source: &Source) -> Vec<Declaration> {
+        declarations::declarations(source)
+    }
+
+    fn interface(&self, source: &Source) -> Interface {
+        interface::interface(source)
+    }
+
+    fn comes_and_goes_alone(&self, old: &Snapshot, new: &Snapshot, path: &RelPath) -> bool {
+        modules::is_plain_submodule(old, new, path)
+    }
+
+    fn shapes_resolution(&self, _path: &RelPath) -> bool {
+        false
+    }
+
+    fn resolver<'a>(&self, snapshot: &'a Snapshot) -> Option<Box<dyn Resolver + 'a>> {
+        Some(Box::new(modules::Modules::new(snapshot)))
+    }
+}

@@ -4,10 +4,10 @@ use lspsteer_core::Declaration;
 use tree_sitter::Node;
 
 use super::is_function;
-use crate::signature::{DEEPEST, Outline, Place};
-use crate::source::{Source, children, walk};
+use crate::syntax::signature::{DEEPEST, Outline, Place};
+use crate::syntax::source::{Source, children, walk};
 
-pub(crate) fn declarations(source: &Source) -> Vec<Declaration> {
+pub(super) fn declarations(source: &Source) -> Vec<Declaration> {
     let mut outline = Outline::new(source);
     list(&mut outline, source.root(), "", 0);
     outline.declarations

@@ -4,23 +4,24 @@
 //! The grammar rejects some valid code. A top-level statement with an error in it counts character by
 //! character, except for the bodies of the functions in it that did parse.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use lspsteer_core::ContentHash;
 use tree_sitter::Node;
 
-use super::{is_function, scope};
-use crate::Interface;
-use crate::source::{Grammar, Source, Visitor, children, walk};
+use super::imports::Imports;
+use super::{is_function, is_javascript, scope};
+use crate::syntax::Interface;
+use crate::syntax::source::{Source, Visitor, children, walk};
 
-pub(crate) fn interface(source: &Source) -> Interface {
+pub(super) fn interface(source: &Source) -> Interface {
     let is_module = scope::is_module(source);
     let mut reader = Reader {
         source,
         // Any body in JavaScript can add members or exports. `import.meta` or JSX in a script's body
         // makes it a module.
-        hides_bodies: is_module && source.grammar != Grammar::JavaScript,
+        hides_bodies: is_module && !is_javascript(source),
         frames: Vec::new(),
         visible: Vec::new(),
         previous: "",
@@ -29,18 +30,16 @@ pub(crate) fn interface(source: &Source) -> Interface {
         assigned: Vec::new(),
         mutable: HashMap::new(),
         hidden: Vec::new(),
-        imports: BTreeSet::new(),
-        pragmas: String::new(),
+        imports: Imports::default(),
     };
     walk(source.root(), &mut reader);
     reader.show_bodies_that_assign_outer_variables();
-    let Reader { mut visible, imports, mut pragmas, .. } = reader;
-    pragmas.extend(imports.iter().flat_map(|import| [import, "\n"]));
-    visible.extend(pragmas.as_bytes());
+    let Reader { mut visible, imports, .. } = reader;
+    visible.extend(imports.program.as_bytes());
     Interface {
         fingerprint: ContentHash::of(&visible),
-        imports: Some(imports.into_iter().map(Into::into).collect()),
-        dependencies: ContentHash::of(pragmas.as_bytes()),
+        imports: Some(imports.names.into_iter().map(Into::into).collect()),
+        program: ContentHash::of(imports.program.as_bytes()),
         is_global: !is_module || scope::augments(source),
     }
 }
@@ -57,8 +56,7 @@ struct Reader<'a> {
     /// For each variable or parameter that can be assigned, the bytes of the function or file that has it.
     mutable: HashMap<&'a str, Vec<Range<usize>>>,
     hidden: Vec<HiddenBody<'a>>,
-    imports: BTreeSet<String>,
-    pragmas: String,
+    imports: Imports,
 }
 
 struct Frame<'a> {
@@ -105,10 +103,11 @@ impl<'a> Visitor<'a> for Reader<'a> {
             hidden: self.hidden.len(),
         });
         if context.is_verbatim && self.frames.len() <= 1 && node.has_error() {
-            self.imports.extend(quoted_imports(self.source.of(node)));
+            self.imports.read_text(self.source.of(node));
         }
         if kind == "string" || kind == "template_string" {
-            self.note_import(node, field);
+            let around: Vec<_> = self.frames.iter().rev().take(2).map(|frame| frame.node).collect();
+            self.imports.read_string(self.source, node, field, &around);
         }
         if context.is_verbatim && self.frames.last().is_some_and(|parent| !parent.context.is_verbatim) {
             self.pass_gap(node, false);
@@ -182,11 +181,15 @@ impl<'a> Reader<'a> {
                 context.is_binding =
                     declaration.is_none_or(|frame| self.source.field(frame.node, "kind") != "const");
             }
-            // Any other annotation could name a union, which the value narrows.
+            // Any other annotation could name a union, which the value narrows, as it does the names of a pattern.
             ("variable_declarator", "value") => {
                 let declared =
                     parent.node.child_by_field_name("type").and_then(|annotation| annotation.named_child(0));
                 context.is_typed_value |= !parent.node.has_error()
+                    && parent
+                        .node
+                        .child_by_field_name("name")
+                        .is_some_and(|name| name.kind() == "identifier")
                     && declared
                         .is_some_and(|declared| matches!(declared.kind(), "function_type" | "object_type"));
             }
@@ -197,10 +200,19 @@ impl<'a> Reader<'a> {
         if matches!(kind, "member_expression" | "subscript_expression") {
             context.is_target = false;
         }
+        context.is_typed_value &= !self.narrows_others(node, kind);
         if is_function(kind) {
             context.function = Some(node);
         }
         context
+    }
+
+    /// Whether the expression can change the type of a variable: by an assignment, by an assertion before
+    /// a comma, or by adding to an array whose type evolves.
+    fn narrows_others(&self, node: Node<'a>, kind: &str) -> bool {
+        let calls = |method| self.source.field(node, "function").ends_with(method);
+        matches!(kind, "assignment_expression" | "augmented_assignment_expression" | "sequence_expression")
+            || kind == "call_expression" && (calls("push") || calls("unshift"))
     }
 
     /// Whether the body that starts here has no bearing on any type outside it.
@@ -272,20 +284,11 @@ impl<'a> Reader<'a> {
 
     fn comment(&mut self, node: Node<'a>, context: Context<'a>) {
         let text = self.source.of(node);
-        if text.starts_with("///") && text[3..].trim_start().starts_with('<')
-            || text.to_ascii_lowercase().contains("@jsx")
-        {
-            // A pragma counts only ahead of the first token.
-            self.pragmas.extend([if self.previous.is_empty() { "first " } else { "later " }, text, "\n"]);
-            let package =
-                text.split("@jsxImportSource").nth(1).and_then(|rest| rest.split_whitespace().next());
-            self.imports
-                .extend(package.map(|package| format!("{}/jsx-runtime", package.trim_end_matches("*/"))));
-        }
+        self.imports.read_comment(text, self.previous.is_empty());
         let gap = self.source.between(self.previous_end, node.start_byte());
-        let carries_types = self.source.grammar == Grammar::JavaScript && text.starts_with("/**");
+        let carries_types = is_javascript(self.source) && text.starts_with("/**");
         if carries_types {
-            self.imports.extend(quoted_imports(text));
+            self.imports.read_text(text);
         }
         if context.is_verbatim || carries_types || !gap.trim().is_empty() {
             self.write(gap);
@@ -303,17 +306,6 @@ impl<'a> Reader<'a> {
             self.line_break("");
         }
         self.previous_end = node.end_byte();
-    }
-
-    fn note_import(&mut self, string: Node<'a>, field: &str) {
-        let call = self.frames.iter().rev().nth(1).filter(|frame| frame.kind == "call_expression");
-        let callee = call.map_or("", |call| self.source.field(call.node, "function"));
-        if field == "source"
-            || self.ancestor(0) == "module"
-            || matches!(callee, "import" | "import.defer" | "require")
-        {
-            self.imports.insert(self.source.of(string).trim_matches(['"', '\'', '`']).to_owned());
-        }
     }
 
     /// An assignment in any nested function stops a variable's narrowing from reaching closures, and
@@ -338,21 +330,4 @@ impl<'a> Reader<'a> {
 fn is_inferred_from_constructor(member: Node<'_>) -> bool {
     member.kind() == "public_field_definition"
         && ["type", "value"].iter().all(|field| member.child_by_field_name(field).is_none())
-}
-
-/// Every string after `from`, `import` or `require`, for text that has no tree to ask.
-fn quoted_imports(text: &str) -> impl Iterator<Item = String> {
-    let keywords = ["from", "import", "require"].into_iter().flat_map(|keyword| text.split(keyword).skip(1));
-    keywords.filter_map(|mut rest| {
-        loop {
-            rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == '(' || c == '*');
-            rest = match rest.get(..2) {
-                Some("/*") => rest.split_once("*/")?.1,
-                Some("//") => rest.split_once('\n')?.1,
-                _ => break,
-            };
-        }
-        let quotes = ['"', '\'', '`'];
-        Some(rest.strip_prefix(quotes)?.split(quotes).next()?.to_owned())
-    })
 }

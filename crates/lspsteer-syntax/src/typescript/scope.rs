@@ -2,7 +2,8 @@
 
 use tree_sitter::Node;
 
-use crate::source::{Grammar, Source, children};
+use super::is_javascript;
+use crate::syntax::source::{Source, children};
 
 /// A file that is not a module is a script, and all that a script declares is global.
 pub(super) fn is_module(source: &Source) -> bool {
@@ -10,10 +11,7 @@ pub(super) fn is_module(source: &Source) -> bool {
         "import_statement" | "export_statement" => {
             !statement.has_error() || statement.start_position().column == 0
         }
-        _ => {
-            source.grammar == Grammar::JavaScript
-                && assigned_object(source, statement).is_some_and(is_exports)
-        }
+        _ => is_javascript(source) && assigned(statement).any(|target| is_export(source, target)),
     })
 }
 
@@ -28,29 +26,47 @@ pub(super) fn augments(source: &Source) -> bool {
             return true;
         }
     }
-    children(root).into_iter().any(|statement| match statement.kind() {
-        "ambient_declaration" | "module" | "export_statement" => {
-            statement.kind() == "module"
-                || statement
-                    .children(&mut statement.walk())
-                    .any(|child| matches!(child.kind(), "global" | "module" | "namespace"))
-        }
-        // In JavaScript, `Name.member = ...` at the top level declares `Name` globally if nothing else does.
-        _ => {
-            source.grammar == Grammar::JavaScript
-                && assigned_object(source, statement).is_some_and(|name| !is_exports(name))
-        }
+    children(root).into_iter().any(|statement| {
+        is_augmentation(source, statement) || is_javascript(source) && declares_member(source, statement)
     })
 }
 
-fn is_exports(name: &str) -> bool {
-    matches!(name, "module" | "exports")
+/// `declare global`, `declare module` or `export as namespace`. A declaration file may leave out `declare`.
+fn is_augmentation(source: &Source, statement: Node<'_>) -> bool {
+    let words = source.of(statement).split(|c: char| c.is_whitespace() || matches!(c, '{' | '"' | '\''));
+    let first = words.into_iter().find(|word| !matches!(*word, "" | "export" | "declare"));
+    let is_keyword = |child: Node<'_>| matches!(child.kind(), "global" | "module" | "namespace");
+    matches!(first, Some("global" | "module"))
+        || matches!(statement.kind(), "ambient_declaration" | "export_statement")
+            && statement.children(&mut statement.walk()).any(is_keyword)
 }
 
-/// `a` for the statement `a.b.c = value`.
-fn assigned_object<'a>(source: &'a Source, statement: Node<'_>) -> Option<&'a str> {
-    let assignment = statement.named_child(0).filter(|child| child.kind() == "assignment_expression")?;
-    let object = assignment.child_by_field_name("left")?.child_by_field_name("object");
-    let innermost = std::iter::successors(object, |object| object.child_by_field_name("object")).last()?;
-    Some(source.of(innermost))
+/// In JavaScript, giving `Name` a member at the top level declares `Name` globally if nothing else does.
+fn declares_member(source: &Source, statement: Node<'_>) -> bool {
+    let is_foreign =
+        |target: Node<'_>| target.child_by_field_name("object").is_some() && !is_export(source, target);
+    let expression = statement.named_child(0).filter(|_| statement.kind() == "expression_statement");
+    assigned(statement).any(is_foreign)
+        || expression.is_some_and(|expression| {
+            let arguments = source.field(expression, "arguments").trim_start_matches('(').trim_start();
+            is_foreign(expression)
+                || source.field(expression, "function") == "Object.defineProperty"
+                    && !starts_with_exports(arguments)
+        })
+}
+
+/// `a.b` and `c`, for the statement `a.b = c = value`.
+fn assigned(statement: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let values = std::iter::successors(statement.named_child(0), |value| value.child_by_field_name("right"));
+    let assignments = values.take_while(|value| value.kind() == "assignment_expression");
+    assignments.filter_map(|assignment| assignment.child_by_field_name("left"))
+}
+
+fn is_export(source: &Source, target: Node<'_>) -> bool {
+    target.child_by_field_name("object").is_some() && starts_with_exports(source.of(target))
+}
+
+fn starts_with_exports(code: &str) -> bool {
+    let rest = code.strip_prefix("module.").unwrap_or(code).strip_prefix("exports");
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[', ',']))
 }

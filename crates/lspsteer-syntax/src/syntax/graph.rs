@@ -14,6 +14,8 @@ pub(crate) enum Name<'a> {
     Below(&'a str),
     /// Any file that an installed package could import in its turn.
     Published,
+    /// Offered by a file that others see without importing it.
+    Global,
 }
 
 /// A name's hash. A collision would add an import.
@@ -44,8 +46,8 @@ impl Graph {
         Self { offers: offers.into_iter().map(Into::into).collect(), wants }
     }
 
-    /// For each file, whether it is one of `seeds` or imports one, directly or not.
-    pub(crate) fn importers(&self, seeds: impl Iterator<Item = usize>) -> Vec<bool> {
+    /// `seeds`, and the files that import one, directly or not. `None` if any of those is global.
+    pub(crate) fn importers(&self, seeds: impl Iterator<Item = usize>) -> Option<Vec<usize>> {
         let mut reached = vec![false; self.offers.len()];
         let mut followed = HashSet::new();
         let mut pending: Vec<usize> = seeds.collect();
@@ -59,7 +61,8 @@ impl Graph {
                 pending.extend(importers.map(|want| want.1 as usize));
             }
         }
-        reached
+        (!followed.contains(&Name::Global.key()))
+            .then(|| (0..reached.len()).filter(|&file| reached[file]).collect())
     }
 }
 

@@ -2,19 +2,17 @@
 
 use std::ops::ControlFlow;
 
-use lspsteer_core::{Dialect, RelPath, without_bom};
+use lspsteer_core::without_bom;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 /// A tree takes some thirty times the memory of its text.
 const LARGEST_SOURCE: usize = 2 << 20;
 const LONGEST_WRITTEN_LINE: usize = 20_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Grammar {
-    TypeScript,
-    Tsx,
-    JavaScript,
-    Python,
+#[derive(Clone, Copy)]
+pub(crate) struct Grammar {
+    pub(crate) name: &'static str,
+    pub(crate) language: fn() -> tree_sitter::Language,
 }
 
 pub(crate) struct Source {
@@ -36,22 +34,6 @@ impl<'a, F: FnMut(Node<'a>) -> bool> Visitor<'a> for F {
     }
 }
 
-impl Grammar {
-    pub(crate) fn of(path: &RelPath) -> Option<Self> {
-        match path.extension() {
-            "ts" | "mts" | "cts" => Some(Self::TypeScript),
-            "tsx" => Some(Self::Tsx),
-            "js" | "jsx" | "mjs" | "cjs" => Some(Self::JavaScript),
-            "py" | "pyi" => Some(Self::Python),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn dialect(self) -> Dialect {
-        if self == Self::Python { Dialect::Python } else { Dialect::TypeScript }
-    }
-}
-
 impl Source {
     /// `None` if the text is too large or too tangled to be worth it.
     pub(crate) fn parse(grammar: Grammar, text: &str) -> Option<Self> {
@@ -59,13 +41,8 @@ impl Source {
             return None;
         }
         let text = without_bom(text).replace("\r\n", "\n").replace('\r', "\n");
-        let language = match grammar {
-            Grammar::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-            Grammar::Tsx | Grammar::JavaScript => tree_sitter_typescript::LANGUAGE_TSX,
-            Grammar::Python => tree_sitter_python::LANGUAGE,
-        };
         let mut parser = Parser::new();
-        parser.set_language(&language.into()).ok()?;
+        parser.set_language(&(grammar.language)()).ok()?;
         // Recovery from errors can take quadratic time. Progress is reported every hundred steps.
         let mut reports = 0..text.len() / 10 + 100;
         let mut progress =

@@ -3,7 +3,7 @@
 use lspsteer_core::{Declaration, Lines, Range, quote};
 use tree_sitter::Node;
 
-use crate::source::{Source, walk};
+use crate::syntax::source::{Source, walk};
 
 const LONGEST_SIGNATURE: usize = 1000;
 const LONGEST_VALUE: usize = 80;
