@@ -37,7 +37,7 @@ pub use finding::{Doubt, Finding, Origin};
 pub use gate::Gate;
 pub use hash::ContentHash;
 pub use history::{History, Incoming, Owner, Step, Window, owner_of};
-pub use outline::{Declaration, Dialect, Reach};
+pub use outline::{Declaration, Reach};
 pub use path::RelPath;
 pub use problem::Problem;
 pub use snapshot::{Change, ChangeKind, Content, Entry, Snapshot, Stamps, View};

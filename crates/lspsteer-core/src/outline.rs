@@ -1,16 +1,8 @@
-//! What parsing tells about source files. The parsers are in `lspsteer-syntax`.
+//! What parsing tells about source files. The parsers are in `lspsteer-languages`.
 
 use std::collections::BTreeSet;
 
 use crate::{Position, Range, RelPath};
-
-/// A family of languages whose files import each other, and that lspsteer can parse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Dialect {
-    /// TypeScript, TSX, JavaScript and JSX.
-    TypeScript,
-    Python,
-}
 
 /// A named thing that other code can use: a function, class, member, type or variable.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,20 +1,21 @@
 //! The ecosystems that lspsteer knows, each in a folder. `generic` is any server or command that is only data.
 //!
-//! They share the `catalog` of languages and servers, and the means to `plan` units, `discover` programs and
-//! run a `server`. None of those knows any one language.
+//! They share the `catalog` of languages and servers, and the means to `plan` units, `discover` programs,
+//! run a `server`, parse `syntax` and compare a `lockfile`. None of those knows any one language.
 
 mod c;
 mod catalog;
-mod cutoff;
 mod discover;
 pub mod generic;
 mod go;
 mod java;
+mod lockfile;
 mod plan;
 mod python;
 pub mod rust;
 mod scheme;
 mod server;
+mod syntax;
 mod typescript;
 
 use std::sync::Arc;
@@ -22,17 +23,26 @@ use std::sync::Arc;
 use lspsteer_checker::{Ecosystem, Ecosystems, ToolFolders};
 use lspsteer_config::Settings;
 use lspsteer_core::Problem;
-use lspsteer_syntax::Syntax;
 
 pub use catalog::{Catalog, Install, Probe};
 
 use crate::catalog::Definition;
+use crate::syntax::Syntax;
 
 /// Every ecosystem that lspsteer knows.
-#[derive(Default)]
 pub struct Languages {
-    /// What it has parsed holds under any settings.
-    syntax: Arc<Syntax>,
+    // What they have parsed holds under any settings.
+    python: Arc<Syntax>,
+    typescript: Arc<Syntax>,
+}
+
+impl Default for Languages {
+    fn default() -> Self {
+        Self {
+            python: Syntax::new(&python::syntax::Python).into(),
+            typescript: Syntax::new(&typescript::syntax::TypeScript).into(),
+        }
+    }
 }
 
 impl Ecosystems for Languages {
@@ -62,15 +72,14 @@ impl Ecosystems for Languages {
 
 impl Languages {
     fn ecosystem(&self, definition: Definition) -> Arc<dyn Ecosystem> {
-        let syntax = self.syntax.clone();
         match definition.language.name.as_str() {
             "c" => Arc::new(c::C::new(definition)),
             "go" => Arc::new(go::Go { definition }),
             "java" => Arc::new(java::Java { definition }),
-            "python" => Arc::new(python::Python { definition, syntax }),
+            "python" => Arc::new(python::Python { definition, syntax: self.python.clone() }),
             "rust" => Arc::new(rust::Rust { definition }),
             "scheme" => Arc::new(scheme::Scheme { definition }),
-            "typescript" => Arc::new(typescript::TypeScript { definition, syntax }),
+            "typescript" => Arc::new(typescript::TypeScript { definition, syntax: self.typescript.clone() }),
             _ => Arc::new(generic::Generic { definition }),
         }
     }

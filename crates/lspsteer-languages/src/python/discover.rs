@@ -156,6 +156,11 @@ impl<'a> Discovery<'a> {
         names
     }
 
+    /// Where the packages are, whichever checker is used. Empty if there is no environment.
+    pub(super) fn package_folders(&self) -> Vec<Utf8PathBuf> {
+        self.nearest_environment().map(|environment| site_packages(&environment)).unwrap_or_default()
+    }
+
     fn python_tools(&self, environment: Option<Utf8PathBuf>) -> Tools {
         let own =
             environment.as_ref().map(|folder| folder.join("bin/python")).filter(|program| can_run(program));

@@ -6,6 +6,8 @@ mod discover;
 mod imports;
 mod judge;
 mod keys;
+mod lockfiles;
+mod packages;
 mod plan;
 mod scope;
 mod server;
@@ -13,21 +15,21 @@ mod shadow;
 mod stale_errors;
 mod standard_mode;
 mod start;
+pub(crate) mod syntax;
 pub(crate) mod tool_folders;
 mod version;
 
 use std::sync::Arc;
 
 use lspsteer_checker::{Ecosystem, Host, Launch, Role, Subproject, Unaffected, Unit};
-use lspsteer_core::{Declaration, Dialect, Gap, RelPath, Snapshot};
-use lspsteer_syntax::Syntax;
+use lspsteer_core::{Declaration, Gap, RelPath, Snapshot};
 
 use self::discover::Discovery;
 use self::plan::Setup;
 use self::scope::is_notebook;
 use crate::catalog::Definition;
-use crate::cutoff;
 use crate::plan::{Layout, config};
+use crate::syntax::Syntax;
 
 pub(crate) struct Python {
     pub(crate) definition: Definition,
@@ -117,21 +119,20 @@ impl Subproject for PythonProject {
         if cycles::may_change(&self.setup, old, new, &others) {
             return Unaffected::new();
         }
-        cutoff::unaffected(&self.syntax, Dialect::Python, &without_notebooks(unit), old, new, &others)
+        self.syntax.unaffected(unit, old, new, &others)
     }
 
     fn is_beyond_server(&self, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> bool {
         cycles::may_change(&self.setup, old, new, changed)
     }
 
-    fn prepare(&self, unit: &Unit, snapshot: &Snapshot) {
-        self.syntax.prepare(snapshot, &without_notebooks(unit).files);
+    fn unaffected_by_packages(&self, old: &Snapshot, new: &Snapshot, host: &Host<'_>) -> Unaffected {
+        let folders = Discovery::new(self, host).package_folders();
+        packages::unaffected(&self.syntax, |path| self.is_lockfile(path), &folders, [old, new])
+            .unwrap_or_default()
     }
-}
 
-fn without_notebooks(unit: &Unit) -> Unit {
-    Unit {
-        files: unit.files.iter().filter(|file| !is_notebook(file.as_str())).cloned().collect(),
-        ..unit.clone()
+    fn prepare(&self, unit: &Unit, snapshot: &Snapshot) {
+        self.syntax.prepare(snapshot, &unit.files);
     }
 }

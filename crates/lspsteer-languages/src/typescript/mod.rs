@@ -6,24 +6,28 @@ mod discover;
 mod guests;
 mod judge;
 mod listing;
+mod lockfiles;
+mod manifests;
+mod packages;
 mod plan;
 mod projects;
 mod scripts;
 mod server;
+pub(crate) mod syntax;
 pub(crate) mod tool_folders;
+mod tsconfig;
 mod tsserver;
 
 use std::sync::Arc;
 
 use lspsteer_checker::{Ecosystem, Host, Launch, Role, Subproject, Unaffected, Unit};
-use lspsteer_core::{Declaration, Diagnostic, Dialect, Gap, RelPath, Snapshot};
-use lspsteer_syntax::Syntax;
+use lspsteer_core::{Declaration, Diagnostic, Gap, RelPath, Snapshot};
 
 use self::discover::Discovery;
 use self::plan::Setup;
 use crate::catalog::Definition;
-use crate::cutoff;
 use crate::plan::{Layout, config};
+use crate::syntax::Syntax;
 
 pub(crate) struct TypeScript {
     pub(crate) definition: Definition,
@@ -103,7 +107,7 @@ impl Subproject for TypeScriptProject {
     }
 
     fn unaffected(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> Unaffected {
-        cutoff::unaffected(&self.syntax, Dialect::TypeScript, unit, old, new, changed)
+        self.syntax.unaffected(unit, old, new, changed)
     }
 
     fn is_beyond_server(&self, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> bool {
@@ -112,6 +116,23 @@ impl Subproject for TypeScriptProject {
 
     fn is_found_late(&self, diagnostic: &Diagnostic) -> bool {
         diagnostic.code.parse().is_ok_and(judge::is_declaration_code)
+    }
+
+    fn unaffected_by_packages(&self, old: &Snapshot, new: &Snapshot, host: &Host<'_>) -> Unaffected {
+        let lists = new.packages().keys().filter(|folder| self.uses_packages(folder));
+        let lists: Vec<_> = lists.map(|folder| folder.to_absolute(host.root)).collect();
+        let is_packed = self
+            .layout
+            .folder
+            .ancestors()
+            .any(|above| above.to_absolute(host.root).join(".pnp.cjs").exists());
+        packages::unaffected(
+            &self.syntax,
+            |path| self.is_lockfile(path),
+            (!is_packed).then_some(&lists),
+            [old, new],
+        )
+        .unwrap_or_default()
     }
 
     fn prepare(&self, unit: &Unit, snapshot: &Snapshot) {

@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lspsteer_core::{RelPath, Snapshot};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::manifests::Manifests;
 use super::scripts;
+use super::tsconfig::InSnapshot;
 use crate::catalog::Language;
-use crate::plan::{Draft, Drafts, Members, config, enclosing, folder_of};
-
-/// Each `package.json`, by its folder.
-type Manifests = BTreeMap<RelPath, Value>;
+use crate::plan::{Draft, Drafts, Members, enclosing, folder_of};
 
 #[derive(Default)]
 pub(crate) struct Setup {
@@ -59,8 +58,7 @@ impl Setup {
 }
 
 pub(super) fn subprojects(snapshot: &Snapshot, language: &Language, members: &Members<'_>) -> Drafts<Setup> {
-    let paths = members.others.iter().filter(|path| path.file_name() == "package.json");
-    let manifests: Manifests = paths.map(|&path| (folder_of(path), config::read(snapshot, path))).collect();
+    let manifests = Manifests::read(snapshot);
     let mut subprojects = installations(snapshot, language, &manifests);
     // Build tools write configs into ignored folders, for others to extend.
     let roots: Vec<_> =
@@ -69,7 +67,10 @@ pub(super) fn subprojects(snapshot: &Snapshot, language: &Language, members: &Me
     for &root in roots.iter().chain(&named) {
         let folder = enclosing(&subprojects, root);
         let subproject = subprojects.entry(folder).or_default();
-        if named.contains(root) && !subproject.setup.projects.contains_key(root) {
+        if subproject.setup.projects.contains_key(root) {
+            continue;
+        }
+        if named.contains(root) {
             subproject.setup.named.insert(root.clone());
         }
         add_project(snapshot, &manifests, root.clone(), subproject);
@@ -91,7 +92,7 @@ pub(super) fn subprojects(snapshot: &Snapshot, language: &Language, members: &Me
 /// Packages of one workspace that ask for the same version share a server, though each may have a link to it.
 fn installations(snapshot: &Snapshot, language: &Language, manifests: &Manifests) -> Drafts<Setup> {
     let mut subprojects = Drafts::<Setup>::from([(RelPath::root(), Draft::default())]);
-    for (folder, manifest) in manifests {
+    for (folder, manifest) in &manifests.by_folder {
         let is_installed =
             folder.join("node_modules").is_some_and(|modules| snapshot.packages().contains_key(&modules));
         if !is_installed && !folder.is_root() {
@@ -121,74 +122,14 @@ fn installations(snapshot: &Snapshot, language: &Language, manifests: &Manifests
 
 /// Adds a project, the configs that it extends, and the projects that it refers to.
 fn add_project(snapshot: &Snapshot, manifests: &Manifests, root: RelPath, subproject: &mut Draft<Setup>) {
-    let mut pending = vec![root];
-    while let Some(path) = pending.pop() {
-        subproject.configs.insert(path.clone());
-        if !snapshot.contains(&path) || subproject.setup.projects.contains_key(&path) {
-            continue;
+    for (path, config) in (InSnapshot { snapshot, manifests }).with_references(vec![root]) {
+        subproject.configs.extend(config.chain.iter().map(|(path, _)| path.clone()));
+        if snapshot.contains(&path) {
+            let (references, options) = (config.references().collect(), config.options());
+            subproject
+                .setup
+                .projects
+                .insert(path, Project { references, is_solution: config.is_solution(), options });
         }
-        let mut chain = BTreeSet::new();
-        let value = with_bases(snapshot, manifests, &path, &mut chain);
-        subproject.configs.extend(chain);
-
-        let targets = value["references"].as_array().into_iter().flatten();
-        let targets = targets.filter_map(|reference| folder_of(&path).join(reference["path"].as_str()?));
-        let config_of = |target: RelPath| match target.extension() {
-            "json" => Some(target),
-            _ => target.join("tsconfig.json"),
-        };
-        let references: Vec<_> = targets.filter_map(config_of).collect();
-        pending.extend(references.iter().cloned());
-        // A base that is not in the snapshot may list files too.
-        let lists = [&value["files"], &value["include"]];
-        let is_empty = |list: &&Value| list.as_array().is_some_and(Vec::is_empty);
-        let may_inherit = config::strings(&value["extends"]).any(|base| !base.starts_with('.'));
-        let is_solution = lists.iter().any(is_empty)
-            && lists.iter().all(|list| is_empty(list) || (list.is_null() && !may_inherit));
-        let options = value["compilerOptions"].clone();
-        subproject.setup.projects.insert(path, Project { references, is_solution, options });
     }
-}
-
-/// A config with what it inherits. `chain` gains it and its bases, whether or not they exist.
-fn with_bases(
-    snapshot: &Snapshot,
-    manifests: &Manifests,
-    path: &RelPath,
-    chain: &mut BTreeSet<RelPath>,
-) -> Value {
-    if !chain.insert(path.clone()) {
-        return Value::Null;
-    }
-    let (folder, own) = (folder_of(path), config::read(snapshot, path));
-    let bases =
-        config::strings(&own["extends"]).flat_map(|base| extended(snapshot, manifests, &folder, base));
-    let bases: Vec<_> = bases.map(|base| with_bases(snapshot, manifests, &base, chain)).collect();
-    let (mut merged, mut options) = (Map::new(), Map::new());
-    for layer in bases.iter().chain([&own]) {
-        merged.extend(layer.as_object().cloned().unwrap_or_default());
-        options.extend(layer["compilerOptions"].as_object().cloned().unwrap_or_default());
-    }
-    merged.insert("compilerOptions".to_owned(), options.into());
-    merged.insert("references".to_owned(), own["references"].clone());
-    merged.into()
-}
-
-/// The files of the project that an `extends` entry can mean.
-fn extended(snapshot: &Snapshot, manifests: &Manifests, folder: &RelPath, base: &str) -> Vec<RelPath> {
-    let with_extension = |path: RelPath| match path.extension() {
-        "json" => Some(path),
-        _ if snapshot.contains(&path) => Some(path),
-        _ => RelPath::new(&format!("{}.json", path.as_str())),
-    };
-    if base.starts_with('.') {
-        return folder.join(base).and_then(with_extension).into_iter().collect();
-    }
-    // A package of the same workspace, which `node_modules` links to.
-    let inside =
-        |(package, manifest): (&RelPath, &Value)| match base.strip_prefix(manifest["name"].as_str()?)? {
-            "" => package.join("tsconfig.json"),
-            rest => with_extension(package.join(rest.strip_prefix('/')?)?),
-        };
-    manifests.iter().filter_map(inside).collect()
 }

@@ -1,15 +1,18 @@
 //! What tsc read, and what it looked for and did not find.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::Inputs;
 use lspsteer_core::RelPath;
+use serde_json::Value;
 
 use super::build::Outcome;
 use super::layout::join;
 use super::output::Error;
 use crate::plan::config;
+use crate::typescript::tsconfig::{ConfigFiles, Tsconfig};
 
 /// The errors whose first quotation is a module or a file that was not found, or that has no types.
 const UNRESOLVED_CODES: [u32; 8] = [2307, 2688, 2732, 2792, 2882, 5083, 6053, 7016];
@@ -42,40 +45,42 @@ pub(super) fn collect(root: &Utf8Path, configs: Vec<Utf8PathBuf>, outcomes: &[&O
 }
 
 /// tsc does not list configs, and those in packages are in no snapshot.
-fn with_bases(mut pending: Vec<Utf8PathBuf>) -> BTreeSet<Utf8PathBuf> {
-    let mut found = BTreeSet::new();
-    while let Some(path) = pending.pop() {
-        if !found.insert(path.clone()) {
-            continue;
-        }
-        let text = std::fs::read_to_string(&path).unwrap_or_default();
-        let value = config::parse(&RelPath::root(), &text).unwrap_or_default();
-        let real = path.canonicalize_utf8().unwrap_or_else(|_| path.clone());
-        for base in config::strings(&value["extends"]) {
-            let targets = if base.starts_with(['.', '/']) {
-                vec![join(&join(&path, "..".into()), base.into())]
-            } else {
-                let name = base.split('/').take(if base.starts_with('@') { 2 } else { 1 });
-                let name = Utf8PathBuf::from_iter(name);
-                let mut lists = real.ancestors().map(|above| above.join("node_modules"));
-                let Some(list) = lists.find(|list| list.join(&name).exists()) else { continue };
-                let manifest = list.join(name).join("package.json");
-                pending.extend(exported_configs(&manifest));
-                found.insert(manifest);
-                vec![list.join(base), list.join(base).join("tsconfig.json")]
-            };
-            let spellings = targets.into_iter().flat_map(|target| [format!("{target}.json").into(), target]);
-            pending.extend(spellings.filter(|file: &Utf8PathBuf| file.is_file()));
-        }
+fn with_bases(configs: Vec<Utf8PathBuf>) -> BTreeSet<Utf8PathBuf> {
+    let disk = Disk::default();
+    for config in configs {
+        Tsconfig::read(&disk, config);
     }
-    found
+    disk.read.into_inner()
 }
 
-/// The JSON files that a package's manifest gives out under other names.
-fn exported_configs(manifest: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let text = std::fs::read_to_string(manifest).unwrap_or_default();
-    let named = text.split('"').filter(|name| name.ends_with(".json"));
-    named.map(|name| join(&join(manifest, "..".into()), name.into())).filter(|file| file.is_file()).collect()
+#[derive(Default)]
+struct Disk {
+    /// Or looked for in vain.
+    read: RefCell<BTreeSet<Utf8PathBuf>>,
+}
+
+impl ConfigFiles for Disk {
+    type Path = Utf8PathBuf;
+
+    fn is_file(&self, path: &Utf8PathBuf) -> bool {
+        path.is_file()
+    }
+
+    fn read(&self, path: &Utf8PathBuf) -> Value {
+        self.read.borrow_mut().insert(path.clone());
+        config::parse(&RelPath::root(), &std::fs::read_to_string(path).unwrap_or_default())
+            .unwrap_or_default()
+    }
+
+    fn join(&self, folder: &Utf8PathBuf, rest: &str) -> Option<Utf8PathBuf> {
+        Some(join(folder, rest.into()))
+    }
+
+    fn packages(&self, config: &Utf8PathBuf, name: &str) -> Vec<Utf8PathBuf> {
+        let real = config.canonicalize_utf8().unwrap_or_else(|_| config.clone());
+        let mut places = real.ancestors().map(|above| above.join("node_modules").join(name));
+        Vec::from_iter(places.find(|place| place.exists()))
+    }
 }
 
 /// The compiler's own declarations, which its version stands for.

@@ -46,7 +46,11 @@ impl Graph {
         Self { offers: offers.into_iter().map(Into::into).collect(), wants }
     }
 
-    /// `seeds`, and the files that import one, directly or not. `None` if any of those is global.
+    pub(crate) fn offered(&self) -> HashSet<Key> {
+        self.offers.iter().flatten().copied().collect()
+    }
+
+    /// `seeds`, and the files that import one, directly or not, in order. `None` if any of those is global.
     pub(crate) fn importers(&self, seeds: impl Iterator<Item = usize>) -> Option<Vec<usize>> {
         let mut reached = vec![false; self.offers.len()];
         let mut followed = HashSet::new();

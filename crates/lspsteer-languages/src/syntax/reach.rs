@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use lspsteer_checker::{Unaffected, Unit};
 use lspsteer_core::{Content, RelPath, Snapshot};
 
-use super::graph::{Graph, Name};
+use super::graph::{Graph, Key, Name};
 use super::{Interface, Resolver, Syntax};
 
 /// A file in the import graph.
@@ -16,18 +17,59 @@ struct Module<'a> {
 }
 
 impl Syntax {
-    /// Which of `files` may have other diagnostics in `new` than in `old`. A file left out provably has
-    /// the same ones, at the same positions.
+    /// The unit's files that provably have the same diagnostics in `new` as in `old`, at the same positions.
     ///
     /// `changed` holds every input of the checker that was created, modified or deleted, sources or not.
-    /// Installed packages are the same in both. A member of `files` that is no source is taken to import
-    /// everything.
-    pub(crate) fn reach(
+    /// Installed packages are the same in both.
+    pub(crate) fn unaffected(
+        &self,
+        unit: &Unit,
+        old: &Snapshot,
+        new: &Snapshot,
+        changed: &[RelPath],
+    ) -> Unaffected {
+        let Some(reached) = self.reach(old, new, changed) else { return Unaffected::new() };
+        // A config's errors depend on which files there are, and on no source's declarations.
+        let has_same_files = changed.iter().all(|path| old.contains(path) && new.contains(path));
+        let is_unaffected = |path: &&RelPath| match unit.is_source(path) {
+            true => self.is_source(path) && !reached.contains(*path),
+            false => has_same_files,
+        };
+        unit.files.iter().filter(is_unaffected).cloned().collect()
+    }
+
+    /// The sources that cannot see an installed package that `may_differ`, directly or through other files.
+    /// That is asked about each import that may lead to a package, and about `""` for a file that sees one
+    /// without an import.
+    pub(crate) fn apart_from_packages(
+        &self,
+        snapshot: &Snapshot,
+        may_differ: impl Fn(&str) -> bool,
+    ) -> Option<Unaffected> {
+        let (modules, resolver) = (self.modules(snapshot, [].iter()), self.language.resolver(snapshot)?);
+        let graph = self.graph(snapshot, &modules)?;
+        let offered = graph.offered();
+        let outside = [Name::Published.key(), Name::ANYTHING.key()];
+        let leads_outside = |wants: Vec<Key>| wants.iter().any(|key| outside.contains(key));
+        let sees_difference = |Module { path, interface }: &Module<'_>| {
+            let interface = interface.as_ref()?;
+            let mut imports = interface.imports.as_ref()?.iter();
+            let is_imported = imports
+                .any(|import| may_differ(import) && leads_outside(resolver.wants(&offered, path, import)));
+            Some(is_imported || may_differ("") && leads_outside(resolver.implied_wants(path, interface)))
+        };
+        let seeds = (0..modules.len()).filter(|&index| sees_difference(&modules[index]) != Some(false));
+        let reached = graph.importers(seeds)?;
+        let apart = (0..modules.len()).filter(|index| reached.binary_search(index).is_err());
+        Some(apart.map(|index| modules[index].path.clone()).collect())
+    }
+
+    /// The sources that may have other diagnostics.
+    pub(super) fn reach(
         &self,
         old: &Snapshot,
         new: &Snapshot,
         changed: &[RelPath],
-        files: &[RelPath],
     ) -> Option<BTreeSet<RelPath>> {
         if !changed.iter().all(|path| self.is_source(path)) {
             return None;
@@ -47,12 +89,11 @@ impl Syntax {
             reached.extend(
                 self.graph(new, &modules)?.importers(seeds)?.into_iter().map(|index| modules[index].path),
             );
-            reached.extend(files.iter().filter(|path| !self.is_source(path)));
         }
-        Some(files.iter().filter(|path| reached.contains(path)).cloned().collect())
+        Some(reached.into_iter().cloned().collect())
     }
 
-    fn is_source(&self, path: &RelPath) -> bool {
+    pub(crate) fn is_source(&self, path: &RelPath) -> bool {
         self.language.grammar(path).is_some()
     }
 

@@ -5,10 +5,11 @@ use std::collections::{BTreeSet, HashSet};
 use lspsteer_core::{RelPath, Snapshot};
 use serde_json::Value;
 
-use super::manifests::{Manifests, match_star, nested_strings, split_package};
-use super::tsconfig::{Tsconfig, strings};
+use crate::plan::config::strings;
 use crate::syntax::graph::{Key, Name, folders, suffixes};
 use crate::syntax::{Interface, Resolver};
+use crate::typescript::manifests::{Manifests, match_star, nested_strings, split_package};
+use crate::typescript::tsconfig::{InSnapshot, Tsconfig};
 
 const EXTENSIONS: [&str; 11] =
     [".d.ts", ".d.mts", ".d.cts", ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
@@ -52,10 +53,8 @@ impl<'a> Modules<'a> {
             may_have_stubs: false,
         };
         modules.read_manifests()?;
-        for (path, config) in Tsconfig::read_all(snapshot, &modules.manifests) {
-            if snapshot.contains(&path) {
-                modules.read_config(&config)?;
-            }
+        for config in (InSnapshot { snapshot, manifests: &modules.manifests }).all_configs() {
+            modules.read_config(&config)?;
         }
         Some(modules)
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use lspsteer_core::{RelPath, Snapshot};
 use serde_json::Value;
 
-use super::tsconfig::read;
+use crate::plan::config::read;
 
 const DEPENDENCY_LISTS: [&str; 7] = [
     "/dependencies",
@@ -18,21 +18,21 @@ const DEPENDENCY_LISTS: [&str; 7] = [
 ];
 
 #[derive(Default)]
-pub(crate) struct Manifests {
+pub(super) struct Manifests {
     /// Null for one that does not parse.
-    pub(crate) by_folder: BTreeMap<RelPath, Value>,
+    pub(super) by_folder: BTreeMap<RelPath, Value>,
     folders_by_name: BTreeMap<String, Vec<RelPath>>,
 }
 
-pub(crate) struct Dependency<'a> {
+pub(super) struct Dependency<'a> {
     /// Of the manifest that lists it.
-    pub(crate) folder: &'a RelPath,
-    pub(crate) name: &'a str,
-    pub(crate) version: &'a str,
+    pub(super) folder: &'a RelPath,
+    pub(super) name: &'a str,
+    pub(super) version: &'a str,
 }
 
 impl Manifests {
-    pub(crate) fn read(snapshot: &Snapshot) -> Self {
+    pub(super) fn read(snapshot: &Snapshot) -> Self {
         let paths = snapshot.files().keys().filter(|path| path.file_name() == "package.json");
         let by_folder = paths.filter_map(|path| Some((path.parent()?, read(snapshot, path)))).collect();
         let manifests = Self { by_folder, ..Self::default() };
@@ -51,11 +51,11 @@ impl Manifests {
     }
 
     /// The folders that `node_modules` may link to under this name.
-    pub(crate) fn folders_named(&self, name: &str) -> &[RelPath] {
+    pub(super) fn folders_named(&self, name: &str) -> &[RelPath] {
         self.folders_by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn dependencies(&self) -> impl Iterator<Item = Dependency<'_>> {
+    pub(super) fn dependencies(&self) -> impl Iterator<Item = Dependency<'_>> {
         self.by_folder.iter().flat_map(|(folder, manifest)| {
             let lists = DEPENDENCY_LISTS.iter().filter_map(|list| manifest.pointer(list)?.as_object());
             lists.flatten().map(move |(name, version)| Dependency {
@@ -68,11 +68,11 @@ impl Manifests {
 }
 
 impl Dependency<'_> {
-    pub(crate) fn is_link(&self) -> bool {
+    pub(super) fn is_link(&self) -> bool {
         self.path().is_some() || self.version.starts_with("workspace:")
     }
 
-    pub(crate) fn linked_folder(&self) -> Option<RelPath> {
+    pub(super) fn linked_folder(&self) -> Option<RelPath> {
         self.folder.join(self.path()?)
     }
 
@@ -85,13 +85,13 @@ impl Dependency<'_> {
 }
 
 /// `@scope/name` and `/sub`, for `@scope/name/sub`.
-pub(crate) fn split_package(specifier: &str) -> (&str, &str) {
+pub(super) fn split_package(specifier: &str) -> (&str, &str) {
     let end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
     specifier.split_at(end.map_or(specifier.len(), |(at, _)| at))
 }
 
 /// Every string in a value, however deep.
-pub(crate) fn nested_strings(value: &Value) -> Vec<&str> {
+pub(super) fn nested_strings(value: &Value) -> Vec<&str> {
     match value {
         Value::String(text) => vec![text],
         Value::Array(values) => values.iter().flat_map(nested_strings).collect(),
@@ -101,7 +101,7 @@ pub(crate) fn nested_strings(value: &Value) -> Vec<&str> {
 }
 
 /// What the `*` of a pattern of `paths` or `exports` stands for in `name`, if the two match.
-pub(crate) fn match_star<'a>(pattern: &str, name: &'a str) -> Option<&'a str> {
+pub(super) fn match_star<'a>(pattern: &str, name: &'a str) -> Option<&'a str> {
     match pattern.split_once('*') {
         Some((before, after)) => name.strip_prefix(before)?.strip_suffix(after),
         None => (pattern == name).then_some(""),

@@ -1,8 +1,10 @@
-//! Python and its stubs.
+//! Parses Python and its stubs, for their declarations and for what other files can see of them.
 
 mod declarations;
 mod interface;
 mod modules;
+#[cfg(test)]
+mod tests;
 
 use lspsteer_core::{Declaration, RelPath, Snapshot};
 

@@ -1,55 +1,22 @@
-//! How far an edit reaches. In a source, `«old¦new»` is the edit.
+//! What is declared, and how far an edit reaches. In a source, `«old¦new»` is the edit.
 
-use std::collections::BTreeSet;
+use lspsteer_core::Position;
 
-use lspsteer_core::{Dialect, Reach, RelPath, Snapshot};
-use lspsteer_syntax::Syntax;
+use super::TypeScript;
+use crate::syntax::testing;
 
-/// The text of a file that does not exist on one side of the edit.
-const ABSENT: &str = "absent";
-
-fn side(text: &str, index: usize) -> String {
-    let pieces = text.split(['«', '»']).enumerate();
-    pieces
-        .filter_map(|(at, piece)| if at % 2 == 0 { Some(piece) } else { piece.split('¦').nth(index) })
-        .collect()
-}
-
-/// The files reached, which must be the same for the edit and for undoing it.
 fn reach(files: &[(&str, &str)]) -> String {
-    let [old, new] = [0, 1].map(|index| {
-        let texts: Vec<_> = files.iter().map(|(path, text)| (*path, side(text, index))).collect();
-        Snapshot::of_texts(
-            texts.iter().filter(|(_, text)| text != ABSENT).map(|(path, text)| (*path, &**text)),
-        )
-    });
-    let changed: Vec<_> = new.changes_since(&old).into_iter().map(|change| change.path).collect();
-    let paths: BTreeSet<_> = files.iter().filter_map(|(path, _)| RelPath::new(path)).collect();
-    let sources: Vec<_> =
-        paths.into_iter().filter(|path| !matches!(path.extension(), "json" | "toml")).collect();
-    let is_python = sources.iter().any(|path| path.extension() == "py");
-    let dialect = if is_python { Dialect::Python } else { Dialect::TypeScript };
-    let syntax = Syntax::default();
-    let reach = syntax.reach(dialect, &old, &new, &changed, &sources);
-    assert_eq!(syntax.reach(dialect, &new, &old, &changed, &sources), reach, "{files:?}");
-    match reach {
-        Reach::Everything => "everything".into(),
-        Reach::Only(paths) => paths.iter().map(RelPath::as_str).collect::<Vec<_>>().join(" "),
-    }
+    testing::reach(&TypeScript, files)
 }
 
 fn assert_each(name: &str, expected: &str, edits: &[&str]) {
-    let wrong = edits.iter().filter_map(|edit| {
-        let found = if name.ends_with("py") {
-            reach(&[(name, edit), ("user.py", "import lib"), ("other.py", "import os")])
-        } else {
-            let module = format!("{edit}\nexport {{}};");
-            reach(&[(name, &module), ("user.ts", "import './lib';"), ("other.ts", "export {};")])
-        };
-        (found != expected).then(|| format!("{edit}\n  reached {found}\n"))
+    testing::assert_each_reaches(expected, edits, |edit| {
+        reach(&[
+            (name, &format!("{edit}\nexport {{}};")),
+            ("user.ts", "import './lib';"),
+            ("other.ts", "export {};"),
+        ])
     });
-    let wrong: String = wrong.collect();
-    assert!(wrong.is_empty(), "expected {expected}:\n{wrong}");
 }
 
 #[test]
@@ -182,8 +149,9 @@ fn javascript_keeps_its_types_in_comments_and_bodies() {
         ("a.js", "exports.n = «1¦''»;"),
         ("b.js", "module.exports = require('./a');"),
         ("c.js", "exports.c = 1;"),
+        ("run.js", "require('./b');"),
     ];
-    assert_eq!(reach(&files), "a.js b.js");
+    assert_eq!(reach(&files), "a.js b.js run.js");
 }
 
 #[test]
@@ -232,8 +200,6 @@ fn workspaces_components_and_merged_folders() {
     assert_eq!(reach(&[lib, manifest, app, calm]), "app/mast.ts units/src/convert.ts");
     let plugin = [("package.json", r#"{"dependencies": {"plugin": "1"}}"#), ("b.ts", "import 'plugin';")];
     assert_eq!(reach(&[lib, manifest, plugin[0], plugin[1], calm]), "b.ts units/src/convert.ts");
-    let view = [("View.vue", "<template/>"), ("main.ts", "import './View.vue';")];
-    assert_eq!(reach(&[lib, view[0], view[1], calm]), "View.vue main.ts units/src/convert.ts");
     assert_eq!(
         reach(&[lib, calm, ("tsconfig.json", r#"{"compilerOptions": {"rootDirs": []}}"#)]),
         "everything"
@@ -253,22 +219,10 @@ fn is_reached(changed: &str, import: &str, others: &[(&str, &str)]) -> bool {
 fn every_config_of_the_project_decides_what_an_import_means() {
     let suffixes = r#"{"compilerOptions": {"moduleSuffixes": [".ios", ""]}}"#;
     let reaches = |others: &[(&str, &str)]| is_reached("margin.ios.ts", "import './margin';", others);
-    assert!(!reaches(&[("tsconfig.json", "{}"), ("config/native.json", suffixes)]));
-    for (config, manifest) in [
-        (r#"{"extends": ["./empty", "@app/config/native.json"]}"#, r#"{"name": "@app/config"}"#),
-        (r#"{"extends": "config"}"#, r#"{"name": "config", "tsconfig": "native.json"}"#),
-        (
-            r#"{"extends": "config/x/native"}"#,
-            r#"{"name": "config", "exports": {"./x/*": {"default": "./*.json"}}}"#,
-        ),
-        (r#"{"references": [{"path": "config/native.json"}]}"#, "{}"),
-        (r#"{"extends": "installed/native.json"}"#, "{}"),
-        (r#"{"extends": "./node_modules/installed/native.json"}"#, "{}"),
-    ] {
-        let base = ("config/native.json", suffixes);
-        let others =
-            [("tsconfig.json", config), ("config/package.json", manifest), ("empty.json", "{}"), base];
-        assert!(reaches(&others), "{config}");
+    assert!(!reaches(&[("tsconfig.json", "{}")]));
+    assert!(reaches(&[("build.json", suffixes)]));
+    for base in ["installed/native.json", "./node_modules/installed/native.json"] {
+        assert!(reaches(&[("tsconfig.json", &format!(r#"{{"extends": "{base}"}}"#))]), "{base}");
     }
     let installed = [("tsconfig.json", r#"{"extends": "installed/base.json"}"#)];
     assert!(is_reached("generated/a.css.d.ts", "import './a.css';", &installed));
@@ -307,125 +261,68 @@ fn installed_packages_and_the_compiler_import_the_project_too() {
 }
 
 #[test]
-fn python_edits_that_no_other_file_sees() {
-    assert_each(
-        "lib.py",
-        "lib.py",
-        &[
-            "«¦# note\n»a = 1«¦  # one»\n",
-            "«¦# note\n»",
-            "def f(a):\n«¦    # note\n»    return a\n«¦    # more\n\n»b = 1\n",
-            "def f(a):\n    '''«Old¦New».'''\n    return g(«¦\n        »a)\n",
-            "def f(a):\n«  ¦    »return a\n",
-            "a = 1 + «¦\\\n    »2\n",
-            "def f(a: int) -> int:\n    «return 1¦b = a\n    return b»\n",
-            "class A:\n    @property\n    def m(self) -> int:\n        «¦self.items[0] = 1\n        »return self.x\n",
-            "def f() -> Iterator[int]:\n    yield «1¦2»\n",
-        ],
-    );
-}
-
-#[test]
-fn python_edits_that_importers_see() {
-    let method = |body: &str| format!("class A:\n    def m(self) -> None:\n        {body}\n");
-    let methods = [
-        "self.litres = «40¦'full'»",
-        "x = «40¦'full'»\n        self.litres = x",
-        "(a, self.b) = «1¦''», «1¦''»",
-        "for self.a in «[1]¦['']»: pass",
-        "with «a¦b» as self.a: pass",
-        "A.count = «1¦''»",
-        "«...¦print()»",
-        "«raise NotImplementedError¦print()»",
-    ]
-    .map(method);
-    assert_each("lib.py", "lib.py user.py", &methods.each_ref().map(String::as_str));
-    assert_each(
-        "lib.py",
-        "lib.py user.py",
-        &[
-            "def f(a: int):\n    return «1¦''»\n",
-            "def f() -> None:\n    global a\n    a = «1¦''»\n",
-            "def f():\n    a = 1\n    def g() -> None:\n        nonlocal a\n        a = «1¦''»\n    return a\n",
-            "async def f() -> AsyncIterator[int]:\n    «print()¦yield 1»\n",
-            "async def f() -> AsyncIterator[int]:\n    «lambda: ¦»(yield 1)\n",
-            "a = []  # type: list[«int¦str»]\n",
-            "def f() -> None:\n«¦    # pyright: strictListInference=true\n»    print()\n",
-            "«¦@cache\n»def f() -> None:\n    print()\n",
-            "__all__ = ['«a¦b»']\n",
-            "class A:\n    a = 1\n«    ¦»b = 2\n",
-            "def f() -> None:\n    if a:\n        print()\n«    ¦  »b = 2\n",
-            "a =« ¦\n»b\n",
-            "a = '\\n« ¦  »'\n",
-            "def f() -> None:\n    print(«)¦»\n",
-        ],
-    );
-}
-
-#[test]
-fn python_imports_are_followed_in_every_spelling() {
-    let reaches = |changed: &str, import: &str| {
-        let mut files = vec![("src/pkg/sub/user.py", import), ("far.py", "from pkg.sub.user import x")];
-        let others = ["src/pkg/__init__.py", "src/pkg/lib.py", "src/pkg/calm.py", "src/pkg/json.py"];
-        files.extend(others.into_iter().filter(|path| *path != changed).map(|path| (path, "")));
-        files.push((changed, "n = «1¦''»"));
-        reach(&files).contains("far.py")
-    };
-    for import in [
-        "import pkg.lib as l",
-        "from pkg import (calm, lib as l)",
-        "from pkg import *",
-        "from .. import lib",
-        "from .. import *",
-        "from ..lib import n",
-        "import lib",
-        "def f() -> None:\n    from pkg.lib import n",
-        "def broken(:",
-        "lib = importlib.import_module('pkg.lib')",
-    ] {
-        assert!(reaches("src/pkg/lib.py", import), "{import}");
-    }
-    assert!(reaches("src/pkg/__init__.py", ""));
-    for import in ["import pkg.calm", "from .. import calm", "import requests", "import os"] {
-        assert!(!reaches("src/pkg/lib.py", import), "{import}");
-    }
-}
-
-#[test]
-fn python_files_that_come_go_or_stand_in_for_others() {
-    let rest = [("pkg/__init__.py", ""), ("user.py", "from pkg import new"), ("calm.py", "import os")];
-    let with = |file| reach(&[rest[0], rest[1], rest[2], file]);
-    assert_eq!(with(("pkg/new.py", "«absent¦»")), "pkg/new.py user.py");
-    assert_eq!(with(("pkg/sub/__init__.py", "«absent¦»")), "everything");
-    assert_eq!(with(("requests.py", "«absent¦»")), "everything");
-    for path in [
-        "__builtins__.pyi",
-        "typings/builtins.pyi",
-        "types.py",
-        "json/__init__.py",
-        "typings/motor/__init__.pyi",
-        "motor-stubs/speed.pyi",
-        "motor.pyi",
-    ] {
-        assert_eq!(with((path, "n: «int¦str»")), "everything", "{path}");
-    }
-    assert_eq!(with(("pkg/os.py", "n: «int¦str»")), "pkg/os.py");
-    let library = [("pyproject.toml", ""), ("lib.py", "n = «1¦''»"), ("user.py", "import plugin"), rest[2]];
-    assert_eq!(reach(&library), "lib.py user.py");
-    for namesake in ["plugin/data.py", "app/plugin/__init__.py"] {
-        assert_eq!(reach(&[&library[..], &[(namesake, "")]].concat()), "lib.py user.py", "{namesake}");
-    }
-    assert_eq!(reach(&[&library[..], &[("src/plugin/__init__.py", "")]].concat()), "lib.py");
-    assert_eq!(with(("pkg/native.pyi", "n: «int¦str»")), "pkg/native.pyi");
-    let spread = [("one/space/lib.py", "n = «1¦''»"), ("two/space/user.py", "from .lib import n")];
-    assert_eq!(reach(&spread), "one/space/lib.py two/space/user.py");
-}
-
-#[test]
 fn deep_nesting_does_not_overflow_the_stack() {
     let nested = |open: &str, close: &str| format!("{}«1¦2»{}", open.repeat(20_000), close.repeat(20_000));
     assert_each("lib.ts", "lib.ts user.ts", &[&format!("export const a = {};", nested("{a:\n", "}\n"))]);
-    assert_each("lib.py", "lib.py user.py", &[&format!("a = {}", nested("[\n", "]\n"))]);
-    let snapshot = Snapshot::of_texts([("a.ts", &*side(&nested("namespace a {\n", "}\n"), 0))]);
-    assert!(Syntax::default().declarations(&snapshot, &RelPath::new("a.ts").unwrap()).is_some());
+    assert!(
+        testing::declarations(&TypeScript, "a.ts", &testing::side(&nested("namespace a {\n", "}\n"), 0))
+            .is_some()
+    );
+}
+
+#[test]
+fn typescript_declarations() {
+    let text = "export async function tideAt(\n  hour: number, // local time\n  port?: string,\n): Promise<number> { const local = 1; }
+export const half = <T,>(x: T): T => x, LIMIT = 3;
+export default abstract class Cart<T> extends Base { private items: T[] = []; total(): number { return 0 } }
+export interface Berth { depth?: number; moor(boat: Boat): void }
+export type Id = string | number;
+enum Side { Port, Starboard = 2 }
+declare namespace Sea { function wave(): void; }
+export const api = { get(id: Id) { return id }, size: 1 };";
+    assert_eq!(
+        testing::listing(&TypeScript, "a.ts", text),
+        [
+            "fn tideAt | tideAt(hour: number, port?: string): Promise<number>",
+            "fn half | half<T,>(x: T): T",
+            "-- LIMIT | LIMIT = 3",
+            "-- Cart | abstract class Cart<T> extends Base",
+            "-- Cart.items | items: T[]",
+            "fn Cart.total | total(): number",
+            "-- Berth | interface Berth",
+            "-- Berth.depth | depth?: number",
+            "fn Berth.moor | moor(boat: Boat): void",
+            "-- Id | type Id = string | number",
+            "-- Side | enum Side",
+            "-- Side.Port | Port",
+            "-- Side.Starboard | Starboard = 2",
+            "-- Sea | namespace Sea",
+            "fn Sea.wave | wave(): void",
+            "-- api | api = {…}",
+            "fn api.get | get(id: Id)",
+            "-- api.size | size = 1",
+        ]
+    );
+}
+
+#[test]
+fn javascript_declarations() {
+    let text = "const View = props => <p>{props.a}</p>;\nexports.area = function (r) { return r };\nmodule.exports = { twice(x) {} };";
+    assert_eq!(
+        testing::listing(&TypeScript, "a.js", text),
+        ["fn View | View(props)", "fn area | area(r)", "fn twice | twice(x)"]
+    );
+}
+
+#[test]
+fn positions_count_characters_whatever_the_line_ends() {
+    let clean = "/* é🍜 */ export function f() {\n}\nconst x = 1;\n";
+    let found = testing::declarations(&TypeScript, "a.ts", clean).unwrap();
+    assert_eq!(found[0].position, Position { line: 1, column: 26 });
+    assert_eq!((found[0].range.start.column, found[0].range.end), (10, Position { line: 2, column: 2 }));
+    assert_eq!(
+        testing::declarations(&TypeScript, "a.ts", &format!("\u{feff}{}", clean.replace('\n', "\r\n")))
+            .unwrap(),
+        found
+    );
 }

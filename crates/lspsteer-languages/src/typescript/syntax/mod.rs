@@ -1,12 +1,12 @@
-//! TypeScript, TSX and JavaScript.
+//! Parses TypeScript, TSX and JavaScript, for their declarations and for what other files can see of them.
 
 mod declarations;
 mod imports;
 mod interface;
-mod manifests;
 mod modules;
 mod scope;
-mod tsconfig;
+#[cfg(test)]
+mod tests;
 
 use lspsteer_core::{Declaration, RelPath, Snapshot};
 

@@ -7,6 +7,8 @@ pub(crate) mod graph;
 mod reach;
 pub(crate) mod signature;
 pub(crate) mod source;
+#[cfg(test)]
+pub(crate) mod testing;
 
 use std::collections::HashSet;
 use std::sync::Arc;

@@ -36,6 +36,7 @@ pub(super) fn interface(source: &Source) -> Interface {
     reader.show_bodies_that_assign_outer_variables();
     let Reader { mut visible, imports, .. } = reader;
     visible.extend(imports.program.as_bytes());
+    let is_module = is_module || is_javascript(source) && imports.calls_require;
     Interface {
         fingerprint: ContentHash::of(&visible),
         imports: Some(imports.names.into_iter().map(Into::into).collect()),

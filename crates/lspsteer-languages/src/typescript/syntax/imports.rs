@@ -14,6 +14,7 @@ pub(super) struct Imports {
     pub(super) names: BTreeSet<String>,
     /// A line for each pragma, and for the first import of each name in each form.
     pub(super) program: String,
+    pub(super) calls_require: bool,
     lines: HashSet<String>,
 }
 
@@ -35,6 +36,8 @@ impl Imports {
             _ if field == "source" => "from",
             _ => return,
         };
+        self.calls_require |=
+            form == "require" && string.kind() == "string" && parent.named_child_count() == 1;
         let is_attribute = |node: &Node<'_>| matches!(node.kind(), "import_attribute" | "object");
         let attributes = children(parent).into_iter().find(is_attribute).map_or("", |node| source.of(node));
         self.add(&format!("{form} {attributes}"), source.of(string).trim_matches(QUOTES));
