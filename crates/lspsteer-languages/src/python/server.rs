@@ -180,7 +180,6 @@ impl Server<PythonServer> {
     }
 }
 
-#[expect(clippy::ptr_arg, reason = "it is a refinement, and others drop diagnostics")]
 fn drop_remarks(diagnostics: &mut Vec<Diagnostic>) {
     for Diagnostic { message, .. } in diagnostics {
         message.truncate(message.find("\n\n").unwrap_or(message.len()));
