@@ -266,7 +266,7 @@ fn unattributed_heading(findings: &[&Finding]) -> String {
         Doubt::Pending => "the baseline was not checked in time",
         Doubt::BaselineFailed => "the baseline could not be checked",
         Doubt::Masked => "older errors kept the checker from these lines before",
-        Doubt::PackagesChanged => "the installed packages or their lockfile changed",
+        Doubt::PackagesChanged => "the installed packages changed, or an older file could not be read",
         Doubt::Generated => "they are in new files that git ignores",
         Doubt::MixedChange => "they came with a change that has no single owner",
     });
