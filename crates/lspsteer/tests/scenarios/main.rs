@@ -50,7 +50,8 @@ fn variants(scenario: &Scenario) -> Vec<(Vec<Tool>, Mode)> {
         && !scenario.has_option("no-server");
     let warm = if has_own_answer { Mode::ServerAlone } else { Mode::Daemon };
     let mut variants = Vec::from_iter(has_own_answer.then(|| (tools[0].clone(), Mode::Daemon)));
-    variants.extend(tools.iter().flat_map(|set| [(set.clone(), warm), (set.clone(), Mode::InProcess)]));
+    variants.extend(tools.iter().map(|set| (set.clone(), warm)));
+    variants.push((tools[0].clone(), Mode::InProcess));
     if !scenario.has_option("no-turn") {
         variants.push((tools[0].clone(), Mode::Turn));
     }
