@@ -11,8 +11,8 @@ fn a_rename_blocks_until_its_use_follows(setup: &str, file: &str, specifier: &st
     let project = harbour();
     let options = r#"{"strict": true, "noEmit": true, "allowJs": true, "module": "preserve"}"#;
     let using = |name| format!("import * as found from '{specifier}';\nexport const used = found.{name};\n");
-    project.write("tsconfig.json", &format!(r#"{{"compilerOptions": {options}, "include": ["src"]}}"#));
-    project.write(".gitignore", "node_modules\nmade\n").write(USER, &using("name")).shell(setup);
+    project.write("tsconfig.json", format!(r#"{{"compilerOptions": {options}, "include": ["src"]}}"#));
+    project.write(".gitignore", "node_modules\nmade\n").write(USER, using("name")).shell(setup);
     project.commit();
     project.check(&["--all"]);
 
