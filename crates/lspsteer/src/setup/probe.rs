@@ -76,7 +76,9 @@ fn why_missed(gap: Option<Problem>, launch: &Launch) -> Problem {
 
 /// The project's settings, with the server that was found for the project made an explicit choice.
 fn settings_for(settings: &Settings, unit: &Unit, launch: &Launch) -> Settings {
-    let mut settings = Settings { exclude: Vec::new(), auto_install: false, ..settings.clone() };
+    // A judge would answer for a project this small, and hide a broken server.
+    let mut settings =
+        Settings { exclude: Vec::new(), auto_install: false, judges: false, ..settings.clone() };
     settings.languages.entry(unit.language.clone()).or_default().server = Some(launch.name.clone());
     settings.servers.entry(launch.name.clone()).or_default().path = Some(launch.command.program.to_string());
     settings
