@@ -70,7 +70,10 @@ pub(super) fn named_configs<'a>(snapshot: &Snapshot, files: &[&'a RelPath]) -> B
 }
 
 fn commands(snapshot: &Snapshot, script: &RelPath) -> Vec<String> {
-    let names_compiler = |text: &&std::sync::Arc<str>| COMPILERS.iter().any(|name| text.contains(name));
+    let names_compiler = |text: &&std::sync::Arc<str>| {
+        let text = text.to_ascii_lowercase();
+        COMPILERS.iter().any(|name| text.contains(name))
+    };
     let Some(text) = snapshot.text(script).filter(names_compiler) else { return Vec::new() };
     if script.extension() != "json" {
         return vec![text.replace("\\\r\n", " ").replace("\\\n", " ")];
