@@ -297,6 +297,8 @@ impl CheckerRun {
             .filter(|path| {
                 difference.old.contains(path) && inputs.contains(path) && inputs.unit.is_source(path)
             })
+            // Our judge is silent on another unit's file. Recorded, that would hide its errors if it moved here.
+            .filter(|path| inputs.unit.has(path) || !difference.new.contains(path))
             .cloned()
     }
 }
