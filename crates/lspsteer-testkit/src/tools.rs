@@ -13,7 +13,7 @@ pub enum Tool {
     /// `tsc` and typescript-language-server 5.
     TypeScript6Node20,
     Pyright,
-    /// The last version that answers nothing until it is told of its settings.
+    /// The oldest that is tested. It answers nothing until it is told of its settings.
     OlderPyright,
     /// `claude`.
     ClaudeCode,
@@ -39,6 +39,27 @@ pub enum Tool {
     LuaLanguageServer,
     /// With the standard library's sources. `cargo` is the one that runs the tests.
     RustAnalyzer,
+    /// `tsc`.
+    TypeScript59,
+    /// `tsc`.
+    TypeScript50,
+    Yarn,
+    /// `vue-tsc`, with `vue` and TypeScript 6.
+    Vue,
+    /// `astro` and `astro-check`.
+    Astro,
+    /// `ngc`.
+    Angular,
+    /// `svelte-kit` and `svelte-check`, with no server.
+    SvelteKit,
+    Deno,
+    /// `eslint` with typescript-eslint, `oxlint` and `biome`.
+    WebLinters,
+    Ruff,
+    GolangciLint,
+    Mypy,
+    OlderMypy,
+    Pyrefly,
 }
 
 /// A tool that is ready to run.
@@ -92,11 +113,13 @@ impl Tool {
         let mut path = vec![folder.join(programs)];
         let mut variables = Vec::new();
         match self {
-            Self::TypeScript6 => match installed_folder("node") {
-                Some(node) => path.push(node.join("bin")),
-                None if node_major()? >= 22 => {}
-                None => return None,
-            },
+            Self::TypeScript6 | Self::Astro | Self::Angular | Self::SvelteKit | Self::WebLinters => {
+                match installed_folder("node") {
+                    Some(node) => path.push(node.join("bin")),
+                    None if node_major()? >= 22 => {}
+                    None => return None,
+                }
+            }
             Self::Jdtls => {
                 let java_home = folder.join("lib/jvm");
                 path.push(java_home.join("bin"));
@@ -130,6 +153,20 @@ impl Tool {
             Self::McpSdk => ("mcp-sdk", NPM),
             Self::SarifSchema => ("sarif-schema", NPM),
             Self::Svelte => ("svelte", NPM),
+            Self::TypeScript59 => ("typescript-5.9", NPM),
+            Self::TypeScript50 => ("typescript-5.0", NPM),
+            Self::Yarn => ("yarn", NPM),
+            Self::Vue => ("vue", NPM),
+            Self::Astro => ("astro", NPM),
+            Self::Angular => ("angular", NPM),
+            Self::SvelteKit => ("sveltekit", NPM),
+            Self::Deno => ("deno", NPM),
+            Self::WebLinters => ("web-linters", NPM),
+            Self::Ruff => ("ruff", "bin"),
+            Self::GolangciLint => ("golangci-lint", "bin"),
+            Self::Mypy => ("mypy", "bin"),
+            Self::OlderMypy => ("older-mypy", "bin"),
+            Self::Pyrefly => ("pyrefly", "bin"),
             Self::Go => ("go", "bin"),
             Self::Basedpyright => ("basedpyright", "bin"),
             Self::Ty => ("ty", "bin"),

@@ -53,7 +53,8 @@ struct Entries {
 }
 
 static BUILT_IN: LazyLock<Entries> = LazyLock::new(|| {
-    parse(include_str!("../../servers.toml")).expect("servers.toml is checked by this crate's tests")
+    parse(concat!(include_str!("../../servers.toml"), include_str!("../typescript/servers.toml")))
+        .expect("servers.toml is checked by this crate's tests")
 });
 
 impl Catalog {

@@ -135,6 +135,9 @@ impl Stage {
             project = project.with_path(&folder);
         }
         project = tools.iter().rfold(project, |project, tool| project.with_tool(&tool.installed()));
+        if scenario.has_option("packages") {
+            link_packages(&project, &tools[0].installed().folder);
+        }
         scenario.setup.iter().for_each(|change| apply(&project, change));
         if has_git && !scenario.has_option("no-commit") {
             project.commit();
@@ -171,6 +174,16 @@ impl Stage {
         let output = self.project.lspsteer_with_input(&["hook"], payload.to_string()).succeeded();
         if output.stdout.trim().is_empty() { json!({}) } else { output.json() }
     }
+}
+
+/// Gives the project a `node_modules` of its own, with a link to each package of a tool.
+fn link_packages(project: &Project, tool: &camino::Utf8Path) {
+    let own = project.root.join("node_modules");
+    fs::create_dir(&own).unwrap();
+    for package in tool.join("node_modules").read_dir_utf8().unwrap().map(Result::unwrap) {
+        symlink(package.path(), own.join(package.file_name())).unwrap();
+    }
+    project.write(".gitignore", "node_modules/\n");
 }
 
 fn apply(project: &Project, change: &Change) {

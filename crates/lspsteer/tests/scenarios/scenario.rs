@@ -6,7 +6,8 @@ use std::ops::Range;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_testkit::tools::Tool;
 
-const OPTIONS: &[&str] = &["no-git", "no-commit", "no-server", "no-turn", "linked-root", "needs-judge"];
+const OPTIONS: &[&str] =
+    &["no-git", "no-commit", "no-server", "no-turn", "linked-root", "needs-judge", "packages"];
 
 #[derive(Clone)]
 pub(crate) struct Scenario {
