@@ -99,10 +99,7 @@ impl Checker {
 
     pub(crate) fn prepare(self, places: &Places, folder: &Path, command: &mut Command) {
         let own: &[&str] = match self {
-            Self::TypeScript6 if places.tools.join("typescript-6").exists() => {
-                &["typescript-6/node_modules/.bin", "node/bin"]
-            }
-            Self::TypeScript6 => &["typescript-6-node-20/node_modules/.bin"],
+            Self::TypeScript6 => &["typescript-6/node_modules/.bin", "node/bin"],
             Self::TypeScript7 => &["typescript-7/node_modules/.bin"],
             Self::Pyright => &["pyright/node_modules/.bin", "node/bin"],
             Self::Cargo => &["rust-analyzer/launch"],

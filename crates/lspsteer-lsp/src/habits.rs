@@ -14,8 +14,6 @@ pub struct Habits {
     pub experimental_capabilities: Map<String, Value>,
     /// A file in a new folder is noticed only after an event for the folder.
     pub needs_folder_events: bool,
-    /// U+2028 and U+2029 end lines too, so the server applies a change to such a text in the wrong place.
-    pub has_unicode_line_ends: bool,
     /// A pull on a file that is not open gives an empty list.
     pub pull_needs_open: bool,
     /// Importers see a changed file only after it has been pulled.

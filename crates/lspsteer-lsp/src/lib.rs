@@ -13,14 +13,14 @@ mod signal;
 mod transport;
 pub mod uri;
 
-pub use ask::{Asker, Fix, FixSource};
+pub use ask::Asker;
 pub use diagnostic::without_root;
 pub use habits::Habits;
 pub use position::{Columns, unicode_line_starts};
 pub use reply::items;
 pub use session::{Document, Documents, Load, Opening, Session, Sources};
 pub use signal::{Answer, Answers, BATCH, Signal, all_missing, all_outside, pipelined};
-pub use transport::{Connection, Progress, Push, RequestError, Sender, SideChannel, State};
+pub use transport::{Connection, Dialect, Progress, Push, RequestError, Sender, SideChannel, State};
 
 /// Property tests take the same inputs on every run.
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use lspsteer_core::{Lines, Position, Range};
 use serde::Deserialize;
 
-pub(crate) const UNICODE_LINE_ENDS: [char; 2] = ['\u{2028}', '\u{2029}'];
+const UNICODE_LINE_ENDS: [char; 2] = ['\u{2028}', '\u{2029}'];
 
 /// What a server's columns count. We offer only UTF-16, but some servers count otherwise all the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

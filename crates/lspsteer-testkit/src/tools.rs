@@ -8,10 +8,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub enum Tool {
     /// `tsc`.
     TypeScript7,
-    /// `tsc` and typescript-language-server 6, which needs Node 22.
+    /// `tsc` and `tsserver`.
     TypeScript6,
-    /// `tsc` and typescript-language-server 5.
-    TypeScript6Node20,
     Pyright,
     /// The oldest that is tested. It answers nothing until it is told of its settings.
     OlderPyright,
@@ -39,9 +37,9 @@ pub enum Tool {
     LuaLanguageServer,
     /// With the standard library's sources. `cargo` is the one that runs the tests.
     RustAnalyzer,
-    /// `tsc`.
+    /// `tsc` and `tsserver`.
     TypeScript59,
-    /// `tsc`.
+    /// `tsc`, and a `tsserver` that takes no file events.
     TypeScript50,
     Yarn,
     /// `vue-tsc`, with `vue` and TypeScript 6.
@@ -113,7 +111,7 @@ impl Tool {
         let mut path = vec![folder.join(programs)];
         let mut variables = Vec::new();
         match self {
-            Self::TypeScript6 | Self::Astro | Self::Angular | Self::SvelteKit | Self::WebLinters => {
+            Self::Astro | Self::Angular | Self::SvelteKit | Self::WebLinters => {
                 match installed_folder("node") {
                     Some(node) => path.push(node.join("bin")),
                     None if node_major()? >= 22 => {}
@@ -146,7 +144,6 @@ impl Tool {
         match self {
             Self::TypeScript7 => ("typescript-7", NPM),
             Self::TypeScript6 => ("typescript-6", NPM),
-            Self::TypeScript6Node20 => ("typescript-6-node-20", NPM),
             Self::Pyright => ("pyright", NPM),
             Self::OlderPyright => ("older-pyright", NPM),
             Self::ClaudeCode => ("claude-code", NPM),
@@ -184,7 +181,7 @@ impl Tool {
         matches!(
             self,
             Self::TypeScript7
-                | Self::TypeScript6Node20
+                | Self::TypeScript6
                 | Self::Pyright
                 | Self::ClaudeCode
                 | Self::McpSdk

@@ -39,8 +39,7 @@ use Step::{ComponentOrDebian, Conda, Launcher, Npm, Pip};
 
 const BASIC: &[(&str, &[Step])] = &[
     ("typescript-7", &[Npm(&["typescript@7.1.2"])]),
-    ("typescript-6", &[Npm(&["typescript@6.0.3", "typescript-language-server@6.1.0"])]),
-    ("typescript-6-node-20", &[Npm(&["typescript@6.0.3", "typescript-language-server@5.1.2"])]),
+    ("typescript-6", &[Npm(&["typescript@6.0.3"])]),
     ("pyright", &[Npm(&["pyright@1.1.414"])]),
     ("claude-code", &[Npm(&["@anthropic-ai/claude-code@2.1.358"])]),
     ("mcp-sdk", &[Npm(&["@modelcontextprotocol/sdk@1.32.3"])]),

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::bare::BareServer;
+use super::bare::{self, BareServer};
 use super::median;
 use super::turn::{self, timed};
 use crate::checker::Checker;
@@ -76,7 +76,7 @@ pub(super) fn groups() -> Result<Vec<Group>> {
 
 pub(super) fn measure(places: &Places, group: Group) -> Result<Measured> {
     let copy = || Project::of_corpus(places, &group.corpus, group.checker);
-    let (mut project, mut bare) = (copy()?, BareServer::start(copy()?)?);
+    let (mut project, mut bare) = (copy()?, bare::start(copy()?)?);
     project.warm_up()?;
     // Each cold run starts from this state, which knows the baseline and nothing else.
     let stored = project.scratch.path().join("stored");
@@ -86,7 +86,7 @@ pub(super) fn measure(places: &Places, group: Group) -> Result<Measured> {
     for edit in &group.edits {
         let text = fs::read_to_string(project.root.join(&edit.file))?;
         let files = |run| edit.files(&text, group.checker, run);
-        let mut timing = notes(&mut project, &mut bare, edit, files)?;
+        let mut timing = notes(&mut project, &mut *bare, edit, files)?;
         project.set(&files(NOTE_RUNS))?;
         timing.warm = check(&project, edit)?;
         project.set(&Files::new())?;
@@ -123,7 +123,7 @@ pub(super) fn measure(places: &Places, group: Group) -> Result<Measured> {
 
 fn notes(
     project: &mut Project<'_>,
-    bare: &mut BareServer<'_>,
+    bare: &mut dyn BareServer,
     edit: &Edit,
     files: impl Fn(usize) -> Files,
 ) -> Result<Timing> {

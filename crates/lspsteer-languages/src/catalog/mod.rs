@@ -18,7 +18,7 @@ pub(crate) use checker::CommandChecker;
 pub(crate) use language::Language;
 pub use language::Probe;
 pub use profile::Install;
-pub(crate) use profile::{Profile, SourceEvent};
+pub(crate) use profile::{Profile, SourceEvent, merge};
 
 /// The languages and profiles in force: `servers.toml` with the user's settings applied.
 pub struct Catalog {

@@ -21,6 +21,7 @@ const SIGNALS: [(&str, Signal); 4] = [
 pub(super) fn apply(entries: &mut Entries, settings: &Settings) -> Result<(), Problem> {
     for (name, server) in &settings.servers {
         if !entries.profiles.contains_key(name) && server.extensions.is_none() {
+            refuse_retired(&format!("servers.{name}"), name)?;
             let problem = unknown(&format!("servers.{name}"), "server", name, entries.profiles.keys());
             let hint = format!(
                 "{}; to add a server of your own, give its `extensions`",
@@ -60,12 +61,22 @@ pub(super) fn apply(entries: &mut Entries, settings: &Settings) -> Result<(), Pr
         let Some(server) = &settings.server else { continue };
         let known = language.servers.iter().chain(&language.question_servers);
         if !known.clone().any(|known| known == server) {
+            refuse_retired(&format!("languages.{name}.server"), server)?;
             let kind = format!("{} server", language.title);
             return Err(unknown(&format!("languages.{name}.server"), &kind, server, known));
         }
         language.choice = Some(server.clone());
     }
     Ok(())
+}
+
+/// Released configs may name a server that is built in no more.
+fn refuse_retired(key: &str, server: &str) -> Result<(), Problem> {
+    if server != "typescript-language-server" {
+        return Ok(());
+    }
+    let hint = format!("remove `{key}`; TypeScript 5 and 6 now run on their own `tsserver`, which needs no setting");
+    Err(Problem::new(format!("`{key}`: lspsteer no longer uses {server}")).with_hint(hint))
 }
 
 fn change_profile(profile: &mut Profile, server: &ServerSettings) -> Result<(), Problem> {

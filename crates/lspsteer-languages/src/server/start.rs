@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use lspsteer_checker::{Checker, Program, Workspace};
 use lspsteer_core::{Gap, GapKind, Snapshot, quote};
-use lspsteer_lsp::{Habits, Opening, Session};
+use lspsteer_lsp::{Dialect, Habits, Opening, Session};
 use lspsteer_os::Command;
+use serde_json::{Map, Value};
 
 use super::Server;
-use crate::catalog::Profile;
+use crate::catalog::{Profile, merge};
 use crate::discover::{Placeholders, Values};
 use crate::plan::Layout;
 
@@ -38,7 +39,17 @@ pub(crate) struct Start<'a> {
     pub(crate) workspace: &'a Workspace,
     pub(crate) command: Command,
     pub(crate) values: Values,
+    pub(crate) additions: Additions,
     snapshot: &'a Arc<Snapshot>,
+}
+
+/// What a server needs in this project, beyond its profile.
+#[derive(Default)]
+pub(crate) struct Additions {
+    /// They come before the profile's.
+    pub(crate) arguments: Vec<String>,
+    pub(crate) initialization_options: Map<String, Value>,
+    pub(crate) dialect: Option<Box<dyn Dialect>>,
 }
 
 impl Program for ServerProgram {
@@ -48,7 +59,8 @@ impl Program for ServerProgram {
         }
         let command =
             Command { folder: self.layout.workspace.to_absolute(&workspace.root), ..self.command.clone() };
-        let start = Start { program: self, workspace, command, values: self.starter.values(), snapshot };
+        let (values, additions) = (self.starter.values(), Additions::default());
+        let start = Start { program: self, workspace, command, values, additions, snapshot };
         self.starter.start(start).map_err(|error| {
             let reason = format!("{} could not be started: {error}", self.profile.name);
             let hint = format!("check that `{}` can run", quote(self.command.program.as_str(), 200));
@@ -62,15 +74,19 @@ impl Start<'_> {
         let ServerProgram { profile, layout, interpreter, .. } = self.program;
         let placeholders = Placeholders::new(profile, &self.values, self.workspace.private.as_str());
         placeholders.apply(profile, &mut self.command);
+        let Additions { arguments, initialization_options: mut options, dialect } = self.additions;
+        self.command.arguments.splice(..0, arguments);
+        merge(&mut options, profile.initialization_options.clone());
         let session = Session::start(Opening {
             habits: Habits { name: profile.name.clone(), ..profile.habits.clone() },
             command: self.command,
             root: self.workspace.root.clone(),
             snapshot: self.snapshot.clone(),
             sources: layout.clone(),
-            initialization_options: placeholders.fill_object(&profile.initialization_options),
+            initialization_options: placeholders.fill_object(&options),
             settings: placeholders.fill_object(&profile.settings),
             push_settings: profile.push_settings && !profile.settings.is_empty(),
+            dialect,
             message_bytes: layout.definition.catalog.message_bytes,
         })?;
         (self.workspace.on_spawn)(session.pid());

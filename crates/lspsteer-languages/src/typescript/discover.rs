@@ -12,9 +12,10 @@ use serde::Deserialize;
 use super::TypeScriptProject;
 use super::judge::Tsc;
 use super::plan::Setup;
-use super::server::{Flavor, Tools, TypeScriptStarter};
+use super::server::{Flavor, Plugin, Tools, TypeScriptStarter};
+use super::tsserver;
 use crate::catalog::Profile;
-use crate::discover::{Found, Place, Search, Values, can_run};
+use crate::discover::{Found, Place, Search, can_run};
 use crate::generic::batch;
 
 /// The first version whose compiler is also a language server.
@@ -30,7 +31,7 @@ struct Compiler {
 
 impl Compiler {
     fn is_native(&self) -> bool {
-        major(&self.version) >= Some(NATIVE_MAJOR)
+        is_native(&self.version)
     }
 }
 
@@ -88,30 +89,40 @@ impl<'a> Discovery<'a> {
             return None;
         }
         let native = self.profile_of(Flavor::Native)?;
-        let compiler = match self.typescript_server() {
-            Ok((_, Tools { compiler: program, version: Some(version), .. })) => {
-                Compiler { program, version, package: None }
-            }
-            Ok((_, tools)) => self.compiler_at(tools.compiler)?,
+        let tools = match self.typescript_server() {
+            Ok((_, tools)) if tools.version.is_some() => tools,
+            Ok((_, tools)) => self.tools(self.compiler_at(tools.compiler)?),
             Err(gap) => match self.compilers(native).next() {
-                Some(compiler) => compiler,
+                Some(compiler) => self.tools(compiler),
                 None => return Some(Err(gap)),
             },
         };
-        let profile = if compiler.is_native() { native } else { self.profile_of(Flavor::Tsserver)? };
-        let found =
-            Found { version: Some(compiler.version.clone()), ..Found::new(profile, compiler.program) };
-        Some(self.search.command_and_identity(&found, &Values::new()).map(|(command, mut identity)| {
+        let Tools { compiler, arguments, version, .. } = tools;
+        let version = version?;
+        let profile = if is_native(&version) { native } else { self.profile_of(Flavor::Tsserver)? };
+        let found = Found { version: Some(version.clone()), ..Found::new(profile, compiler) };
+        let values = vec![("compiler_arguments", arguments.clone().into())];
+        Some(self.search.command_and_identity(&found, &values).map(|(command, mut identity)| {
             identity.toggle(JUDGE, ContentHash::default());
-            let command = Command { arguments: Vec::new(), ..command };
+            let command = Command { arguments, ..command };
             let judge = Tsc {
                 command: command.clone(),
-                version: compiler.version,
+                version,
                 setup: self.setup.clone(),
                 syntax_codes: native.habits.syntax_codes.clone(),
             };
             batch::launch(JUDGE, unit, command, self.with_named_configs(identity), judge)
         }))
+    }
+
+    /// What tsserver needs to read the unit's sources.
+    fn plugin(&self) -> Option<Plugin> {
+        Some(tsserver::VUE).filter(|plugin| self.search.language.extensions.contains_key(plugin.extension))
+    }
+
+    fn tools(&self, compiler: Compiler) -> Tools {
+        let plugin = self.plugin().filter(|_| !compiler.is_native());
+        Tools { compiler: compiler.program, arguments: Vec::new(), version: Some(compiler.version), plugin }
     }
 
     fn choice(&self) -> Option<&Arc<Profile>> {
@@ -141,7 +152,7 @@ impl<'a> Discovery<'a> {
             return self.server_of_compiler(choice, native, classic);
         }
         let found = self.search.first_of(language.candidates())?;
-        let tools = Tools { compiler: found.program.clone(), tsserver: None, version: None };
+        let tools = Tools { compiler: found.program.clone(), arguments: Vec::new(), version: None, plugin: None };
         Ok((found, tools))
     }
 
@@ -155,41 +166,30 @@ impl<'a> Discovery<'a> {
         let suits = |compiler: &Compiler| {
             choice.is_none_or(|profile| (Flavor::of(profile) == Some(Flavor::Native)) == compiler.is_native())
         };
-        let (found, compiler) = match self.compilers(native).find(suits) {
-            Some(compiler) if compiler.is_native() => {
-                (Found::new(native, compiler.program.clone()), compiler)
-            }
-            Some(compiler) => (self.classic_server(classic, &compiler)?, compiler),
-            None if choice.is_some_and(|profile| Flavor::of(profile) == Some(Flavor::Native)) => {
-                return Err(self.search.missing(native));
-            }
-            None => {
-                let program =
-                    self.search.find(classic).ok_or_else(|| self.search.missing(choice.unwrap_or(native)))?;
-                let compiler = compiler_beside(&program).ok_or_else(|| {
-                    let reason =
-                        format!("{} needs TypeScript 6 or earlier, which is not installed", classic.name);
-                    Gap::new(GapKind::NotInstalled, reason, "run `npm install --save-dev typescript`")
-                })?;
-                (Found::new(classic, program), compiler)
-            }
+        let is_named = choice.is_some_and(|profile| Arc::ptr_eq(profile, classic) && profile.path.is_some());
+        let beside_tsserver = || compiler_beside(&self.search.find(classic)?);
+        let compiler = (is_named.then(beside_tsserver).flatten())
+            .or_else(|| self.compilers(native).find(suits))
+            .or_else(|| beside_tsserver().filter(suits))
+            .ok_or_else(|| self.search.missing(choice.unwrap_or(native)))?;
+        let found = if compiler.is_native() {
+            Found::new(native, compiler.program.clone())
+        } else {
+            Found::new(classic, self.tsserver_of(classic, &compiler)?)
         };
-        let tsserver = compiler.package.map(|package| package.join("lib/tsserver.js"));
-        Ok((found, Tools { compiler: compiler.program, tsserver, version: Some(compiler.version) }))
+        Ok((found, self.tools(compiler)))
     }
 
     /// No other version of TypeScript may stand in: its errors would not be the project's.
-    fn classic_server(&self, profile: &Arc<Profile>, compiler: &Compiler) -> Result<Found, Gap> {
-        self.search.find(profile).map(|program| Found::new(profile, program)).ok_or_else(|| {
-            let mut gap = self.search.missing(profile);
-            if profile.path.is_none() {
-                gap.reason = format!(
-                    "TypeScript {} needs {}, which is not installed",
-                    quote(&compiler.version, 40),
-                    profile.name
-                );
-            }
-            gap
+    fn tsserver_of(&self, profile: &Profile, compiler: &Compiler) -> Result<Utf8PathBuf, Gap> {
+        if profile.path.is_some() {
+            return self.search.find(profile).ok_or_else(|| self.search.missing(profile));
+        }
+        let program = compiler.package.as_ref().map(|package| package.join("bin/tsserver"));
+        program.filter(|program| can_run(program)).ok_or_else(|| {
+            let reason = format!("no tsserver was found beside TypeScript {}", quote(&compiler.version, 40));
+            let hint = "install TypeScript in the project with `npm install --save-dev typescript`";
+            Gap::new(GapKind::NotInstalled, reason, hint)
         })
     }
 
@@ -239,12 +239,10 @@ fn follows_compiler(profile: &Profile) -> bool {
         || (Flavor::of(profile) == Some(Flavor::Native) && profile.path.is_none())
 }
 
-/// The TypeScript that was installed together with a server.
-fn compiler_beside(server: &Utf8Path) -> Option<Compiler> {
-    let real = server.canonicalize_utf8().ok()?;
-    real.ancestors()
-        .find_map(|above| package_at(&above.join("node_modules/typescript")))
-        .filter(|compiler| !compiler.is_native())
+/// The compiler whose `bin/tsserver` this program is, or links to.
+fn compiler_beside(tsserver: &Utf8Path) -> Option<Compiler> {
+    let real = tsserver.canonicalize_utf8().ok().filter(|real| real.ends_with("bin/tsserver"))?;
+    package_at(real.parent()?.parent()?)
 }
 
 /// The compiler whose `bin/tsc` this program is, or links to.
@@ -267,6 +265,10 @@ fn package_at(package: &Utf8Path) -> Option<Compiler> {
         version: manifest.version,
         package: Some(package.to_owned()),
     })
+}
+
+fn is_native(version: &str) -> bool {
+    major(version) >= Some(NATIVE_MAJOR)
 }
 
 /// Of a version, or of a range that allows one major version.

@@ -10,7 +10,7 @@ use lspsteer_core::{Gap, GapKind, Position, RelPath, quote};
 use lspsteer_lsp::{Answer, Answers, all_missing};
 use lspsteer_os::{Command, Output, output};
 
-use super::server::TypeScriptServer;
+use super::server::{Tools, TypeScriptServer};
 use crate::server::Server;
 
 /// Errors about output, which a check with `--noEmit`, or against built references, does not have.
@@ -59,8 +59,8 @@ impl Server<TypeScriptServer> {
 
     /// Makes sure that each of these configs has a listing.
     pub(super) async fn list(&mut self, roots: &[&RelPath]) -> Result<(), Gap> {
-        let program = self.state.tools.compiler.clone();
-        let compiler = Command { program, folder: self.session.root.clone(), ..self.session.command.clone() };
+        let Tools { compiler: program, arguments, .. } = self.state.tools.clone();
+        let compiler = Command { program, arguments, folder: self.session.root.clone(), ..self.session.command.clone() };
         let layout = self.layout.clone();
         let projects = &mut self.state.projects;
         let run = |root: RelPath| async { (list(compiler.clone(), &root, &layout.configs).await, root) };
@@ -90,8 +90,7 @@ async fn list(
     configs: &BTreeSet<RelPath>,
 ) -> Result<Listing, String> {
     let config = config.to_absolute(&compiler.folder);
-    compiler.arguments =
-        ["--project", config.as_str(), "--listFilesOnly", "--pretty", "false"].map(str::to_owned).into();
+    compiler.arguments.extend(["--project", config.as_str(), "--listFilesOnly", "--pretty", "false"].map(str::to_owned));
     let Output { status, stdout, .. } =
         output(&compiler, drop).await.map_err(|error| format!("could not be run: {error}"))?;
     let has_only_errors = matches!(status.code(), Some(1 | 2)) && stdout.contains("error TS");

@@ -85,7 +85,7 @@ impl Server<TypeScriptServer> {
         if !configs.is_empty() {
             answers.extend(self.answer_tsconfigs(configs).await);
         }
-        Ok(self.wrong_typescript().map_or(answers, |gap| all_missing(sources.iter().chain(configs), &gap)))
+        Ok(answers)
     }
 
     async fn answer_loose(&mut self, sources: &[RelPath]) -> Result<Answers, Gap> {

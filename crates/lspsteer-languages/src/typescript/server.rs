@@ -1,4 +1,4 @@
-//! The backend for both of TypeScript's servers: the compiler's own, and tsserver behind typescript-language-server.
+//! The backend for both of TypeScript's servers: the compiler's own, and tsserver.
 
 use std::sync::Arc;
 
@@ -29,8 +29,20 @@ pub(super) enum Flavor {
 pub(super) struct Tools {
     /// The batch compiler.
     pub(super) compiler: Utf8PathBuf,
-    pub(super) tsserver: Option<Utf8PathBuf>,
+    /// What comes first in each run of it.
+    pub(super) arguments: Vec<String>,
     pub(super) version: Option<String>,
+    pub(super) plugin: Option<Plugin>,
+}
+
+/// A plugin of ours for tsserver, by which it reads one more kind of file.
+#[derive(Clone, Copy)]
+pub(super) struct Plugin {
+    pub(super) name: &'static str,
+    /// A CommonJS module.
+    pub(super) script: &'static str,
+    /// Without its dot.
+    pub(super) extension: &'static str,
 }
 
 pub(super) struct TypeScriptStarter {
@@ -47,24 +59,36 @@ pub(super) struct TypeScriptServer {
 }
 
 impl Flavor {
-    /// `None` for a server of the user's own, or one that they gave another signal.
+    /// `None` for a server of the user's own, or a native one that they gave another signal.
     pub(super) fn of(profile: &Profile) -> Option<Self> {
-        let flavors = [("typescript", Self::Native), ("typescript-language-server", Self::Tsserver)];
-        flavors.into_iter().find_map(|(name, flavor)| profile.is_built_in(name).then_some(flavor))
+        let native = profile.is_built_in("typescript").then_some(Self::Native);
+        native.or((profile.name == "tsserver").then_some(Self::Tsserver))
+    }
+}
+
+impl Tools {
+    pub(super) fn is_at_least(&self, version: [u32; 3]) -> bool {
+        let numbers = self.version.iter().flat_map(|version| version.split(['.', '-']));
+        numbers.map_while(|number| number.parse::<u32>().ok()).ge(version)
     }
 }
 
 impl Starter for TypeScriptStarter {
     fn values(&self) -> Values {
-        vec![("tsserver", json!(self.tools.tsserver))]
+        // No profile names these, but they are part of the server's identity.
+        let plugin = self.tools.plugin.map(|plugin| plugin.script);
+        vec![("compiler_arguments", json!(self.tools.arguments)), ("plugin", json!(plugin))]
     }
 
-    fn start(&self, start: Start<'_>) -> std::io::Result<Box<dyn Checker>> {
+    fn start(&self, mut start: Start<'_>) -> std::io::Result<Box<dyn Checker>> {
         let Some(flavor) = Flavor::of(&start.program.profile) else {
             let mut server = start.spawn(Plain)?;
             server.session.tells_enclosing_function = false;
             return Ok(server);
         };
+        if flavor == Flavor::Tsserver {
+            tsserver::prepare(&mut start, &self.tools)?;
+        }
         let mut server = start.spawn(TypeScriptServer {
             flavor,
             setup: self.setup.clone(),
@@ -73,10 +97,6 @@ impl Starter for TypeScriptStarter {
             programs: Programs::default(),
         })?;
         server.session.tells_enclosing_function = false;
-        if flavor == Flavor::Tsserver {
-            server.session.fix_source =
-                Some(|session, file, diagnostic| Box::pin(tsserver::fixes(session, file, diagnostic)));
-        }
         Ok(server)
     }
 }

@@ -117,11 +117,11 @@ fn no_other_typescript_stands_in_for_the_projects() {
     assert_eq!(chosen(&bench), "first/tsc");
 
     install_typescript(&bench.root.join("node_modules"), "6.0.3");
+    write_program(&bench.scratch.join("second/tsserver"), "");
     let gap = bench.resolve().err().unwrap();
-    assert_eq!(gap.reason, "TypeScript 6.0.3 needs typescript-language-server, which is not installed");
-    assert_eq!(gap.hint, "install it with `lspsteer install typescript-language-server`");
-    write_program(&bench.scratch.join("second/typescript-language-server"), "");
-    assert_eq!(chosen(&bench), "second/typescript-language-server");
+    assert_eq!(gap.reason, "no tsserver was found beside TypeScript 6.0.3");
+    write_program(&bench.root.join("node_modules/typescript/bin/tsserver"), "");
+    assert_eq!(chosen(&bench), "the [project]/node_modules/typescript/bin/tsserver");
 
     install_typescript(&bench.root.join("node_modules"), "7.0.0");
     assert_eq!(chosen(&bench), "the [project]/node_modules/typescript/bin/tsc");
@@ -132,9 +132,9 @@ fn the_server_is_found_beside_a_typescript_that_only_one_package_has() {
     let mut bench =
         bench("", &[("web/package.json", r#"{"devDependencies": {"typescript": "6"}}"#), ("web/a.ts", "")]);
     install_typescript(&bench.root.join("web/node_modules"), "6.0.3");
-    write_program(&bench.root.join("web/node_modules/.bin/typescript-language-server"), "");
+    write_program(&bench.root.join("web/node_modules/typescript/bin/tsserver"), "");
     bench.install("web/node_modules", "typescript");
-    assert_eq!(chosen(&bench), "the [project]/web/node_modules/.bin/typescript-language-server");
+    assert_eq!(chosen(&bench), "the [project]/web/node_modules/typescript/bin/tsserver");
 }
 
 #[test]

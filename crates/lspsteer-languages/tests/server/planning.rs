@@ -219,6 +219,17 @@ fn a_wrong_name_is_refused_with_the_nearest_right_one() {
 }
 
 #[test]
+fn a_config_that_names_typescript_language_server_is_told_how_to_upgrade() {
+    for (key, value) in [
+        ("languages.typescript.server", "'typescript-language-server'"),
+        ("servers.typescript-language-server", "{ args = ['--stdio'] }"),
+    ] {
+        let refusal = refusal(&format!("{key} = {value}"));
+        assert!(refusal.contains(&format!("no longer uses typescript-language-server | remove `{key}`")), "{refusal}");
+    }
+}
+
+#[test]
 fn a_language_with_no_checker_can_be_turned_off_or_given_one() {
     let files = [
         ("a.sol", ""),

@@ -37,7 +37,7 @@ async fn typescript_follows_its_configs(tool: Tool) {
 
     bench.write("lib/n.ts", "export const n = '';\n");
     bench.write("unrelated.json", "{}");
-    assert_eq!(server.needs_restart(&bench.disk), tool == Tool::TypeScript6Node20);
+    assert_eq!(server.needs_restart(&bench.disk), tool == Tool::TypeScript50);
     bench.delete("unrelated.json");
     assert_eq!(bench.observe(&mut server).await.unwrap(), broken);
     assert_eq!(bench.observe_with(&mut server, &[files[5]]).await.unwrap(), old);
@@ -64,10 +64,10 @@ async fn typescript_6_follows_its_configs() {
     typescript_follows_its_configs(Tool::TypeScript6).await;
 }
 
-#[needs(TypeScript6Node20)]
+#[needs(TypeScript50)]
 #[tokio::test]
-async fn typescript_6_without_a_client_watcher_follows_its_configs() {
-    typescript_follows_its_configs(Tool::TypeScript6Node20).await;
+async fn typescript_5_0_without_file_events_follows_its_configs() {
+    typescript_follows_its_configs(Tool::TypeScript50).await;
 }
 
 async fn pyright_follows_its_config(tool: Tool, choice: &str) {

@@ -101,10 +101,10 @@ async fn typescript_7_builds_references_afresh_and_in_private() {
     references_are_built_afresh_and_in_private(Tool::TypeScript7).await;
 }
 
-#[needs(TypeScript6Node20)]
+#[needs(TypeScript6)]
 #[tokio::test]
 async fn typescript_6_builds_references_afresh_and_in_private() {
-    references_are_built_afresh_and_in_private(Tool::TypeScript6Node20).await;
+    references_are_built_afresh_and_in_private(Tool::TypeScript6).await;
 }
 
 #[needs(TypeScript7)]

@@ -24,8 +24,6 @@ use serde_json::Value;
 use crate::transport::RequestError;
 use crate::{Session, uri};
 
-pub use quick_fix::{Fix, FixSource};
-
 /// Each method with the capability that announces it.
 const FEATURES: &[(&str, &str)] = &[
     ("codeAction/resolve", "/codeActionProvider/resolveProvider"),

@@ -1,24 +1,13 @@
 //! The one quick fix that a note names, where there is little doubt that it is what was meant.
 
-use futures_util::future::BoxFuture;
 use lspsteer_core::lookup::words;
 use lspsteer_core::{Diagnostic, RelPath};
 
-use super::{Asker, edits};
-use crate::Session;
+use super::{Action, Asker, edits};
 
 /// What the title of such a fix says.
 const CLEAR_FIXES: &[&str] = &["import", "include", "spelling", "similar name", "did you mean", "await"];
 const UNWANTED_FIXES: &[&str] = &["ignore", "disable", "suppress", "remove", "delete", "organize", "all"];
-
-/// Gives the quick fixes for a diagnostic.
-pub type FixSource = for<'a> fn(&'a Session, &'a RelPath, &'a Diagnostic) -> BoxFuture<'a, Option<Vec<Fix>>>;
-
-pub struct Fix {
-    pub title: String,
-    pub inserted_text: String,
-    pub is_preferred: bool,
-}
 
 impl Asker<'_> {
     /// The fix's title. Two modules that export the name are a choice, and a choice is not ours to make.
@@ -26,35 +15,20 @@ impl Asker<'_> {
         if diagnostic.is_syntax || diagnostic.range.start.line != diagnostic.range.end.line {
             return None;
         }
-        let mut fixes = match self.session.fix_source {
-            Some(source) => source(self.session, path, diagnostic).await?,
-            None => self.fixes_from_actions(path, diagnostic).await?,
-        };
-        fixes.retain(|fix| fix.is_clear(&self.session.habits.suppression_marks));
+        let mut fixes = self.fixes(path, diagnostic).await.ok()?;
+        fixes.retain(|fix| is_clear(fix, &self.session.habits.suppression_marks));
         if fixes.len() > 1 {
             fixes.retain(|fix| fix.is_preferred);
         }
-        let [fix] = <[Fix; 1]>::try_from(fixes).ok()?;
+        let [fix] = <[Action; 1]>::try_from(fixes).ok()?;
         Some(fix.title)
-    }
-
-    async fn fixes_from_actions(&self, path: &RelPath, diagnostic: &Diagnostic) -> Option<Vec<Fix>> {
-        let actions = self.fixes(path, diagnostic).await.ok()?.into_iter();
-        let fixes = actions.map(|action| Fix {
-            inserted_text: edits::inserted_text(&action),
-            is_preferred: action.is_preferred,
-            title: action.title,
-        });
-        Some(fixes.collect())
     }
 }
 
-impl Fix {
-    fn is_clear(&self, suppression_marks: &[String]) -> bool {
-        let title = self.title.to_lowercase();
-        let opening = title.split(['\'', '"', '`']).next().unwrap_or_default();
-        CLEAR_FIXES.iter().any(|phrase| words::mentions(&title, phrase))
-            && !UNWANTED_FIXES.iter().any(|word| words::mentions(opening, word))
-            && !suppression_marks.iter().any(|mark| self.inserted_text.contains(mark))
-    }
+fn is_clear(fix: &Action, suppression_marks: &[String]) -> bool {
+    let (title, inserted) = (fix.title.to_lowercase(), edits::inserted_text(fix));
+    let opening = title.split(['\'', '"', '`']).next().unwrap_or_default();
+    CLEAR_FIXES.iter().any(|phrase| words::mentions(&title, phrase))
+        && !UNWANTED_FIXES.iter().any(|word| words::mentions(opening, word))
+        && !suppression_marks.iter().any(|mark| inserted.contains(mark))
 }

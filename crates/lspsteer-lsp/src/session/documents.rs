@@ -16,7 +16,6 @@ use lsp_types::{
 use lspsteer_core::{Change, ChangeKind, RelPath, Snapshot, View, without_bom};
 
 use crate::Habits;
-use crate::position::UNICODE_LINE_ENDS;
 use crate::transport::Connection;
 use crate::uri;
 
@@ -176,14 +175,10 @@ impl Documents {
 
     fn change(&mut self, path: &RelPath, text: Arc<str>) {
         self.clock += 1;
-        let Some(old) = self.open.get(path) else { return };
         let (text_document, sent) = (self.identifier(path), || without_bom(&text).to_owned());
         if self.habits.sends_text_by_save {
             let params = DidSaveTextDocumentParams { text_document, text: Some(sent()) };
             self.connection.notify::<DidSaveTextDocumentNotification>(params);
-        } else if self.habits.has_unicode_line_ends && old.text.contains(UNICODE_LINE_ENDS) {
-            self.send_close(path);
-            self.send_open(path, &text);
         } else {
             self.connection.notify::<DidChangeTextDocumentNotification>(DidChangeTextDocumentParams {
                 text_document: VersionedTextDocumentIdentifier {
@@ -200,7 +195,8 @@ impl Documents {
 
     fn close(&mut self, path: &RelPath) {
         let Some(document) = self.open.remove(path) else { return };
-        self.send_close(path);
+        let params = DidCloseTextDocumentParams { text_document: self.identifier(path) };
+        self.connection.notify::<DidCloseTextDocumentNotification>(params);
         // Servers ignore events for open files, and not all of them read a file again when it is closed.
         if document.was_changed {
             let kind = if self.view.disk.contains(path) { ChangeKind::Modified } else { ChangeKind::Deleted };
@@ -232,11 +228,6 @@ impl Documents {
         };
         self.connection
             .notify::<DidOpenTextDocumentNotification>(DidOpenTextDocumentParams { text_document });
-    }
-
-    fn send_close(&self, path: &RelPath) {
-        let params = DidCloseTextDocumentParams { text_document: self.identifier(path) };
-        self.connection.notify::<DidCloseTextDocumentNotification>(params);
     }
 }
 

@@ -18,8 +18,8 @@ use serde_json::Value;
 
 pub use self::documents::{Document, Documents, Sources};
 pub use self::load::Load;
-use crate::transport::{Connection, Greeting, Process};
-use crate::{FixSource, Habits};
+use crate::Habits;
+use crate::transport::{Connection, Dialect, Greeting, Process};
 
 /// What it takes to start a server.
 pub struct Opening {
@@ -35,6 +35,8 @@ pub struct Opening {
     pub settings: Value,
     /// Whether the settings are also sent in `workspace/didChangeConfiguration`.
     pub push_settings: bool,
+    /// Set for a server that does not speak LSP itself.
+    pub dialect: Option<Box<dyn Dialect>>,
     /// The largest message that is taken.
     pub message_bytes: usize,
 }
@@ -54,8 +56,6 @@ pub struct Session {
     process: Process,
     /// Set for a server that answers before it has loaded the project.
     pub load: Option<Load>,
-    /// Set for a server that has a better way to its quick fixes than code actions.
-    pub fix_source: Option<FixSource>,
     /// Whether the types at a place include the function around it. A caller with a parser knows that already.
     pub tells_enclosing_function: bool,
 }
@@ -67,7 +67,7 @@ impl Session {
         let options = opening.initialization_options;
         let initialize = capabilities::initialize_params(&command.folder, options, &habits);
         let greeting = Greeting { initialize, settings, push_settings };
-        let (process, connection) = Process::start(&habits.name, &command, greeting, opening.message_bytes)?;
+        let (process, connection) = Process::start(&habits.name, &command, greeting, opening.dialect, opening.message_bytes)?;
         let habits = Arc::new(habits);
         Ok(Self {
             documents: Documents::new(
@@ -85,7 +85,6 @@ impl Session {
             lacks_pull: false,
             process,
             load: None,
-            fix_source: None,
             tells_enclosing_function: true,
         })
     }

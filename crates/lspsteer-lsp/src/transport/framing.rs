@@ -20,6 +20,11 @@ pub(crate) fn frame(body: &str) -> String {
     format!("Content-Length: {}\r\n\r\n{body}", body.len())
 }
 
+/// Node ends a line of its input at U+2028 and U+2029 too.
+pub(crate) fn line(json: &str) -> String {
+    json.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029") + "\n"
+}
+
 /// The next body, or `None` at the end of the stream.
 pub(crate) async fn read_frame(
     reader: &mut (impl AsyncBufRead + Unpin),

@@ -1,6 +1,7 @@
 //! JSON-RPC with one server process. Reading, writing and stderr never wait for each other, so a full
 //! pipe cannot deadlock us, and sending never waits at all, so no dropped future leaves half a message.
 
+mod dialect;
 mod framing;
 mod process;
 mod record;
@@ -13,10 +14,11 @@ use std::time::Duration;
 
 use lsp_types::{CancelNotification, CancelParams, Id, Notification, Request};
 use lspsteer_core::{Gap, GapKind, quote};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::Instant;
 
+pub use dialect::Dialect;
 pub use process::SideChannel;
 pub(crate) use process::{Greeting, Process};
 pub use record::Sender;
@@ -94,7 +96,7 @@ impl Connection {
     }
 
     pub(crate) fn notify<N: Notification>(&self, params: N::Params) {
-        self.send(&mut self.state(), &notification::<N>(params));
+        self.send(&mut self.state(), notification::<N>(params));
     }
 
     /// The first value that `probe` gives. It is asked again after each message.
@@ -160,31 +162,43 @@ impl Connection {
             state.last_id += 1;
             let id = state.last_id;
             state.pending.insert(id, sender);
-            self.send(&mut state, &envelope(Some(id), method, params.clone()));
+            self.send(&mut state, envelope(Some(id), method, params.clone()));
             InFlight { connection: self, id }
         };
         receiver.await.unwrap_or(Err(RequestError::Undecodable))
     }
 
-    fn send(&self, state: &mut State, message: &Value) {
-        let body = message.to_string();
-        state.record.add_message(Sender::Client, &body);
-        // If the writer has ended, the server's exit is about to fail every request.
-        let _ = self.0.outgoing.send(framing::frame(&body));
+    fn send(&self, state: &mut State, message: Value) {
+        let (messages, frame): (_, fn(&str) -> String) = match &mut state.dialect {
+            Some(dialect) => (dialect.outgoing(message), framing::line),
+            None => (vec![message], framing::frame),
+        };
+        for body in messages.iter().map(Value::to_string) {
+            state.record.add_message(Sender::Client, &body);
+            // If the writer has ended, the server's exit is about to fail every request.
+            let _ = self.0.outgoing.send(frame(&body));
+        }
     }
 
-    /// Gives `false` for a body that is not a JSON-RPC message.
-    fn receive(&self, body: &[u8]) -> bool {
+    /// An error says what the server did. The message may have been a push, so nothing that follows can be trusted.
+    fn receive(&self, body: &[u8]) -> Result<(), String> {
         let body = String::from_utf8_lossy(body);
-        let Ok(message) = serde_json::from_str(&without_lone_surrogates(&body)) else { return false };
+        let message: Map<_, _> = serde_json::from_str(&without_lone_surrogates(&body))
+            .map_err(|_| "sent a message that is not JSON-RPC")?;
         let mut state = self.state();
         state.record.add_message(Sender::Server, &body);
-        if let Some(reply) = state.receive(message) {
-            self.send(&mut state, &reply);
+        let message = match &mut state.dialect {
+            Some(dialect) => dialect.incoming(message.into()).map_err(|deed| quote(&deed, 200))?,
+            None => Some(message.into()),
+        };
+        if let Some(Value::Object(message)) = message
+            && let Some(reply) = state.receive(message)
+        {
+            self.send(&mut state, reply);
         }
         drop(state);
         self.0.changed.notify_waiters();
-        true
+        Ok(())
     }
 
     fn close(&self, gap: Gap) {
@@ -198,7 +212,7 @@ impl Drop for InFlight<'_> {
         let mut state = self.connection.state();
         if state.pending.remove(&self.id).is_some() {
             let cancel = CancelParams { id: Id::Int(self.id) };
-            self.connection.send(&mut state, &notification::<CancelNotification>(cancel));
+            self.connection.send(&mut state, notification::<CancelNotification>(cancel));
         }
     }
 }

@@ -17,7 +17,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::timeout;
 
-use super::{Connection, RequestError, State, framing};
+use super::{Connection, Dialect, RequestError, State, framing};
 
 /// How long a process has between closing its pipes and exiting, in either order.
 const LAST_WORDS: Duration = Duration::from_millis(300);
@@ -61,11 +61,13 @@ impl Process {
         name: &str,
         command: &Command,
         greeting: Greeting,
+        dialect: Option<Box<dyn Dialect>>,
         message_bytes: usize,
     ) -> std::io::Result<(Self, Connection)> {
         let (child, pipes) = Child::spawn(command)?;
         let folders = json!(greeting.initialize.workspace_folders_initialize_params.workspace_folders);
-        let state = State::new(greeting.settings.clone(), folders);
+        let mut state = State::new(greeting.settings.clone(), folders);
+        state.dialect = dialect;
         let (connection, frames) = Connection::new(name, state, message_bytes);
 
         let mut speakers = JoinSet::new();
@@ -160,9 +162,11 @@ async fn read(stdout: impl AsyncRead + Unpin, connection: Connection) {
     let mut reader = BufReader::with_capacity(64 << 10, stdout);
     let deed = loop {
         match framing::read_frame(&mut reader, connection.0.message_bytes).await {
-            Ok(Some(body)) if connection.receive(&body) => {}
-            // It may have been a push, so nothing that follows can be trusted.
-            Ok(Some(_)) => break "sent a message that is not JSON-RPC".to_owned(),
+            Ok(Some(body)) => {
+                if let Err(deed) = connection.receive(&body) {
+                    break deed;
+                }
+            }
             Err(error) => break error.to_string(),
             Ok(None) => {
                 // An exit usually follows, and its status is the better reason.

@@ -13,8 +13,8 @@ use serde_json::{Map, Value, json};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-use super::RequestError;
 use super::record::Record;
+use super::{Dialect, RequestError};
 use crate::reply::{items, readable};
 use crate::uri;
 
@@ -40,6 +40,7 @@ pub struct State {
     pub errors: Vec<String>,
 
     pub(crate) record: Record,
+    pub(super) dialect: Option<Box<dyn Dialect>>,
     pub(super) last_heard: Instant,
     pub(super) last_id: i32,
     pub(super) pending: HashMap<i32, oneshot::Sender<Result<Value, RequestError>>>,
@@ -74,6 +75,7 @@ impl State {
             statuses: HashMap::new(),
             errors: Vec::new(),
             record: Record::default(),
+            dialect: None,
             last_heard: Instant::now(),
             last_id: 0,
             pending: HashMap::new(),

@@ -121,9 +121,6 @@ fn follow_recipe(project: &Project, catalog: &Catalog, server: &str) -> anyhow::
         })
     };
     match recipe {
-        Install::Npm { before_node_22: Some(packages), .. } if installer.node_major()? < 22 => {
-            with_packages(packages, Installer::npm)
-        }
         Install::Npm { packages, .. } => with_packages(packages, Installer::npm),
         Install::Pip { packages } => with_packages(packages, Installer::pip),
         Install::Go { packages } => with_packages(packages, Installer::go),

@@ -24,13 +24,6 @@ impl Installer {
         Self { environment: project.environment.clone(), root: project.root.clone() }
     }
 
-    pub(super) fn node_major(&self) -> anyhow::Result<u32> {
-        let version = self.run("/".into(), "node", &["--version"], &[])?;
-        let major =
-            version.trim().trim_start_matches('v').split('.').next().and_then(|major| major.parse().ok());
-        major.with_context(|| format!("`node --version` printed `{}`", quote(&version, 80)))
-    }
-
     pub(super) fn npm(&self, packages: &[String], folder: &Utf8Path) -> anyhow::Result<()> {
         let options = ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
         // TypeScript 7 has its program in an optional dependency, which a user's config may omit.

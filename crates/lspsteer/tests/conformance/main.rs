@@ -24,13 +24,19 @@ fn typescript_7() {
 #[needs(TypeScript6)]
 #[test]
 fn typescript_6() {
-    Trial::new("typescript", "typescript-language-server", Tool::TypeScript6, TSC).run();
+    Trial::new("typescript", "tsserver", Tool::TypeScript6, TSC).run();
 }
 
-#[needs(TypeScript6Node20)]
+#[needs(TypeScript59)]
 #[test]
-fn typescript_6_on_node_20() {
-    Trial::new("typescript", "typescript-language-server", Tool::TypeScript6Node20, TSC).run();
+fn typescript_5_9() {
+    Trial::new("typescript", "tsserver", Tool::TypeScript59, TSC).run();
+}
+
+#[needs(TypeScript50)]
+#[test]
+fn typescript_5_0() {
+    Trial::new("typescript", "tsserver", Tool::TypeScript50, TSC).run();
 }
 
 #[needs(Pyright)]
@@ -85,11 +91,11 @@ fn clangd_with_a_compilation_database() {
     Trial::new("cpp", "clangd", Tool::Clangd, oracle).run();
 }
 
-#[needs(Svelte, TypeScript6Node20)]
+#[needs(Svelte, TypeScript6)]
 #[test]
 fn svelteserver() {
     Trial::new("svelte", "svelteserver", Tool::Svelte, "svelte-check --output machine | grep ' ERROR '")
-        .beside(Tool::TypeScript6Node20)
+        .beside(Tool::TypeScript6)
         .run();
 }
 

@@ -66,10 +66,10 @@ fn a_cold_typescript_7_renames_across_tsconfigs() {
     rename_across_tsconfigs(Tool::TypeScript7);
 }
 
-#[needs(TypeScript6Node20)]
+#[needs(TypeScript6)]
 #[test]
 fn a_cold_typescript_6_renames_across_tsconfigs() {
-    rename_across_tsconfigs(Tool::TypeScript6Node20);
+    rename_across_tsconfigs(Tool::TypeScript6);
 }
 
 #[needs(Pyright)]

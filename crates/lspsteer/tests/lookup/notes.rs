@@ -46,10 +46,10 @@ fn typescript_7() {
     typescript(Tool::TypeScript7);
 }
 
-#[needs(TypeScript6Node20)]
+#[needs(TypeScript6)]
 #[test]
 fn typescript_6() {
-    typescript(Tool::TypeScript6Node20);
+    typescript(Tool::TypeScript6);
 }
 
 #[needs(TypeScript7)]

@@ -11,6 +11,15 @@ mod scenario;
 use run::Mode;
 use scenario::Scenario;
 
+/// These also run on TypeScript 5.0, which cannot be told of created and deleted files.
+const RESTARTING: [&str; 5] = [
+    "ts-deleted-module",
+    "ts-file-becomes-folder",
+    "ts-moved-file-breaks-imports",
+    "ts-new-module-and-importer",
+    "ts-refactor-in-steps",
+];
+
 fn main() {
     let folder = Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/scenarios");
     let mut paths: Vec<_> = folder.read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path()).collect();
@@ -55,9 +64,8 @@ fn variants(scenario: &Scenario) -> Vec<(Vec<Tool>, Mode)> {
     if !scenario.has_option("no-turn") {
         variants.push((tools[0].clone(), Mode::Turn));
     }
-    // This version cannot be told of created and deleted files, so it takes another way through the code.
-    if tools.contains(&vec![Tool::TypeScript6]) && scenario.may_create_or_delete() && has_own_answer {
-        variants.push((vec![Tool::TypeScript6Node20], Mode::ServerAlone));
+    if RESTARTING.contains(&scenario.name.as_str()) {
+        variants.push((vec![Tool::TypeScript50], Mode::ServerAlone));
     }
     variants
 }

@@ -92,14 +92,6 @@ impl Scenario {
         self.options.iter().any(|own| own == option)
     }
 
-    pub(crate) fn may_create_or_delete(&self) -> bool {
-        let existed = |path: &String| {
-            self.setup.iter().any(|change| matches!(change, Change::Write { path: old, .. } if old == path))
-        };
-        let mut changes = self.steps.iter().flat_map(|step| &step.changes);
-        !changes.all(|change| matches!(change, Change::Write { path, .. } if existed(path)))
-    }
-
     /// Replaces the text of blocks, which are given in the file's order.
     pub(crate) fn update(&self, replacements: &[(&Block, String)]) {
         let mut text = fs::read_to_string(&self.path).unwrap();

@@ -74,19 +74,18 @@ fn svelte_and_lua_are_proved() {
     finds_the_known_error(Tool::LuaLanguageServer, "lua-language-server", &[("a.lua", "")]);
 }
 
-#[needs(TypeScript6Node20, TypeScript7)]
+#[needs(TypeScript6, TypeScript7)]
 #[test]
 fn the_server_tried_is_the_projects_own() {
-    let (on_path, own) = (Tool::TypeScript7.installed(), Tool::TypeScript6Node20.installed());
+    let (on_path, own) = (Tool::TypeScript7.installed(), Tool::TypeScript6.installed());
     let project = project().with_tool(&on_path);
     project.write("web/tsconfig.json", "{}").write("web/a.ts", "").write(".gitignore", "node_modules\n");
     project.write("web/package.json", r#"{"devDependencies": {"typescript": "^6"}}"#);
     project.write("web/package-lock.json", "{}");
     std::os::unix::fs::symlink(own.folder.join("node_modules"), project.root.join("web/node_modules"))
         .unwrap();
-    let proof =
-        "typescript-language-server (web/node_modules/.bin/typescript-language-server) found a known error";
-    assert_says(&doctor(&project), 0, &[proof]);
+    let proof = format!("tsserver ({}/node_modules/typescript/bin/tsserver) found a known error", own.folder);
+    assert_says(&doctor(&project), 0, &[&proof]);
 }
 
 #[test]

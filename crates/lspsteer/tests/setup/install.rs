@@ -1,5 +1,6 @@
 //! Installs through stand-ins for each installer, and through the real npm and pip.
 
+use camino::Utf8PathBuf;
 use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, is_running, wait_until};
 
@@ -7,7 +8,7 @@ use crate::{cached, calls, project, stand_in};
 
 /// Installers run in the folder that they fill.
 const NPM: &str = "mkdir -p node_modules/.bin
-for name in pyright-langserver typescript-language-server tsc; do
+for name in pyright-langserver tsc; do
   printf '#!/bin/sh\\necho Version 7.1.2' > node_modules/.bin/$name
 done
 /bin/chmod +x node_modules/.bin/*";
@@ -38,18 +39,20 @@ fn a_server_is_installed_once_even_by_several_at_a_time() {
 #[test]
 fn a_version_replaces_another_only_once_it_is_whole() {
     let project = with_npm(NPM);
-    let install = || project.lspsteer(&["install", "typescript-language-server"]);
-    let version =
-        || project.lspsteer_home.join("servers/typescript-language-server").canonicalize_utf8().unwrap();
-    stand_in(&project, "node", "echo v20.1.0");
-    assert!(install().succeeded().stdout.contains("typescript-language-server@5.1.2"));
-    let first = version();
+    let install = || project.lspsteer(&["install", "pyright"]);
+    let link = project.lspsteer_home.join("servers/pyright");
+    let version = || link.canonicalize_utf8().unwrap();
+    install().succeeded();
+    // As an earlier release of lspsteer would have left it.
+    let first = Utf8PathBuf::from(format!("{}-older", version()));
+    std::fs::rename(version(), &first).unwrap();
+    std::fs::remove_file(&link).unwrap();
+    std::os::unix::fs::symlink(first.file_name().unwrap(), &link).unwrap();
 
-    stand_in(&project, "node", "echo v24.1.0");
     stand_in(&project, "npm", "exit 1");
     assert_eq!((install().status, version()), (1, first.clone()));
     stand_in(&project, "npm", NPM);
-    assert!(install().succeeded().stdout.contains("typescript-language-server@6.1.0"));
+    install().succeeded();
     assert!(version() != first && !first.exists());
 }
 

@@ -1,17 +1,18 @@
-//! tsserver's own requests, through typescript-language-server, whose pushes have no signal.
+//! The requests that LSP has no words for. Unlike its own, they can name a project.
 
 use std::collections::BTreeSet;
 
-use lspsteer_core::{Change, ChangeKind, Diagnostic, Gap, GapKind, Lines, RelPath, quote};
-use lspsteer_lsp::{Fix, RequestError, Session, items, unicode_line_starts};
+use lspsteer_core::{Change, ChangeKind, Gap, RelPath};
+use lspsteer_lsp::{RequestError, unicode_line_starts};
 use serde_json::{Value, json};
 
-use super::server::{Flavor, TypeScriptServer};
+use super::places::from_zero;
 use crate::server::Server;
+use crate::typescript::server::{Flavor, TypeScriptServer};
 
 impl Server<TypeScriptServer> {
     /// The config of the file's project, as an absolute path; empty if it is in none.
-    pub(super) async fn tsserver_config(&self, file: &RelPath) -> Result<String, RequestError> {
+    pub(in crate::typescript) async fn tsserver_config(&self, file: &RelPath) -> Result<String, RequestError> {
         let arguments = json!({"file": file.to_absolute(&self.session.root), "needFileNameList": false});
         match self.tsserver("projectInfo", arguments).await {
             Err(RequestError::Refused { message, .. }) if message.contains("No Project") => Ok(String::new()),
@@ -29,7 +30,7 @@ impl Server<TypeScriptServer> {
         }
     }
 
-    pub(super) async fn tsserver_files(&self, config: &RelPath) -> Result<Value, RequestError> {
+    pub(in crate::typescript) async fn tsserver_files(&self, config: &RelPath) -> Result<Value, RequestError> {
         let path = config.to_absolute(&self.session.root);
         let mut info = self
             .tsserver("projectInfo", json!({"file": path, "projectFileName": path, "needFileNameList": true}))
@@ -38,7 +39,7 @@ impl Server<TypeScriptServer> {
     }
 
     /// Loads these configs, and keeps them whether or not any file of theirs is open.
-    pub(super) async fn hold_tsserver_projects(&self, configs: &BTreeSet<RelPath>) -> Result<(), Gap> {
+    pub(in crate::typescript) async fn hold_tsserver_projects(&self, configs: &BTreeSet<RelPath>) -> Result<(), Gap> {
         let files: Vec<_> = configs
             .iter()
             .map(|config| json!({"fileName": config.to_absolute(&self.session.root)}))
@@ -49,7 +50,7 @@ impl Server<TypeScriptServer> {
 
     /// tsserver updates a project only when it is asked about it. Until then, a file that the project has begun
     /// to import is in no project.
-    pub(super) async fn update_tsserver_projects(&self, configs: BTreeSet<RelPath>) -> Result<(), Gap> {
+    pub(in crate::typescript) async fn update_tsserver_projects(&self, configs: BTreeSet<RelPath>) -> Result<(), Gap> {
         for path in configs.iter().map(|config| config.to_absolute(&self.session.root)) {
             let info = self.tsserver(
                 "projectInfo",
@@ -61,7 +62,7 @@ impl Server<TypeScriptServer> {
     }
 
     /// The file's diagnostics, in the form of LSP.
-    pub(super) async fn tsserver_diagnostics(&self, file: &RelPath) -> Result<Value, RequestError> {
+    pub(in crate::typescript) async fn tsserver_diagnostics(&self, file: &RelPath) -> Result<Value, RequestError> {
         let (mut items, semantic) = tokio::try_join!(
             self.tsserver_list("syntacticDiagnosticsSync", file, None),
             self.tsserver_list("semanticDiagnosticsSync", file, None),
@@ -72,7 +73,7 @@ impl Server<TypeScriptServer> {
     }
 
     /// Without a config, the file's own project is meant.
-    pub(super) async fn tsserver_list(
+    pub(in crate::typescript) async fn tsserver_list(
         &self,
         command: &str,
         file: &RelPath,
@@ -94,29 +95,23 @@ impl Server<TypeScriptServer> {
         Ok(own.map(|item| to_lsp(item, &line_starts)).collect())
     }
 
-    /// Without `useClientFileWatcher` (5.1.2, or TypeScript before 5.4), tsserver ignores our events, and its
-    /// own watcher lags. It can read a file again, but takes a restart to notice a new or deleted one.
-    pub(super) fn is_unwatched_tsserver(&self) -> bool {
+    /// An old tsserver takes no file events, and its own watcher lags. It can read a file again, but takes a
+    /// restart to notice a new or deleted one.
+    pub(in crate::typescript) fn is_unwatched_tsserver(&self) -> bool {
         self.state.flavor == Flavor::Tsserver
-            && self
-                .session
-                .connection
-                .state()
-                .registrations("workspace/didChangeWatchedFiles")
-                .next()
-                .is_none()
+&& !super::takes_watch_events(&self.state.tools)
     }
 
     /// Waits until tsserver has done what it was asked before. It asks to watch a file only after it has read
     /// it, so an event that is sent during a load can be lost.
-    pub(super) async fn await_tsserver(&self) -> Result<(), Gap> {
+    pub(in crate::typescript) async fn await_tsserver(&self) -> Result<(), Gap> {
         self.tsserver("status", json!({})).await.map(drop).map_err(|error| self.session.gap(error))
     }
 
-    pub(super) async fn reload_changed_files(&self) -> Result<(), Gap> {
+    pub(in crate::typescript) async fn reload_changed_files(&self) -> Result<(), Gap> {
         for Change { path, kind } in &self.unsettled {
             if *kind == ChangeKind::Modified && !self.session.documents.open.contains_key(path) {
-                match send(&self.session, "reload", json!({"file": path.to_absolute(&self.session.root)}))
+                match self.tsserver("reload", json!({"file": path.to_absolute(&self.session.root)}))
                     .await
                 {
                     // It has not read the file yet.
@@ -128,65 +123,13 @@ impl Server<TypeScriptServer> {
         Ok(())
     }
 
-    /// typescript-language-server loads a TypeScript of its own choice when it cannot load ours.
-    pub(super) fn wrong_typescript(&self) -> Option<Gap> {
-        let state = self.session.connection.state();
-        let loaded = state.statuses.get("$/typescriptVersion")?["version"].as_str()?;
-        let wanted = self.state.tools.version.as_ref().filter(|wanted| !wanted.starts_with(loaded))?;
-        Some(Gap::new(
-            GapKind::Setup,
-            format!(
-                "{} loaded TypeScript {}, but the project uses {}",
-                self.profile.name,
-                quote(loaded, 40),
-                quote(wanted, 40)
-            ),
-            "install TypeScript in the project with `npm install --save-dev typescript`",
-        ))
-    }
-
     async fn tsserver(&self, command: &str, arguments: Value) -> Result<Value, RequestError> {
-        body(&self.session, command, arguments).await
+        self.session.request(command, arguments).await
     }
-}
-
-/// The fixes for a diagnostic on one line. After an edit, typescript-language-server 6.1.0 sleeps for 500 ms
-/// before it passes a request for code actions on.
-pub(super) async fn fixes(session: &Session, file: &RelPath, diagnostic: &Diagnostic) -> Option<Vec<Fix>> {
-    let lines = Lines::new(session.documents.view.text(file)?);
-    let [start, end] = [diagnostic.range.start, diagnostic.range.end].map(|at| session.to_lsp(&lines, at));
-    let arguments = json!({
-        "file": file.to_absolute(&session.root),
-        "startLine": start.line + 1,
-        "startOffset": start.character + 1,
-        "endLine": end.line + 1,
-        "endOffset": end.character + 1,
-        "errorCodes": [diagnostic.code.parse::<u32>().ok()?],
-    });
-    let reply = body(session, "getCodeFixes", arguments).await.ok()?;
-    let fixes = items(&reply).iter().map(|fix| {
-        let edits = items(&fix["changes"]).iter().flat_map(|change| items(&change["textChanges"]));
-        Fix {
-            title: quote(fix["description"].as_str().unwrap_or_default(), 200),
-            inserted_text: edits.filter_map(|edit| edit["newText"].as_str()).collect(),
-            is_preferred: fix["fixName"] != "spelling",
-        }
-    });
-    Some(fixes.collect())
-}
-
-async fn body(session: &Session, command: &str, arguments: Value) -> Result<Value, RequestError> {
-    let mut reply = send(session, command, arguments).await?;
-    reply.get_mut("body").map(Value::take).ok_or(RequestError::Undecodable)
-}
-
-async fn send(session: &Session, command: &str, arguments: Value) -> Result<Value, RequestError> {
-    session.execute_command("typescript.tsserverRequest", vec![command.into(), arguments]).await
 }
 
 /// A field that is missing stays missing, so that decoding fails later.
 fn to_lsp(item: &Value, line_starts: &[(u64, u64)]) -> Value {
-    let from_zero = |number: &Value| number.as_u64().map(|number| number.saturating_sub(1));
     let position = |place: &Value| {
         let (line, offset) = (from_zero(&place["line"])?, from_zero(&place["offset"])?);
         let (line, column) = line_starts.get(line as usize).copied().unwrap_or((line, 0));

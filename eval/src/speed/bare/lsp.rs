@@ -1,42 +1,26 @@
-//! A language server with nothing in front of it: the least time that an answer can take.
+//! A bare server that speaks LSP.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdout, Stdio};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
+use super::{BareServer, Pipes};
 use crate::checker::Checker;
 use crate::project::{Files, Project};
 
-pub(super) struct BareServer<'a> {
+pub(super) struct LanguageServer<'a> {
     project: Project<'a>,
-    child: Child,
-    output: BufReader<ChildStdout>,
+    pipes: Pipes,
     /// Numbers requests and versions of documents.
     counter: u64,
     open: BTreeSet<String>,
 }
 
-impl<'a> BareServer<'a> {
-    pub(super) fn start(project: Project<'a>) -> Result<Self> {
-        let words = match project.checker {
-            Checker::TypeScript7 => "tsc --lsp --stdio",
-            Checker::TypeScript6 => "typescript-language-server --stdio",
-            Checker::Pyright => "pyright-langserver --stdio",
-            Checker::Cargo | Checker::Go => bail!("no bare server is set up for {}", project.checker.title()),
-        };
-        let mut command = project.command(words);
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .context(words)?;
-        let output = child.stdout.take().context("no pipe")?;
-        let mut server =
-            Self { project, child, output: BufReader::new(output), counter: 0, open: BTreeSet::new() };
+impl<'a> LanguageServer<'a> {
+    pub(super) fn start(project: Project<'a>, words: &str) -> Result<Self> {
+        let pipes = Pipes::open(&project, words)?;
+        let mut server = Self { project, pipes, counter: 0, open: BTreeSet::new() };
         let root = server.uri("")?;
         let initialize = json!({
             "processId": std::process::id(), "rootUri": root,
@@ -48,18 +32,15 @@ impl<'a> BareServer<'a> {
                 },
                 "textDocument": {"diagnostic": {"dynamicRegistration": true}},
             },
-            "initializationOptions": {
-                "disableAutomaticTypingAcquisition": true,
-                "tsserver": {"useSyntaxServer": "never", "useClientFileWatcher": true},
-            },
         });
         server.request_all(&[("initialize", initialize)])?;
         server.notify("initialized", json!({}))?;
         Ok(server)
     }
+}
 
-    /// Opens exactly these files.
-    pub(super) fn open(&mut self, paths: BTreeSet<String>) -> Result<()> {
+impl BareServer for LanguageServer<'_> {
+    fn open(&mut self, paths: BTreeSet<String>) -> Result<()> {
         let before = std::mem::replace(&mut self.open, paths.clone());
         for path in paths.difference(&before) {
             let language = if self.project.checker == Checker::Pyright { "python" } else { "typescript" };
@@ -74,8 +55,7 @@ impl<'a> BareServer<'a> {
         Ok(())
     }
 
-    /// Makes the tree the commit plus `files`, where `path` is the one file that this changes.
-    pub(super) fn set(&mut self, files: &Files, path: &str) -> Result<()> {
+    fn set(&mut self, files: &Files, path: &str) -> Result<()> {
         self.project.set(files)?;
         let (uri, text) = (self.uri(path)?, std::fs::read_to_string(self.project.root.join(path)).ok());
         self.counter += 1;
@@ -90,33 +70,21 @@ impl<'a> BareServer<'a> {
         )
     }
 
-    /// The file and line of each diagnostic in the open files.
-    pub(super) fn diagnostics(&mut self) -> Result<BTreeSet<(String, u64)>> {
-        let (mut paths, mut requests) = (Vec::new(), Vec::new());
-        for path in &self.open {
-            let uri = self.uri(path)?;
-            if self.project.checker == Checker::TypeScript6 {
-                let ask = |kind| json!({"command": "typescript.tsserverRequest", "arguments": [kind, {"file": uri}]});
-                requests.extend(
-                    ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"]
-                        .map(|kind| ("workspace/executeCommand", ask(kind))),
-                );
-            } else {
-                requests.push(("textDocument/diagnostic", json!({"textDocument": {"uri": uri}})));
-            }
-            paths.resize(requests.len(), path.clone());
-        }
+    fn diagnostics(&mut self) -> Result<BTreeSet<(String, u64)>> {
+        let paths = self.open.clone();
+        let pull = |path: &String| Ok(("textDocument/diagnostic", json!({"textDocument": {"uri": self.uri(path)?}})));
+        let requests: Vec<_> = paths.iter().map(pull).collect::<Result<_>>()?;
         let mut found = BTreeSet::new();
         for (path, reply) in paths.iter().zip(self.request_all(&requests)?) {
-            let items = reply["items"].as_array().or(reply["body"].as_array()).into_iter().flatten();
-            let lines = items.filter_map(|item| {
-                item["start"]["line"].as_u64().or_else(|| Some(item["range"]["start"]["line"].as_u64()? + 1))
-            });
-            found.extend(lines.map(|line| (path.clone(), line)));
+            let items = reply["items"].as_array().into_iter().flatten();
+            let lines = items.filter_map(|item| item["range"]["start"]["line"].as_u64());
+            found.extend(lines.map(|line| (path.clone(), line + 1)));
         }
         Ok(found)
     }
+}
 
+impl LanguageServer<'_> {
     fn uri(&self, path: &str) -> Result<String> {
         let path = self.project.root.join(path);
         Ok(url::Url::from_file_path(&path)
@@ -137,7 +105,7 @@ impl<'a> BareServer<'a> {
         }
         let mut replies = vec![None; requests.len()];
         while replies.contains(&None) {
-            let mut message = self.receive()?;
+            let mut message = self.pipes.receive()?;
             match (message.get("method"), message.get("id")) {
                 (Some(_), Some(id)) => {
                     let settings =
@@ -169,33 +137,15 @@ impl<'a> BareServer<'a> {
     fn send(&mut self, mut message: Value) -> Result<()> {
         message["jsonrpc"] = "2.0".into();
         let body = message.to_string();
-        let input = self.child.stdin.as_mut().context("no pipe")?;
-        Ok(input.write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())?)
-    }
-
-    fn receive(&mut self) -> Result<Value> {
-        let mut body = Vec::new();
-        loop {
-            let mut line = String::new();
-            ensure!(self.output.read_line(&mut line)? > 0, "the bare server exited");
-            if let Some(length) = line.strip_prefix("Content-Length:") {
-                body.resize(length.trim().parse()?, 0);
-            } else if line.trim().is_empty() {
-                self.output.read_exact(&mut body)?;
-                return Ok(serde_json::from_slice(&body)?);
-            }
-        }
+        self.pipes.write(&format!("Content-Length: {}\r\n\r\n{body}", body.len()))
     }
 }
 
-impl Drop for BareServer<'_> {
+impl Drop for LanguageServer<'_> {
     fn drop(&mut self) {
         // A launcher that is killed would leave the real server running, so it is asked to exit.
         if self.send(json!({"method": "exit"})).is_err() {
-            let _ = self.child.kill();
+            let _ = self.pipes.child.kill();
         }
-        drop(self.child.stdin.take());
-        let _ = std::io::copy(&mut self.output, &mut std::io::sink());
-        let _ = self.child.wait();
     }
 }
