@@ -12,15 +12,18 @@ use serde::Deserialize;
 use super::TypeScriptProject;
 use super::judge::Tsc;
 use super::plan::Setup;
-use super::server::{Flavor, Plugin, Tools, TypeScriptStarter};
+use super::server::{Flavor, Plugin, RUN_MAPPERS, Tools, TypeScriptStarter};
 use super::tsserver;
+use super::tsserver::pnp::{LOADER, Packed};
 use crate::catalog::Profile;
 use crate::discover::{Found, Place, Search, can_run};
 use crate::generic::batch;
+use crate::plan::config;
 
 /// The first version whose compiler is also a language server.
 const NATIVE_MAJOR: u32 = 7;
 const JUDGE: &str = "tsc";
+const MAPPERS: &str = "contentMappers";
 
 struct Compiler {
     program: Utf8PathBuf,
@@ -92,15 +95,17 @@ impl<'a> Discovery<'a> {
         let tools = match self.typescript_server() {
             Ok((_, tools)) if tools.version.is_some() => tools,
             Ok((_, tools)) => self.tools(self.compiler_at(tools.compiler)?),
+            Err(gap) if self.loader().is_some() => return Some(Err(gap)),
             Err(gap) => match self.compilers(native).next() {
                 Some(compiler) => self.tools(compiler),
                 None => return Some(Err(gap)),
             },
         };
-        let Tools { compiler, arguments, version, .. } = tools;
+        let Tools { compiler, arguments, version, packed, .. } = tools;
+        let installed = Vec::from_iter(packed.map(|packed| packed.loader));
         let version = version?;
         let profile = if is_native(&version) { native } else { self.profile_of(Flavor::Tsserver)? };
-        let found = Found { version: Some(version.clone()), ..Found::new(profile, compiler) };
+        let found = Found { version: Some(version.clone()), installed, ..Found::new(profile, compiler) };
         let values = vec![("compiler_arguments", arguments.clone().into())];
         Some(self.search.command_and_identity(&found, &values).map(|(command, mut identity)| {
             identity.toggle(JUDGE, ContentHash::default());
@@ -121,8 +126,21 @@ impl<'a> Discovery<'a> {
     }
 
     fn tools(&self, compiler: Compiler) -> Tools {
-        let plugin = self.plugin().filter(|_| !compiler.is_native());
-        Tools { compiler: compiler.program, arguments: Vec::new(), version: Some(compiler.version), plugin }
+        let is_native = compiler.is_native();
+        let mut tools = Tools { compiler: compiler.program, version: Some(compiler.version), ..Tools::default() };
+        if !is_native {
+            tools.plugin = self.plugin();
+        } else if tools.is_at_least([7, 1, 0]) && self.has_content_mappers() {
+            tools.arguments.push(RUN_MAPPERS.to_owned());
+        }
+        tools
+    }
+
+    fn has_content_mappers(&self) -> bool {
+        self.search.layout.configs.iter().any(|path| {
+            let text = std::fs::read_to_string(path.to_absolute(self.search.root)).unwrap_or_default();
+            text.contains(MAPPERS) && config::parse(path, &text).is_ok_and(|config| config.get(MAPPERS).is_some())
+        })
     }
 
     fn choice(&self) -> Option<&Arc<Profile>> {
@@ -149,11 +167,44 @@ impl<'a> Discovery<'a> {
             && let Some(native) = self.profile_of(Flavor::Native)
             && let Some(classic) = self.profile_of(Flavor::Tsserver)
         {
-            return self.server_of_compiler(choice, native, classic);
+            return match self.loader() {
+                Some(loader) => self.packed_server(classic, loader),
+                None => self.server_of_compiler(choice, native, classic),
+            };
         }
         let found = self.search.first_of(language.candidates())?;
-        let tools = Tools { compiler: found.program.clone(), arguments: Vec::new(), version: None, plugin: None };
+        let tools = Tools { compiler: found.program.clone(), ..Tools::default() };
         Ok((found, tools))
+    }
+
+    /// Yarn's loader, if it stands in for `node_modules`, or if the user named it as the server.
+    fn loader(&self) -> Option<Utf8PathBuf> {
+        if let Some(named) = self.choice().filter(|profile| profile.path.is_some()) {
+            return self.search.find(named).filter(|program| program.ends_with(LOADER));
+        }
+        let mut loaders = self.search.package_folder.ancestors().map(|above| above.join(LOADER));
+        let loader = loaders.find(|loader| self.search.is_trusted(loader))?;
+        // A package below can have an installation of its own.
+        let is_nearer = |own: Compiler| loader.parent().is_some_and(|top| own.program.starts_with(top));
+        (!self.own_compiler().is_some_and(is_nearer)).then_some(loader)
+    }
+
+    /// Any other TypeScript would find none of the project's packages.
+    fn packed_server(&self, profile: &Arc<Profile>, loader: Utf8PathBuf) -> Result<(Found, Tools), Gap> {
+        let packed = Packed::find(&self.search, &loader).filter(|packed| !is_native(&packed.version));
+        let packed = packed.ok_or_else(|| {
+            let reason = "Yarn Plug'n'Play needs the project's own TypeScript 5 or 6, and Node could not load one";
+            let hint = "run `yarn install`, after `yarn add --dev typescript@6` if the project has none";
+            Gap::new(GapKind::NotInstalled, reason, hint)
+        })?;
+        let tools = Tools {
+            compiler: packed.node.clone(),
+            arguments: packed.arguments("tsc"),
+            version: Some(packed.version.clone()),
+            plugin: self.plugin(),
+            packed: Some(packed),
+        };
+        Ok((Found::new(profile, loader), tools))
     }
 
     /// Finds a compiler that suits the user's choice, and the backend for its version.

@@ -11,11 +11,14 @@ use serde_json::json;
 use super::guests::Programs;
 use super::plan::Setup;
 use super::projects::Projects;
-use super::tsserver;
+use super::tsserver::{self, pnp::Packed};
 use crate::catalog::Profile;
 use crate::discover::Values;
 use crate::generic::Plain;
 use crate::server::{Backend, Server, Start, Starter};
+
+/// Without it, TypeScript 7 runs no content mapper.
+pub(super) const RUN_MAPPERS: &str = "--runExternalCode";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Flavor {
@@ -25,7 +28,7 @@ pub(super) enum Flavor {
 }
 
 /// The TypeScript that a server is to use.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Tools {
     /// The batch compiler.
     pub(super) compiler: Utf8PathBuf,
@@ -33,6 +36,8 @@ pub(super) struct Tools {
     pub(super) arguments: Vec<String>,
     pub(super) version: Option<String>,
     pub(super) plugin: Option<Plugin>,
+    /// Set under Yarn Plug'n'Play, where `compiler` is Node.
+    pub(super) packed: Option<Packed>,
 }
 
 /// A plugin of ours for tsserver, by which it reads one more kind of file.
@@ -88,6 +93,8 @@ impl Starter for TypeScriptStarter {
         };
         if flavor == Flavor::Tsserver {
             tsserver::prepare(&mut start, &self.tools)?;
+        } else if self.tools.arguments.iter().any(|argument| argument == RUN_MAPPERS) {
+            start.additions.initialization_options.insert("runExternalCode".into(), true.into());
         }
         let mut server = start.spawn(TypeScriptServer {
             flavor,

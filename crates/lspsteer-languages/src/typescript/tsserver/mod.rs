@@ -3,6 +3,7 @@
 mod documents;
 mod edits;
 mod places;
+pub(super) mod pnp;
 mod prose;
 mod questions;
 mod requests;
@@ -29,6 +30,10 @@ pub(super) fn prepare(start: &mut Start<'_>, tools: &Tools) -> io::Result<()> {
     let cancelled = private.join("cancelled");
     fs::create_dir_all(&cancelled)?;
     let additions = &mut start.additions;
+    if let Some(packed) = &tools.packed {
+        (start.command.program, start.command.folder) = (packed.node.clone(), start.workspace.root.clone());
+        additions.arguments = packed.arguments("tsserver");
+    }
     // tsserver takes the first `*` for the number of a request, and refuses a name that has two.
     if !cancelled.as_str().contains('*') {
         additions.arguments.extend(["--cancellationPipeName".to_owned(), format!("{cancelled}/*")]);
