@@ -8,16 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lspsteer_core::{Change, ChangeKind, Gap, GapKind, RelPath, quote};
 use lspsteer_lsp::{Answer, Answers, BATCH, RequestError, all_missing, pipelined};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::listing::Listing;
-use super::server::{Flavor, TypeScriptServer};
+use super::server::{Flavor, Tools, TypeScriptServer};
 use crate::plan::folder_of;
 use crate::server::Server;
-
-/// Without a config, the open files are the program. Up to this many stay open, so that each sees the
-/// others' globals whatever was asked before.
-const MOST_LOOSE_FILES: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Projects {
@@ -25,6 +21,8 @@ pub(super) struct Projects {
     anchors: BTreeMap<RelPath, RelPath>,
     /// The configs that tsserver was told to keep loaded. They need no anchor.
     held: BTreeSet<RelPath>,
+    /// With no config, the files that the server was told to take for a project.
+    loose: BTreeSet<RelPath>,
     /// A change has come since the loaded projects were last brought up to date.
     is_dirty: bool,
     pub(super) listings: BTreeMap<RelPath, Listing>,
@@ -88,17 +86,29 @@ impl Server<TypeScriptServer> {
         Ok(answers)
     }
 
-    async fn answer_loose(&mut self, sources: &[RelPath]) -> Result<Answers, Gap> {
-        let disk = self.session.documents.view.disk.clone();
-        let is_typed = |file: &&RelPath| {
-            self.layout.is_source(file)
-                && self.layout.may_read(file)
-                && file.extension().contains("ts")
-                && file.is_in(&self.layout.folder)
-        };
-        for file in disk.files().keys().filter(is_typed).take(MOST_LOOSE_FILES).collect::<Vec<_>>() {
-            self.session.documents.keep(file);
+    /// Makes one project of the sources of a unit that has no config, so that no answer depends on which are open.
+    pub(super) async fn hold_loose_files(&mut self) -> Result<(), Gap> {
+        let (layout, view) = (&self.layout, &self.session.documents.view);
+        let is_own = |file: &&RelPath| layout.has_source(file) && layout.may_read(file) && view.text(file).is_some();
+        let files: BTreeSet<_> = view.disk.files().keys().chain(view.overlays.keys()).filter(is_own).cloned().collect();
+        if files == self.state.projects.loose {
+            return Ok(());
         }
+        let paths: Vec<_> = files.iter().map(|file| file.to_absolute(&self.session.root)).collect();
+        let options = loose_options(&self.state.tools);
+        if self.state.flavor == Flavor::Tsserver {
+            let name = layout.folder.to_absolute(&self.session.root).join("lspsteer");
+            self.hold_tsserver_files(&name, &paths, options).await?;
+        } else if let Some(config) = layout.folder.join("tsconfig.json") {
+            // TypeScript 7.1 has no setting for files with no config, but takes a config that is only open.
+            let text = json!({"compilerOptions": options, "files": paths}).to_string();
+            self.session.documents.invent(&config, "json", text);
+        }
+        self.state.projects.loose = files;
+        Ok(())
+    }
+
+    async fn answer_loose(&mut self, sources: &[RelPath]) -> Result<Answers, Gap> {
         let mut answers = Answers::new();
         for batch in sources.chunks(BATCH) {
             self.session.documents.open_only(batch);
@@ -310,4 +320,30 @@ impl Server<TypeScriptServer> {
         };
         file.ancestors().skip(1).find(has_config)
     }
+}
+
+/// The most lenient options that still check JavaScript, whether it uses `import` or `require`.
+fn loose_options(tools: &Tools) -> Value {
+    let has_preserve = tools.version.is_none() || tools.is_at_least([5, 4, 0]);
+    let (module, resolution) = if has_preserve { ("preserve", "bundler") } else { ("esnext", "node") };
+    let mut options = json!({
+        "allowImportingTsExtensions": true,
+        "allowJs": true,
+        "checkJs": true,
+        "disableSizeLimit": true,
+        "esModuleInterop": true,
+        "jsx": "preserve",
+        "module": module,
+        "moduleResolution": resolution,
+        "noEmit": true,
+        "resolveJsonModule": true,
+        "skipLibCheck": true,
+        "strict": false,
+        "target": "esnext",
+    });
+    // Earlier versions take in every installed package of types unasked.
+    if tools.version.is_none() || tools.is_at_least([6, 0, 0]) {
+        options["types"] = json!(["*"]);
+    }
+    options
 }

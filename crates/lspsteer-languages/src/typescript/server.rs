@@ -136,6 +136,9 @@ impl Backend for Server<TypeScriptServer> {
         if self.is_unwatched_tsserver() {
             self.reload_changed_files().await?;
         }
+        if !self.state.setup.has_config() {
+            self.hold_loose_files().await?;
+        }
         Ok(())
     }
 }

@@ -70,6 +70,48 @@ async fn typescript_5_0_without_file_events_follows_its_configs() {
     typescript_follows_its_configs(Tool::TypeScript50).await;
 }
 
+async fn javascript_is_checked_with_no_config(tool: Tool) {
+    let files = [
+        ("common.js", "exports.one = function (loose) { return loose; };\n"),
+        ("global.js", "var shared = null;\n"),
+        ("module.mjs", "export const two = 2;\n"),
+        ("use.cjs", "const { one } = require('./common');\none(shared);\n"),
+        ("use.mjs", "import { two } from './module.mjs';\nimport './later.js';\nawait two;\n"),
+    ];
+    let mut bench = bench(tool, "", &files);
+    bench.write("later.js", "export {};\n");
+    let mut server = bench.start();
+    assert_eq!(bench.observe(&mut server).await.unwrap(), [""; 0]);
+    bench.write("common.js", "exports.other = 1;\n");
+    bench.write("module.mjs", "export const other = 2;\n");
+    bench.delete("global.js");
+    bench.write("new.js", "nowhere();\n");
+    let found = bench.observe(&mut server).await.unwrap();
+    let places: Vec<_> = found.iter().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(places, ["new.js:1:1", "use.cjs:1:9", "use.cjs:2:5", "use.mjs:1:10"], "{found:?}");
+    bench.write("again.js", "var shared;\nfunction nowhere() {}\n");
+    assert_eq!(bench.observe(&mut server).await.unwrap(), [found[1].clone(), found[3].clone()]);
+    server.stop().await;
+}
+
+#[needs(TypeScript7)]
+#[tokio::test]
+async fn typescript_7_checks_javascript_with_no_config() {
+    javascript_is_checked_with_no_config(Tool::TypeScript7).await;
+}
+
+#[needs(TypeScript6)]
+#[tokio::test]
+async fn typescript_6_checks_javascript_with_no_config() {
+    javascript_is_checked_with_no_config(Tool::TypeScript6).await;
+}
+
+#[needs(TypeScript50)]
+#[tokio::test]
+async fn typescript_5_0_checks_javascript_with_no_config() {
+    javascript_is_checked_with_no_config(Tool::TypeScript50).await;
+}
+
 async fn pyright_follows_its_config(tool: Tool, choice: &str) {
     let files = [
         (

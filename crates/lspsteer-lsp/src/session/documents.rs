@@ -39,6 +39,7 @@ pub struct Documents {
     /// What the server has been told.
     pub view: View,
     pub open: BTreeMap<RelPath, Document>,
+    invented: BTreeSet<RelPath>,
     /// One counter for versions and uses, so that no version is ever used twice.
     clock: i32,
 }
@@ -60,7 +61,7 @@ impl Documents {
         root: Utf8PathBuf,
         view: View,
     ) -> Self {
-        Self { connection, habits, sources, root, view, open: BTreeMap::new(), clock: 0 }
+        Self { connection, habits, sources, root, view, open: BTreeMap::new(), invented: BTreeSet::new(), clock: 0 }
     }
 
     /// Tells the server of `view`. Gives the inputs that were written on disk or differ in an overlay.
@@ -142,6 +143,19 @@ impl Documents {
         }
     }
 
+    /// Shows the server a file that is in no view, such as a config of ours. Each call replaces its text.
+    pub fn invent(&mut self, path: &RelPath, language_id: &str, text: String) {
+        self.clock += 1;
+        let version = self.clock;
+        if self.invented.insert(path.clone()) {
+            let (uri, language_id) = (self.uri(path).into(), language_id.to_owned().into());
+            let text_document = TextDocumentItem { uri, language_id, version, text };
+            self.connection.notify::<DidOpenTextDocumentNotification>(DidOpenTextDocumentParams { text_document });
+        } else {
+            self.send_change(path, text);
+        }
+    }
+
     pub fn uri(&self, path: &RelPath) -> String {
         uri::from_path(&path.to_absolute(&self.root))
     }
@@ -175,18 +189,12 @@ impl Documents {
 
     fn change(&mut self, path: &RelPath, text: Arc<str>) {
         self.clock += 1;
-        let (text_document, sent) = (self.identifier(path), || without_bom(&text).to_owned());
+        let sent = without_bom(&text).to_owned();
         if self.habits.sends_text_by_save {
-            let params = DidSaveTextDocumentParams { text_document, text: Some(sent()) };
+            let params = DidSaveTextDocumentParams { text_document: self.identifier(path), text: Some(sent) };
             self.connection.notify::<DidSaveTextDocumentNotification>(params);
         } else {
-            self.connection.notify::<DidChangeTextDocumentNotification>(DidChangeTextDocumentParams {
-                text_document: VersionedTextDocumentIdentifier {
-                    version: self.clock,
-                    text_document_identifier: text_document,
-                },
-                content_changes: vec![TextDocumentContentChangeWholeDocument { text: sent() }.into()],
-            });
+            self.send_change(path, sent);
         }
         let Some(document) = self.open.get_mut(path) else { return };
         document.was_changed |= document.text != text;
@@ -217,6 +225,16 @@ impl Documents {
             let params = DidChangeWatchedFilesParams { changes: changes.iter().map(event).collect() };
             self.connection.notify::<DidChangeWatchedFilesNotification>(params);
         }
+    }
+
+    fn send_change(&self, path: &RelPath, text: String) {
+        self.connection.notify::<DidChangeTextDocumentNotification>(DidChangeTextDocumentParams {
+            text_document: VersionedTextDocumentIdentifier {
+                version: self.clock,
+                text_document_identifier: self.identifier(path),
+            },
+            content_changes: vec![TextDocumentContentChangeWholeDocument { text }.into()],
+        });
     }
 
     fn send_open(&self, path: &RelPath, text: &str) {

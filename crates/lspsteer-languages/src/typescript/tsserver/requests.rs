@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Change, ChangeKind, Gap, RelPath};
 use lspsteer_lsp::{RequestError, unicode_line_starts};
 use serde_json::{Value, json};
@@ -40,11 +41,24 @@ impl Server<TypeScriptServer> {
 
     /// Loads these configs, and keeps them whether or not any file of theirs is open.
     pub(in crate::typescript) async fn hold_tsserver_projects(&self, configs: &BTreeSet<RelPath>) -> Result<(), Gap> {
-        let files: Vec<_> = configs
-            .iter()
-            .map(|config| json!({"fileName": config.to_absolute(&self.session.root)}))
-            .collect();
-        let project = json!({"projectFileName": "lspsteer", "rootFiles": files, "options": {}});
+        let paths: Vec<_> = configs.iter().map(|config| config.to_absolute(&self.session.root)).collect();
+        self.hold_tsserver_files("lspsteer".into(), &paths, json!({})).await
+    }
+
+    /// Makes a project of these files, in the folder that its name is in. It replaces any other of that name.
+    pub(in crate::typescript) async fn hold_tsserver_files(
+        &self,
+        name: &Utf8Path,
+        paths: &[Utf8PathBuf],
+        options: Value,
+    ) -> Result<(), Gap> {
+        let project = json!({
+            "projectFileName": name,
+            "rootFiles": Value::from_iter(paths.iter().map(|path| json!({"fileName": path}))),
+            "options": options,
+            // Or else it leaves out the files whose names look like those of known libraries.
+            "typeAcquisition": {"enable": false},
+        });
         self.tsserver("openExternalProject", project).await.map(drop).map_err(|error| self.session.gap(error))
     }
 
