@@ -75,7 +75,8 @@ fn refuse_retired(key: &str, server: &str) -> Result<(), Problem> {
     if server != "typescript-language-server" {
         return Ok(());
     }
-    let hint = format!("remove `{key}`; TypeScript 5 and 6 now run on their own `tsserver`, which needs no setting");
+    let hint =
+        format!("remove `{key}`; TypeScript 5 and 6 now run on their own `tsserver`, which needs no setting");
     Err(Problem::new(format!("`{key}`: lspsteer no longer uses {server}")).with_hint(hint))
 }
 

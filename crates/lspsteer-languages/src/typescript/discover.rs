@@ -127,7 +127,8 @@ impl<'a> Discovery<'a> {
 
     fn tools(&self, compiler: Compiler) -> Tools {
         let is_native = compiler.is_native();
-        let mut tools = Tools { compiler: compiler.program, version: Some(compiler.version), ..Tools::default() };
+        let mut tools =
+            Tools { compiler: compiler.program, version: Some(compiler.version), ..Tools::default() };
         if !is_native {
             tools.plugin = self.plugin();
         } else if tools.is_at_least([7, 1, 0]) && self.has_content_mappers() {
@@ -139,7 +140,8 @@ impl<'a> Discovery<'a> {
     fn has_content_mappers(&self) -> bool {
         self.search.layout.configs.iter().any(|path| {
             let text = std::fs::read_to_string(path.to_absolute(self.search.root)).unwrap_or_default();
-            text.contains(MAPPERS) && config::parse(path, &text).is_ok_and(|config| config.get(MAPPERS).is_some())
+            text.contains(MAPPERS)
+                && config::parse(path, &text).is_ok_and(|config| config.get(MAPPERS).is_some())
         })
     }
 
@@ -193,7 +195,8 @@ impl<'a> Discovery<'a> {
     fn packed_server(&self, profile: &Arc<Profile>, loader: Utf8PathBuf) -> Result<(Found, Tools), Gap> {
         let packed = Packed::find(&self.search, &loader).filter(|packed| !is_native(&packed.version));
         let packed = packed.ok_or_else(|| {
-            let reason = "Yarn Plug'n'Play needs the project's own TypeScript 5 or 6, and Node could not load one";
+            let reason =
+                "Yarn Plug'n'Play needs the project's own TypeScript 5 or 6, and Node could not load one";
             let hint = "run `yarn install`, after `yarn add --dev typescript@6` if the project has none";
             Gap::new(GapKind::NotInstalled, reason, hint)
         })?;

@@ -60,7 +60,8 @@ impl Server<TypeScriptServer> {
     /// Makes sure that each of these configs has a listing.
     pub(super) async fn list(&mut self, roots: &[&RelPath]) -> Result<(), Gap> {
         let Tools { compiler: program, arguments, .. } = self.state.tools.clone();
-        let compiler = Command { program, arguments, folder: self.session.root.clone(), ..self.session.command.clone() };
+        let compiler =
+            Command { program, arguments, folder: self.session.root.clone(), ..self.session.command.clone() };
         let layout = self.layout.clone();
         let projects = &mut self.state.projects;
         let run = |root: RelPath| async { (list(compiler.clone(), &root, &layout.configs).await, root) };
@@ -90,7 +91,9 @@ async fn list(
     configs: &BTreeSet<RelPath>,
 ) -> Result<Listing, String> {
     let config = config.to_absolute(&compiler.folder);
-    compiler.arguments.extend(["--project", config.as_str(), "--listFilesOnly", "--pretty", "false"].map(str::to_owned));
+    compiler
+        .arguments
+        .extend(["--project", config.as_str(), "--listFilesOnly", "--pretty", "false"].map(str::to_owned));
     let Output { status, stdout, .. } =
         output(&compiler, drop).await.map_err(|error| format!("could not be run: {error}"))?;
     let has_only_errors = matches!(status.code(), Some(1 | 2)) && stdout.contains("error TS");

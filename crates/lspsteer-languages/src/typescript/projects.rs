@@ -89,8 +89,10 @@ impl Server<TypeScriptServer> {
     /// Makes one project of the sources of a unit that has no config, so that no answer depends on which are open.
     pub(super) async fn hold_loose_files(&mut self) -> Result<(), Gap> {
         let (layout, view) = (&self.layout, &self.session.documents.view);
-        let is_own = |file: &&RelPath| layout.has_source(file) && layout.may_read(file) && view.text(file).is_some();
-        let files: BTreeSet<_> = view.disk.files().keys().chain(view.overlays.keys()).filter(is_own).cloned().collect();
+        let is_own =
+            |file: &&RelPath| layout.has_source(file) && layout.may_read(file) && view.text(file).is_some();
+        let files: BTreeSet<_> =
+            view.disk.files().keys().chain(view.overlays.keys()).filter(is_own).cloned().collect();
         if files == self.state.projects.loose {
             return Ok(());
         }

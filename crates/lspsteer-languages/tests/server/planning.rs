@@ -225,7 +225,10 @@ fn a_config_that_names_typescript_language_server_is_told_how_to_upgrade() {
         ("servers.typescript-language-server", "{ args = ['--stdio'] }"),
     ] {
         let refusal = refusal(&format!("{key} = {value}"));
-        assert!(refusal.contains(&format!("no longer uses typescript-language-server | remove `{key}`")), "{refusal}");
+        assert!(
+            refusal.contains(&format!("no longer uses typescript-language-server | remove `{key}`")),
+            "{refusal}"
+        );
     }
 }
 

@@ -70,6 +70,41 @@ async fn typescript_5_0_without_file_events_follows_its_configs() {
     typescript_follows_its_configs(Tool::TypeScript50).await;
 }
 
+#[needs(Vue)]
+#[tokio::test]
+async fn tsserver_reads_components_through_vue_tsc_and_is_a_gap_without_it() {
+    let config =
+        r#"{"compilerOptions": {"strict": true, "module": "preserve", "types": [], "skipLibCheck": true}}"#;
+    let child = "<script setup lang=\"ts\">\ndefineProps<{ size: number }>();\n</script>\n";
+    let parent = "<script setup lang=\"ts\">\nimport Child from './Child.vue';\n</script>\n\
+                  <template><Child :size=\"1\" /></template>\n";
+    let files = [
+        ("tsconfig.json", config),
+        ("Child.vue", child),
+        ("Parent.vue", parent),
+        ("main.ts", "export { default } from './Parent.vue';\n"),
+    ];
+    let settings = "servers.tsserver.extensions = [\"vue\"]";
+    let mut vue = bench(Tool::Vue, settings, &files);
+    let packages = Tool::Vue.installed().folder.join("node_modules");
+    std::os::unix::fs::symlink(packages, vue.root.join("node_modules")).unwrap();
+    let mut server = vue.start();
+    assert_eq!(vue.observe(&mut server).await.unwrap(), [""; 0]);
+    vue.write("Child.vue", &child.replace("number", "string"));
+    assert_eq!(vue.observe(&mut server).await.unwrap(), ["Parent.vue:4:19 error 2322"]);
+    assert_eq!(vue.observe_with(&mut server, &[files[1]]).await.unwrap(), [""; 0]);
+    vue.write("Child.vue", child);
+    vue.write("New.vue", "<script setup lang=\"ts\">\nnowhere();\n</script>\n");
+    assert_eq!(vue.observe(&mut server).await.unwrap(), ["New.vue:2:1 error 2304"]);
+    server.stop().await;
+
+    let without = bench(Tool::TypeScript6, settings, &files);
+    let mut server = without.start();
+    let found = without.observe(&mut server).await.unwrap();
+    assert_eq!(found, ["Child.vue Failed", "Parent.vue Failed", "main.ts Failed"]);
+    server.stop().await;
+}
+
 async fn javascript_is_checked_with_no_config(tool: Tool) {
     let files = [
         ("common.js", "exports.one = function (loose) { return loose; };\n"),

@@ -208,3 +208,44 @@ fn only_unusual_changes_are_beyond_the_server() {
     assert!(is_beyond("lib/keys.ts", "/** @internal */\nexport const open = 1;\nexport const hidden = 2;\n"));
     assert!(is_beyond("app/data.json", r#"{"a": 1 "b": 2}"#) && !is_beyond("app/data.json", r#"{"a": 1}"#));
 }
+
+/// Passes a file's text on unchanged, as TypeScript.
+const MAPPER: &str = r#"
+let input = Buffer.alloc(0);
+const results = {
+  initialize: () => ({ positionEncoding: "utf-8", diagnosticSource: "toy" }),
+  openProject: () => ({}),
+  transform: ({ content: text }) => ({ text, extension: ".ts", mappings: [[0, text.length, 0, text.length, 0]] }),
+};
+process.stdin.on("data", (data) => {
+  input = Buffer.concat([input, data]);
+  for (let header; (header = /^Content-Length: (\d+)\r\n\r\n/.exec(input)); ) {
+    const end = header[0].length + Number(header[1]);
+    if (input.length < end) return;
+    const { id, method, params } = JSON.parse(input.subarray(header[0].length, end));
+    input = input.subarray(end);
+    const reply = JSON.stringify({ jsonrpc: "2.0", id, result: results[method]?.(params) ?? null });
+    process.stdout.write(`Content-Length: ${reply.length}\r\n\r\n${reply}`);
+  }
+});
+"#;
+
+#[needs(TypeScript7)]
+#[tokio::test]
+async fn server_and_judge_run_the_content_mappers_of_a_config() {
+    let mapping = config("", r#", "contentMappers": [{"package": "toy", "extensions": [".toy"]}]"#);
+    let files = [
+        ("tsconfig.json", mapping.as_str()),
+        ("size.toy", "export const size = 1;\n"),
+        ("use.ts", "import { size } from './size.toy';\nexport const text: string = size;\n"),
+    ];
+    let bench = bench(Tool::TypeScript7, &files);
+    let manifest = r#"{"name": "toy", "version": "1.0.0",
+        "typescript": {"contentMapper": {"exec": ["node", "index.js"], "extensions": [".toy"]}}}"#;
+    write_file(&bench.root.join("node_modules/toy/package.json"), manifest);
+    write_file(&bench.root.join("node_modules/toy/index.js"), MAPPER);
+    assert_eq!(lines(&judge(&bench).await.unwrap()), ["use.ts:2:14 error 2322"]);
+    let mut server = bench.start();
+    assert_eq!(bench.observe(&mut server).await.unwrap(), ["use.ts:2:14 error 2322"]);
+    server.stop().await;
+}

@@ -61,7 +61,16 @@ impl Documents {
         root: Utf8PathBuf,
         view: View,
     ) -> Self {
-        Self { connection, habits, sources, root, view, open: BTreeMap::new(), invented: BTreeSet::new(), clock: 0 }
+        Self {
+            connection,
+            habits,
+            sources,
+            root,
+            view,
+            open: BTreeMap::new(),
+            invented: BTreeSet::new(),
+            clock: 0,
+        }
     }
 
     /// Tells the server of `view`. Gives the inputs that were written on disk or differ in an overlay.
@@ -150,7 +159,8 @@ impl Documents {
         if self.invented.insert(path.clone()) {
             let (uri, language_id) = (self.uri(path).into(), language_id.to_owned().into());
             let text_document = TextDocumentItem { uri, language_id, version, text };
-            self.connection.notify::<DidOpenTextDocumentNotification>(DidOpenTextDocumentParams { text_document });
+            self.connection
+                .notify::<DidOpenTextDocumentNotification>(DidOpenTextDocumentParams { text_document });
         } else {
             self.send_change(path, text);
         }

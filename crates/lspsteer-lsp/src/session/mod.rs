@@ -67,7 +67,8 @@ impl Session {
         let options = opening.initialization_options;
         let initialize = capabilities::initialize_params(&command.folder, options, &habits);
         let greeting = Greeting { initialize, settings, push_settings };
-        let (process, connection) = Process::start(&habits.name, &command, greeting, opening.dialect, opening.message_bytes)?;
+        let (process, connection) =
+            Process::start(&habits.name, &command, greeting, opening.dialect, opening.message_bytes)?;
         let habits = Arc::new(habits);
         Ok(Self {
             documents: Documents::new(

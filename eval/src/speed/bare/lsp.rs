@@ -72,7 +72,9 @@ impl BareServer for LanguageServer<'_> {
 
     fn diagnostics(&mut self) -> Result<BTreeSet<(String, u64)>> {
         let paths = self.open.clone();
-        let pull = |path: &String| Ok(("textDocument/diagnostic", json!({"textDocument": {"uri": self.uri(path)?}})));
+        let pull = |path: &String| {
+            Ok(("textDocument/diagnostic", json!({"textDocument": {"uri": self.uri(path)?}})))
+        };
         let requests: Vec<_> = paths.iter().map(pull).collect::<Result<_>>()?;
         let mut found = BTreeSet::new();
         for (path, reply) in paths.iter().zip(self.request_all(&requests)?) {

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::{BareServer, Pipes};
 use crate::project::{Files, Project};
 
-const COMMAND: &str = "tsserver --disableAutomaticTypingAcquisition --suppressDiagnosticEvents --canUseWatchEvents";
+const COMMAND: &str =
+    "tsserver --disableAutomaticTypingAcquisition --suppressDiagnosticEvents --canUseWatchEvents";
 
 pub(super) struct Tsserver<'a> {
     project: Project<'a>,
@@ -34,7 +35,8 @@ impl<'a> Tsserver<'a> {
 
     fn send(&mut self, command: &str, arguments: Value) -> Result<u64> {
         self.last_number += 1;
-        let request = json!({"seq": self.last_number, "type": "request", "command": command, "arguments": arguments});
+        let request =
+            json!({"seq": self.last_number, "type": "request", "command": command, "arguments": arguments});
         self.pipes.write(&format!("{request}\n"))?;
         Ok(self.last_number)
     }
@@ -43,7 +45,12 @@ impl<'a> Tsserver<'a> {
     fn response(&mut self, number: u64) -> Result<Value> {
         loop {
             let mut message = self.pipes.receive()?;
-            ensure!(message["success"] != false, "tsserver refused {}: {}", message["command"], message["message"]);
+            ensure!(
+                message["success"] != false,
+                "tsserver refused {}: {}",
+                message["command"],
+                message["message"]
+            );
             let body = message["body"].take();
             if message["request_seq"] == number {
                 return Ok(body);
@@ -59,7 +66,8 @@ impl<'a> Tsserver<'a> {
 
 impl BareServer for Tsserver<'_> {
     fn open(&mut self, paths: BTreeSet<String>) -> Result<()> {
-        let opened: Vec<_> = paths.difference(&self.open).map(|path| self.with_text(path)).collect::<Result<_>>()?;
+        let opened: Vec<_> =
+            paths.difference(&self.open).map(|path| self.with_text(path)).collect::<Result<_>>()?;
         let closed: Vec<_> = self.open.difference(&paths).map(|path| self.project.root.join(path)).collect();
         self.open = paths;
         let number = self.send("updateOpen", json!({"openFiles": opened, "closedFiles": closed}))?;
@@ -82,13 +90,17 @@ impl BareServer for Tsserver<'_> {
         let mut asked = Vec::new();
         for path in self.open.clone() {
             for command in ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"] {
-                asked.push((self.send(command, json!({"file": self.project.root.join(&path)}))?, path.clone()));
+                asked.push((
+                    self.send(command, json!({"file": self.project.root.join(&path)}))?,
+                    path.clone(),
+                ));
             }
         }
         let mut found = BTreeSet::new();
         for (number, path) in asked {
             let items = self.response(number)?;
-            let lines = items.as_array().into_iter().flatten().filter_map(|item| item["start"]["line"].as_u64());
+            let lines =
+                items.as_array().into_iter().flatten().filter_map(|item| item["start"]["line"].as_u64());
             found.extend(lines.map(|line| (path.clone(), line)));
         }
         Ok(found)

@@ -16,7 +16,8 @@ pub(super) fn rename(body: &Value, new_name: &Value) -> Result<Value, String> {
         let parts = [&place["prefixText"], new_name, &place["suffixText"]];
         json!({"range": range(place), "newText": parts.into_iter().filter_map(Value::as_str).collect::<String>()})
     };
-    let in_file = |file: &Value| document_edit(&file["file"], items(&file["locs"]).iter().map(edit).collect());
+    let in_file =
+        |file: &Value| document_edit(&file["file"], items(&file["locs"]).iter().map(edit).collect());
     Ok(json!({"documentChanges": Value::from_iter(items(&body["locs"]).iter().map(in_file))}))
 }
 
@@ -28,7 +29,8 @@ pub(super) fn workspace_edit(files: &Value) -> Value {
             changes.push(json!({"kind": "create", "uri": uri(&file["fileName"])}));
         }
         let edit = |change: &Value| json!({"range": range(change), "newText": change["newText"]});
-        changes.push(document_edit(&file["fileName"], items(&file["textChanges"]).iter().map(edit).collect()));
+        changes
+            .push(document_edit(&file["fileName"], items(&file["textChanges"]).iter().map(edit).collect()));
     }
     json!({"documentChanges": changes})
 }

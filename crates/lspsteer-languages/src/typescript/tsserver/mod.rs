@@ -47,7 +47,8 @@ pub(super) fn prepare(start: &mut Start<'_>, tools: &Tools) -> io::Result<()> {
         fs::write(package.join("index.js"), script)?;
         let arguments = ["--globalPlugins", name, "--pluginProbeLocations", private.as_str()];
         additions.arguments.extend(arguments.map(str::to_owned));
-        let kind = json!({"extension": format!(".{extension}"), "scriptKind": DEFERRED, "isMixedContent": false});
+        let kind =
+            json!({"extension": format!(".{extension}"), "scriptKind": DEFERRED, "isMixedContent": false});
         additions.initialization_options.insert("configure".into(), json!({"extraFileExtensions": [kind]}));
     }
     additions.dialect = Some(Box::new(Translator::new(start.workspace.root.clone(), cancelled)));

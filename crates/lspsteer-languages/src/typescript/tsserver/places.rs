@@ -23,7 +23,8 @@ pub(super) fn from_zero(number: &Value) -> Option<u64> {
 }
 
 pub(super) fn range(span: &Value) -> Value {
-    let position = |at: &Value| json!({"line": from_zero(&at["line"]), "character": from_zero(&at["offset"])});
+    let position =
+        |at: &Value| json!({"line": from_zero(&at["line"]), "character": from_zero(&at["offset"])});
     json!({"start": position(&span["start"]), "end": position(&span["end"])})
 }
 

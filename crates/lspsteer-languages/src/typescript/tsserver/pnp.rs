@@ -8,7 +8,8 @@ pub(in crate::typescript) const LOADER: &str = ".pnp.cjs";
 
 const RUNNER: &str = include_str!("pnp.js");
 /// Prints the version and the folder of the TypeScript that a folder, or else the top workspace, depends on.
-const FINDER: &str = "const manifest = require.resolve('typescript/package.json', { paths: process.argv.slice(1) });
+const FINDER: &str =
+    "const manifest = require.resolve('typescript/package.json', { paths: process.argv.slice(1) });
                       require(manifest).version + ' ' + require('path').dirname(manifest)";
 
 /// The TypeScript of a project that Yarn installed in this way.

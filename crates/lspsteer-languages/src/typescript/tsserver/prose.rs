@@ -7,7 +7,8 @@ pub(super) fn hover(info: &Value) -> Value {
     let Some(declaration) = info["displayString"].as_str().filter(|text| !text.is_empty()) else {
         return Value::Null;
     };
-    let tags = items(&info["tags"]).iter().map(|tag| format!("\n@{} {}", text(&tag["name"]), text(&tag["text"])));
+    let tags =
+        items(&info["tags"]).iter().map(|tag| format!("\n@{} {}", text(&tag["name"]), text(&tag["text"])));
     let documentation = text(&info["documentation"]) + &tags.collect::<String>();
     // As plain text, in which a blank line ends the declaration. Markdown would take a fence in a comment for it.
     json!({"contents": {"kind": "plaintext", "value": format!("{declaration}\n\n{documentation}")}})
@@ -16,7 +17,8 @@ pub(super) fn hover(info: &Value) -> Value {
 pub(super) fn signatures(help: &Value) -> Value {
     let argument = help["argumentIndex"].as_u64().unwrap_or_default() as usize;
     let signature = |item: &Value| {
-        let parameters: Vec<_> = items(&item["parameters"]).iter().map(|one| text(&one["displayParts"])).collect();
+        let parameters: Vec<_> =
+            items(&item["parameters"]).iter().map(|one| text(&one["displayParts"])).collect();
         let [prefix, separator, suffix] =
             ["prefixDisplayParts", "separatorDisplayParts", "suffixDisplayParts"].map(|key| text(&item[key]));
         let last = if item["isVariadic"] == true { parameters.len().saturating_sub(1) } else { usize::MAX };
@@ -34,7 +36,8 @@ pub(super) fn signatures(help: &Value) -> Value {
 /// Each item's data is the request for its details.
 pub(super) fn completions(info: &Value, place: &Value) -> Value {
     let completion = |entry: &Value| {
-        let known = ["name", "source", "data"].into_iter().filter_map(|key| Some((key, entry.get(key)?.clone())));
+        let known =
+            ["name", "source", "data"].into_iter().filter_map(|key| Some((key, entry.get(key)?.clone())));
         let mut data = place.clone();
         data["entryNames"] = json!([Value::from_iter(known)]);
         let kind = completion_kind(&entry["kind"]);

@@ -29,9 +29,9 @@ pub(super) fn translate<'a>(method: &'a str, params: &Value) -> (&'a str, Value,
         "textDocument/typeDefinition" => ("typeDefinition", here(), |body, _| Ok(places::locations(&body))),
         "textDocument/implementation" => ("implementation", here(), |body, _| Ok(places::locations(&body))),
         "textDocument/references" => ("references", here(), |body, _| Ok(places::locations(&body["refs"]))),
-        "textDocument/prepareCallHierarchy" => {
-            ("prepareCallHierarchy", here(), |body, _| Ok(items(&body).iter().map(places::function).collect()))
-        }
+        "textDocument/prepareCallHierarchy" => ("prepareCallHierarchy", here(), |body, _| {
+            Ok(items(&body).iter().map(places::function).collect())
+        }),
         "callHierarchy/incomingCalls" => {
             ("provideCallHierarchyIncomingCalls", function(), |body, _| Ok(places::calls(&body, "from")))
         }

@@ -13,7 +13,10 @@ use crate::typescript::server::{Flavor, TypeScriptServer};
 
 impl Server<TypeScriptServer> {
     /// The config of the file's project, as an absolute path; empty if it is in none.
-    pub(in crate::typescript) async fn tsserver_config(&self, file: &RelPath) -> Result<String, RequestError> {
+    pub(in crate::typescript) async fn tsserver_config(
+        &self,
+        file: &RelPath,
+    ) -> Result<String, RequestError> {
         let arguments = json!({"file": file.to_absolute(&self.session.root), "needFileNameList": false});
         match self.tsserver("projectInfo", arguments).await {
             Err(RequestError::Refused { message, .. }) if message.contains("No Project") => Ok(String::new()),
@@ -31,7 +34,10 @@ impl Server<TypeScriptServer> {
         }
     }
 
-    pub(in crate::typescript) async fn tsserver_files(&self, config: &RelPath) -> Result<Value, RequestError> {
+    pub(in crate::typescript) async fn tsserver_files(
+        &self,
+        config: &RelPath,
+    ) -> Result<Value, RequestError> {
         let path = config.to_absolute(&self.session.root);
         let mut info = self
             .tsserver("projectInfo", json!({"file": path, "projectFileName": path, "needFileNameList": true}))
@@ -40,7 +46,10 @@ impl Server<TypeScriptServer> {
     }
 
     /// Loads these configs, and keeps them whether or not any file of theirs is open.
-    pub(in crate::typescript) async fn hold_tsserver_projects(&self, configs: &BTreeSet<RelPath>) -> Result<(), Gap> {
+    pub(in crate::typescript) async fn hold_tsserver_projects(
+        &self,
+        configs: &BTreeSet<RelPath>,
+    ) -> Result<(), Gap> {
         let paths: Vec<_> = configs.iter().map(|config| config.to_absolute(&self.session.root)).collect();
         self.hold_tsserver_files("lspsteer".into(), &paths, json!({})).await
     }
@@ -64,7 +73,10 @@ impl Server<TypeScriptServer> {
 
     /// tsserver updates a project only when it is asked about it. Until then, a file that the project has begun
     /// to import is in no project.
-    pub(in crate::typescript) async fn update_tsserver_projects(&self, configs: BTreeSet<RelPath>) -> Result<(), Gap> {
+    pub(in crate::typescript) async fn update_tsserver_projects(
+        &self,
+        configs: BTreeSet<RelPath>,
+    ) -> Result<(), Gap> {
         for path in configs.iter().map(|config| config.to_absolute(&self.session.root)) {
             let info = self.tsserver(
                 "projectInfo",
@@ -76,7 +88,10 @@ impl Server<TypeScriptServer> {
     }
 
     /// The file's diagnostics, in the form of LSP.
-    pub(in crate::typescript) async fn tsserver_diagnostics(&self, file: &RelPath) -> Result<Value, RequestError> {
+    pub(in crate::typescript) async fn tsserver_diagnostics(
+        &self,
+        file: &RelPath,
+    ) -> Result<Value, RequestError> {
         let (mut items, semantic) = tokio::try_join!(
             self.tsserver_list("syntacticDiagnosticsSync", file, None),
             self.tsserver_list("semanticDiagnosticsSync", file, None),
@@ -112,8 +127,7 @@ impl Server<TypeScriptServer> {
     /// An old tsserver takes no file events, and its own watcher lags. It can read a file again, but takes a
     /// restart to notice a new or deleted one.
     pub(in crate::typescript) fn is_unwatched_tsserver(&self) -> bool {
-        self.state.flavor == Flavor::Tsserver
-&& !super::takes_watch_events(&self.state.tools)
+        self.state.flavor == Flavor::Tsserver && !super::takes_watch_events(&self.state.tools)
     }
 
     /// Waits until tsserver has done what it was asked before. It asks to watch a file only after it has read
@@ -125,9 +139,7 @@ impl Server<TypeScriptServer> {
     pub(in crate::typescript) async fn reload_changed_files(&self) -> Result<(), Gap> {
         for Change { path, kind } in &self.unsettled {
             if *kind == ChangeKind::Modified && !self.session.documents.open.contains_key(path) {
-                match self.tsserver("reload", json!({"file": path.to_absolute(&self.session.root)}))
-                    .await
-                {
+                match self.tsserver("reload", json!({"file": path.to_absolute(&self.session.root)})).await {
                     // It has not read the file yet.
                     Err(RequestError::Refused { message, .. }) if message.contains("No Project") => {}
                     reply => drop(reply.map_err(|error| self.session.gap(error))?),

@@ -161,8 +161,7 @@ mod tests {
         translator.outgoing(json!({"method": "$/cancelRequest", "params": {"id": 7}}));
         let file = folder.path().join(sent[0]["seq"].to_string());
         assert!(file.exists());
-        let response =
-            json!({"type": "response", "request_seq": sent[0]["seq"], "success": true, "body": {"canceled": true}});
+        let response = json!({"type": "response", "request_seq": sent[0]["seq"], "success": true, "body": {"canceled": true}});
         let reply = translator.incoming(response).unwrap().unwrap();
         assert_eq!((reply["error"]["code"].as_i64(), file.exists()), (Some(SERVER_CANCELLED), false));
     }
