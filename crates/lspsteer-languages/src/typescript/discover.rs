@@ -73,7 +73,9 @@ impl<'a> Discovery<'a> {
         }
         found.version.clone_from(&tools.version);
         found.installed.push(tools.compiler.clone());
-        let launch = self.search.launch(found, TypeScriptStarter { setup: setup.clone(), tools })?;
+        let sees_unsaved_text = !tools.has_virtual_workspace();
+        let mut launch = self.search.launch(found, TypeScriptStarter { setup: setup.clone(), tools })?;
+        launch.capabilities.takes_unsaved_text &= sees_unsaved_text;
         Ok(Launch { identity: self.with_named_configs(launch.identity), ..launch })
     }
 
@@ -193,7 +195,8 @@ impl<'a> Discovery<'a> {
 
     /// Any other TypeScript would find none of the project's packages.
     fn packed_server(&self, profile: &Arc<Profile>, loader: Utf8PathBuf) -> Result<(Found, Tools), Gap> {
-        let packed = Packed::find(&self.search, &loader).filter(|packed| !is_native(&packed.version));
+        let packed =
+            Packed::find(&self.search, &loader).filter(|packed| !is_native(&packed.installed.version));
         let packed = packed.ok_or_else(|| {
             let reason =
                 "Yarn Plug'n'Play needs the project's own TypeScript 5 or 6, and Node could not load one";
@@ -203,7 +206,7 @@ impl<'a> Discovery<'a> {
         let tools = Tools {
             compiler: packed.node.clone(),
             arguments: packed.arguments("tsc"),
-            version: Some(packed.version.clone()),
+            version: Some(packed.installed.version.clone()),
             plugin: self.plugin(),
             packed: Some(packed),
         };

@@ -72,6 +72,10 @@ impl Flavor {
 }
 
 impl Tools {
+    pub(super) fn has_virtual_workspace(&self) -> bool {
+        self.packed.as_ref().is_some_and(|packed| packed.installed.has_virtual_workspace)
+    }
+
     pub(super) fn is_at_least(&self, version: [u32; 3]) -> bool {
         let numbers = self.version.iter().flat_map(|version| version.split(['.', '-']));
         numbers.map_while(|number| number.parse::<u32>().ok()).ge(version)
@@ -115,7 +119,10 @@ impl Backend for Server<TypeScriptServer> {
     }
 
     fn can_follow(&self, Change { path, kind }: &Change) -> bool {
-        (*kind == ChangeKind::Modified && path.file_name() != "package.json") || !self.is_unwatched_tsserver()
+        let can_reload = *kind == ChangeKind::Modified
+            && path.file_name() != "package.json"
+            && !self.state.tools.has_virtual_workspace();
+        can_reload || !self.is_unwatched_tsserver()
     }
 
     async fn before_sync(&self, view: &View) -> Result<(), Gap> {

@@ -7,6 +7,7 @@
 mod fixture;
 mod java_builds;
 mod trial;
+mod yarn;
 
 use lspsteer_testkit::needs;
 use lspsteer_testkit::tools::Tool;

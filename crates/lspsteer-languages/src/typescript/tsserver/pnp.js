@@ -22,10 +22,13 @@ function forCopy(api) {
   };
 }
 
-if (tree !== project) {
-  loader.findPnpApi = (file) => {
-    const api = findPnpApi(inProject(String(file)));
-    return api && forCopy(api);
-  };
+// Yarn's tsserver asks where the loader is, to watch it. It does so before it can send an event, and crashes.
+function withoutLoader(api) {
+  return { ...api, resolveRequest: (name, ...rest) => (name === "pnpapi" ? null : api.resolveRequest(name, ...rest)) };
 }
+
+loader.findPnpApi = (file) => {
+  const api = findPnpApi(inProject(String(file)));
+  return api && withoutLoader(tree === project ? api : forCopy(api));
+};
 require(process.argv[1]);

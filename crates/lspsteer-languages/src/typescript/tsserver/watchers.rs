@@ -7,12 +7,15 @@ use lspsteer_lsp::items;
 use serde_json::{Value, json};
 
 use super::places::path;
+use super::pnp::behind_virtual;
 
 #[derive(Default)]
 pub(super) struct Watchers(HashMap<u64, Watcher>);
 
 struct Watcher {
     path: Utf8PathBuf,
+    /// The path that tsserver knows it by, if that is a virtual one of Yarn.
+    alias: Option<Utf8PathBuf>,
     /// How far below the path it sees: 0 for a file.
     depth: usize,
     ignores_updates: bool,
@@ -28,8 +31,10 @@ impl Watchers {
             "closeFileWatcher" => return drop(self.0.remove(&id)),
             _ => return,
         };
-        let path = comparable(body["path"].as_str().unwrap_or_default().into());
-        self.0.insert(id, Watcher { path, depth, ignores_updates: body["ignoreUpdate"] == true });
+        let named = Utf8Path::new(body["path"].as_str().unwrap_or_default());
+        let real = behind_virtual(named);
+        let (path, alias) = (comparable(real.as_deref().unwrap_or(named)), real.map(|_| named.to_owned()));
+        self.0.insert(id, Watcher { path, alias, depth, ignores_updates: body["ignoreUpdate"] == true });
     }
 
     /// The arguments of each `watchChange` that these file events of LSP come to.
@@ -45,12 +50,20 @@ impl Watchers {
             for (depth, above) in comparable(&file).ancestors().enumerate() {
                 for (id, watcher) in by_path.get(above.as_str()).into_iter().flatten() {
                     if depth <= watcher.depth && !(watcher.ignores_updates && kind == "updated") {
-                        events.entry((*id, kind)).or_default().push(file.clone());
+                        events.entry((*id, kind)).or_default().push(watcher.spell(&file, depth));
                     }
                 }
             }
         }
         events.into_iter().map(|((id, kind), files)| json!({"id": id, kind: files})).collect()
+    }
+}
+
+impl Watcher {
+    /// The path by which tsserver knows a file that lies `depth` levels below.
+    fn spell(&self, file: &Utf8Path, depth: usize) -> Utf8PathBuf {
+        let Some(alias) = &self.alias else { return file.to_owned() };
+        alias.iter().chain(file.iter().skip(file.iter().count() - depth)).collect()
     }
 }
 
@@ -80,6 +93,9 @@ mod tests {
         watchers.note("createDirectoryWatcher", &deep);
         watchers.note("createFileWatcher", &json!({"id": 4, "path": "/p/b.ts"}));
         watchers.note("closeFileWatcher", &json!({"id": 4}));
+        let virtual_folder = "/p/.yarn/__virtual__/src-1a/1/src";
+        watchers
+            .note("createDirectoryWatcher", &json!({"id": 5, "path": virtual_folder, "ignoreUpdate": true}));
         let changes = json!([
             {"uri": "file:///p/src/a.ts", "type": 2},
             {"uri": "file:///p/b.ts", "type": 3},
@@ -91,6 +107,7 @@ mod tests {
             json!({"id": 2, "deleted": ["/p/b.ts"]}),
             json!({"id": 3, "created": ["/p/src/c.ts"]}),
             json!({"id": 3, "deleted": ["/p/b.ts"]}),
+            json!({"id": 5, "created": [format!("{virtual_folder}/c.ts")]}),
         ];
         assert_eq!(watchers.events(&changes), expected);
     }
