@@ -34,6 +34,8 @@ pub struct Host<'a> {
 pub struct Launch {
     /// As a reader knows it. A unit's judge and its server have different names.
     pub name: String,
+    /// The check that it stands for, as a verdict names it: `tsc` for both that compiler and its server.
+    pub checker: String,
     /// For `status`, and to tell one client's checker from another's. Only `program` runs anything.
     pub command: Command,
     pub interpreter: Option<String>,
@@ -41,8 +43,6 @@ pub struct Launch {
     pub identity: ContentHash,
     pub memory_mb: Option<u64>,
     pub capabilities: Capabilities,
-    /// Findings are reported, but never block a stop.
-    pub is_advisory: bool,
     /// Sentences for the user, such as that there is no config and defaults are used.
     pub remarks: Vec<String>,
     pub program: Arc<dyn Program>,

@@ -8,6 +8,7 @@ mod ecosystem;
 pub mod fake;
 mod launch;
 mod navigator;
+mod readiness;
 mod unit;
 
 pub use async_trait::async_trait;
@@ -16,4 +17,5 @@ pub use ecosystem::{Ecosystem, Ecosystems};
 pub use launch::{Capabilities, Host, Launch, Program, Role, Workspace};
 pub use lspsteer_tree::{PackageLayout, Redirection, ToolFolders};
 pub use navigator::{Action, AskError, Asked, Navigator, Relation};
-pub use unit::{Subproject, Unaffected, Unit};
+pub use readiness::{Need, Readiness};
+pub use unit::{Duty, Subproject, Unaffected, Unit};

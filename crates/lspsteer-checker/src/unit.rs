@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lspsteer_core::{Diagnostic, Gap, RelPath, Snapshot};
+use lspsteer_core::{Diagnostic, Difference, Finding, Gap, RelPath, Snapshot};
 
-use crate::{Host, Launch, Role};
+use crate::{Host, Launch, Readiness, Role};
 
 /// One checker in one folder. Cheap to clone.
 #[derive(Clone)]
@@ -21,6 +21,16 @@ pub struct Unit {
 
 /// The files whose diagnostics provably cannot differ. Whatever it does not name is reached.
 pub type Unaffected = BTreeSet<RelPath>;
+
+/// When a unit is asked, and what its answer weighs. In order of preference for look-ups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Duty {
+    /// It only gives notes and look-ups. Another unit has the verdict on its files.
+    Notes,
+    Checker,
+    /// It has a part in verdicts, if it is installed, and in notes only for a file that nothing else checks.
+    Linter,
+}
 
 /// An ecosystem's side of a unit. The predicates on paths are asked about every file of a snapshot, so they
 /// must be cheap. The other methods may block.
@@ -73,6 +83,20 @@ pub trait Subproject: Send + Sync {
         false
     }
 
+    fn duty(&self) -> Duty {
+        Duty::Checker
+    }
+
+    /// Whether the finding is only a checker's opinion, since the project does not use that checker.
+    fn is_advice(&self, _finding: &Finding, _difference: &Difference) -> bool {
+        false
+    }
+
+    /// What is missing or out of date on the disk, which holds `new`.
+    fn readiness(&self, _unit: &Unit, _old: &Snapshot, _new: &Snapshot, _host: &Host<'_>) -> Readiness {
+        Readiness::default()
+    }
+
     /// Does now, while nobody waits, the work that would make the first `unaffected` slow.
     fn prepare(&self, _unit: &Unit, _snapshot: &Snapshot) {}
 }
@@ -85,6 +109,11 @@ impl Unit {
 
     pub fn is_source(&self, path: &RelPath) -> bool {
         self.subproject.is_source(path)
+    }
+
+    /// Among a file's units, the least is asked for types and look-ups.
+    pub fn preference(&self) -> impl Ord + use<> {
+        (self.subproject.duty(), self.checker != self.language)
     }
 
     /// Blocks.

@@ -90,10 +90,11 @@ pub fn write_private(path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Sixteen hexadecimal digits that stand for `text` in a file name, in every release.
 pub fn short_hash(text: &str) -> String {
-    hash(text)[..16].to_owned()
+    sha256(text)[..16].to_owned()
 }
 
-pub(crate) fn hash(text: &str) -> String {
+/// In hexadecimal.
+pub fn sha256(text: &str) -> String {
     format!("{:x}", Sha256::digest(text))
 }
 

@@ -12,7 +12,10 @@ pub mod wired;
 
 pub use checker::{CheckerSettings, ColumnUnit, OutputFormat};
 pub use environment::Environment;
-pub use folders::{Folders, short_hash, write_private};
+pub use folders::{Folders, sha256, short_hash, write_private};
 pub use load::{Loaded, Origin, PROJECT_FILE, Value, load};
-pub use settings::{LanguageSettings, Limits, ServerSettings, Settings, StopMode, Timeouts, ToolSet};
+pub use settings::{
+    GeneratorSettings, LanguageSettings, Limits, LinterMode, ServerSettings, Settings, StopMode, Timeouts,
+    ToolSet,
+};
 pub use trust::{revoke_trust, trust};

@@ -16,6 +16,7 @@ pub struct Settings {
     pub warnings: bool,
     /// Globs, in the style of `.gitignore`, for files whose diagnostics are outside the verdict.
     pub exclude: Vec<String>,
+    pub linters: LinterMode,
     pub early_cutoff: bool,
     /// Whether a unit that has a server also asks its batch command.
     pub judges: bool,
@@ -32,6 +33,28 @@ pub struct Settings {
     pub languages: BTreeMap<String, LanguageSettings>,
     pub servers: BTreeMap<String, ServerSettings>,
     pub checkers: BTreeMap<String, CheckerSettings>,
+    pub generators: BTreeMap<String, GeneratorSettings>,
+}
+
+/// What the new errors of the project's own linters weigh.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LinterMode {
+    Block,
+    Advice,
+    Off,
+}
+
+/// A `[generators.NAME]` table. Every key of it needs trust.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GeneratorSettings {
+    /// Globs, in the style of `.gitignore`.
+    pub inputs: Vec<String>,
+    /// Files and folders.
+    pub outputs: Vec<String>,
+    /// The program and its arguments. It runs in the root, and no shell reads them.
+    pub command: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -143,6 +166,7 @@ impl Default for Settings {
             after_edit: true,
             warnings: false,
             exclude: Vec::new(),
+            linters: LinterMode::Block,
             early_cutoff: true,
             judges: true,
             background: true,
@@ -155,6 +179,7 @@ impl Default for Settings {
             languages: BTreeMap::new(),
             servers: BTreeMap::new(),
             checkers: BTreeMap::new(),
+            generators: BTreeMap::new(),
         }
     }
 }

@@ -11,7 +11,7 @@ use lspsteer_core::Problem;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
-use crate::folders::hash;
+use crate::folders::sha256;
 use crate::load::{dotted, leaves, read_project_file};
 use crate::{Folders, Origin, PROJECT_FILE, Value, write_private};
 
@@ -57,8 +57,10 @@ pub fn revoke_trust(root: &Utf8Path, folders: &Folders) -> anyhow::Result<bool> 
 pub(crate) fn split(project: &Table) -> (Table, Table) {
     let mut free = project.clone();
     let mut guarded = Table::from_iter(free.remove_entry("pass_environment"));
-    if let Some(toml::Value::Table(checkers)) = free.remove("checkers") {
-        insert_unless_empty(&mut guarded, "checkers", checkers);
+    for name in ["checkers", "generators"] {
+        if let Some(toml::Value::Table(commands)) = free.remove(name) {
+            insert_unless_empty(&mut guarded, name, commands);
+        }
     }
     let (mut free_servers, mut guarded_servers) = (Table::new(), Table::new());
     for (name, server) in project.get("servers").and_then(toml::Value::as_table).into_iter().flatten() {
@@ -105,7 +107,7 @@ fn insert_unless_empty(parent: &mut Table, name: &str, table: Table) {
 fn digest(guarded: &Table) -> String {
     let mut value = serde_json::json!(guarded);
     value.sort_all_objects();
-    hash(&value.to_string())
+    sha256(&value.to_string())
 }
 
 fn read_record(path: &Utf8Path) -> anyhow::Result<Option<Record>> {

@@ -1,6 +1,6 @@
 //! The findings and the coverage of all of a check's checkers, and the verdict. Clean needs proof.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::{Difference, Evidence, Finding, Gap, GapKind, Observation, Origin, RelPath};
 
@@ -18,6 +18,8 @@ pub struct Assessment {
 pub struct Coverage {
     /// Files with a final observation, and files that provably cannot have changed.
     pub checked: usize,
+    /// The names of the checkers that have answered.
+    pub checkers: BTreeSet<String>,
     /// Whether some file has not been observed, so that it may hold more old errors.
     pub has_unobserved: bool,
     pub gaps: BTreeMap<Gap, Vec<RelPath>>,
@@ -120,6 +122,16 @@ impl Coverage {
             Some(paths) => paths.push(path.clone()),
             None => drop(self.gaps.insert(gap.clone(), vec![path.clone()])),
         }
+    }
+
+    /// Makes `gap` the only one of these files, since their others may follow from it.
+    pub fn replace_gaps(&mut self, gap: &Gap, paths: &BTreeSet<&RelPath>) {
+        self.gaps.retain(|other, own| {
+            let was_empty = own.is_empty();
+            own.retain(|path| other.kind == GapKind::Unready || !paths.contains(path));
+            was_empty || !own.is_empty()
+        });
+        paths.iter().for_each(|path| self.add_gap(gap, path));
     }
 
     fn add_checked(&mut self, path: &RelPath) {

@@ -93,6 +93,8 @@ impl Gap {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum GapKind {
+    /// Packages are not installed, or generated files are missing or stale. A command that the agent can run ends it.
+    Unready,
     /// The time ran out, or the tree kept changing.
     Deadline,
     /// The checker exited, hung, refused or spoke nonsense.

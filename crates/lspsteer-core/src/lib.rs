@@ -2,6 +2,7 @@
 //!
 //! Nothing here reads a disk, a clock or the environment, and nothing knows LSP, MCP or git.
 
+mod advice;
 mod assessment;
 mod blocks;
 mod cause;

@@ -117,7 +117,7 @@ impl Configuration {
             },
             interest_key: format!(
                 "{:?}",
-                (names, own_servers, own_checkers, limits.file_bytes, limits.files)
+                (names, own_servers, own_checkers, &settings.generators, limits.file_bytes, limits.files)
             ),
             settings: settings.clone(),
             ecosystems,

@@ -1,14 +1,18 @@
 //! The ecosystems that lspsteer knows, each in a folder. `generic` is any server or command that is only data.
 //!
+//! `lint` has the linters, and `generated` what any of them needs where a program writes part of a project.
+//!
 //! They share the `catalog` of languages and servers, and the means to `plan` units, `discover` programs,
 //! run a `server`, parse `syntax` and compare a `lockfile`. None of those knows any one language.
 
 mod c;
 mod catalog;
 mod discover;
+mod generated;
 pub mod generic;
 mod go;
 mod java;
+mod lint;
 mod lockfile;
 mod plan;
 mod python;
@@ -47,11 +51,7 @@ impl Default for Languages {
 
 impl Ecosystems for Languages {
     fn tool_folders(&self) -> Vec<Box<dyn ToolFolders>> {
-        vec![
-            Box::new(typescript::tool_folders::NodeFolders),
-            Box::new(python::tool_folders::PythonFolders),
-            Box::new(java::tool_folders::GradleFolders),
-        ]
+        tool_folders()
     }
 
     fn configure(&self, settings: &Settings) -> Result<Vec<Arc<dyn Ecosystem>>, Problem> {
@@ -65,6 +65,10 @@ impl Ecosystems for Languages {
         for checker in &catalog.checkers {
             ecosystems.push(Arc::new(generic::CommandEcosystem::new(&catalog, checker)));
         }
+        ecosystems.extend(lint::ecosystems(&catalog, &self.typescript));
+        let generators = generated::Generators::new(settings, &catalog)?;
+        let mut ecosystems: Vec<_> =
+            ecosystems.into_iter().map(|ecosystem| generators.around(ecosystem)).collect();
         ecosystems.push(Arc::new(unchecked));
         Ok(ecosystems)
     }
@@ -78,9 +82,20 @@ impl Languages {
             "java" => Arc::new(java::Java { definition }),
             "python" => Arc::new(python::Python { definition, syntax: self.python.clone() }),
             "rust" => Arc::new(rust::Rust { definition }),
-            "scheme" => Arc::new(scheme::Scheme { definition }),
+            "scheme" => Arc::new(generic::Generic { definition, launch: scheme::launch }),
             "typescript" => Arc::new(typescript::TypeScript { definition, syntax: self.typescript.clone() }),
-            _ => Arc::new(generic::Generic { definition }),
+            _ => Arc::new(generic::Generic {
+                definition,
+                launch: |search, found| search.launch(found, generic::Plain),
+            }),
         }
     }
+}
+
+fn tool_folders() -> Vec<Box<dyn ToolFolders>> {
+    vec![
+        Box::new(typescript::tool_folders::NodeFolders),
+        Box::new(python::tool_folders::PythonFolders),
+        Box::new(java::tool_folders::GradleFolders),
+    ]
 }

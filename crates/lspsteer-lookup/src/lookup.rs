@@ -204,7 +204,7 @@ pub(crate) fn project_path(path: &str) -> Result<RelPath, Problem> {
 /// Gives each source to the first unit that has it, with languages' own checkers ahead of any other.
 fn assign_sources(units: &[Unit]) -> HashMap<RelPath, usize> {
     let mut preferred_first: Vec<_> = units.iter().enumerate().collect();
-    preferred_first.sort_by_key(|(_, unit)| unit.checker != unit.language);
+    preferred_first.sort_by_key(|(_, unit)| unit.preference());
     let mut unit_indexes = HashMap::new();
     for (index, unit) in preferred_first {
         for source in unit.files.iter().filter(|path| unit.is_source(path)) {

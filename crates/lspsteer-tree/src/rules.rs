@@ -43,6 +43,7 @@ impl IgnoreRules {
 }
 
 /// Matches paths below the root. A pattern that matches a folder matches everything in it.
+#[derive(Clone)]
 pub struct PathPatterns(Gitignore);
 
 impl PathPatterns {

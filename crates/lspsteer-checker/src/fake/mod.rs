@@ -141,7 +141,7 @@ impl Subproject for ToyFolder {
             identity: ContentHash::of(name.as_bytes()),
             memory_mb: None,
             capabilities: if kind == Kind::Server { of_server } else { Capabilities::BATCH },
-            is_advisory: false,
+            checker: "toy".into(),
             remarks: Vec::new(),
             program: Arc::new(ToyProgram { toy: self.toy.clone(), unit: unit.clone(), kind }),
         }))

@@ -77,7 +77,9 @@ impl Prover {
                 server.observe(Urgency::Foreground, &agenda.quick, reach).await?;
             }
             // A note waits for the judge only where the server gave no answer.
-            let has_answered = |server: &CheckerRun| unknown(server, &agenda.quick) == 0;
+            let has_answered = |server: &CheckerRun| {
+                unknown(server, &agenda.quick) == 0 && self.is_all_for_server(&agenda.quick)
+            };
             if agenda.quick.is_empty() || self.runs.server().is_some_and(has_answered) {
                 return Ok(());
             }
@@ -111,7 +113,7 @@ impl Prover {
         }
         let is_served =
             |server: &CheckerRun| server.checker.worker.is_warm() || unknown(server, &input.files) == 0;
-        if !server.is_some_and(is_served) {
+        if !server.is_some_and(is_served) || !self.is_all_for_server(&input.files) {
             self.judge(Urgency::Proof, &input.reach).await?;
         }
         self.sweep_server(&self.left_by_judge(input.files.clone())).await?;
@@ -146,7 +148,12 @@ impl Prover {
             || input.files.len() <= FEW_FILES;
         // Each edit throws a judge's run away, whereas a server's work adds up.
         let is_slow = judge.last_time().is_some_and(|time| time > input.context.settings().timeouts.stop / 2);
-        input.is_beyond_server || judge.has_run() || is_cold || (is_wide && !is_slow)
+        let needs_judge = input.is_beyond_server || !self.is_all_for_server(files);
+        needs_judge || judge.has_run() || is_cold || (is_wide && !is_slow)
+    }
+
+    fn is_all_for_server(&self, files: &[RelPath]) -> bool {
+        files.iter().all(|path| self.runs.input.is_for_server(path))
     }
 
     /// Runs the judge on the tree, and on the baseline if files in `reach` have errors.
@@ -207,7 +214,11 @@ impl Prover {
 fn unknown(server: &CheckerRun, files: &[RelPath]) -> usize {
     let observed = server.current.observations();
     let is_unknown = |path: &&RelPath| !observed.get(*path).is_some_and(Observation::is_settled);
-    files.iter().filter(is_unknown).filter(|path| server.input.view.text(path).is_some()).count()
+    files
+        .iter()
+        .filter(is_unknown)
+        .filter(|path| server.input.view.text(path).is_some() && server.input.is_for_server(path))
+        .count()
 }
 
 /// Drops all that the server has said, and has it start afresh when it is next needed.

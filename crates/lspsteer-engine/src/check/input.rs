@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use lspsteer_checker::{Unaffected, Unit};
+use lspsteer_checker::{Duty, Readiness, Unaffected, Unit};
+use lspsteer_config::LinterMode;
 use lspsteer_core::{Content, Difference, Gap, GapKind, Reach, RelPath, Snapshot, View};
 
 use super::question::Question;
@@ -25,6 +26,7 @@ pub(super) struct ProofInput {
     pub(super) is_unchanged: bool,
     /// The change can cause errors that only the judge reports.
     pub(super) is_beyond_server: bool,
+    pub(super) readiness: Readiness,
     pub(super) first: BTreeSet<RelPath>,
 }
 
@@ -58,6 +60,7 @@ impl ProofInput {
             is_unchanged: !is_changed,
             is_beyond_server: is_changed
                 && (changed.iter().any(is_decoded) || unit.subproject.is_beyond_server(old, new, &changed)),
+            readiness: unit.subproject.readiness(unit, old, new, &context.host()),
             first: question.first.clone(),
             inputs,
         }
@@ -65,6 +68,15 @@ impl ProofInput {
 
     pub(super) fn unit(&self) -> &Unit {
         &self.inputs.unit
+    }
+
+    /// Whether nothing that it finds, or fails to find, is in the verdict.
+    pub(super) fn is_advisory(&self) -> bool {
+        self.unit().subproject.duty() == Duty::Linter && self.context.settings().linters == LinterMode::Advice
+    }
+
+    pub(super) fn is_for_server(&self, path: &RelPath) -> bool {
+        !self.readiness.beyond_server.contains(path)
     }
 
     pub(super) fn is_concerned(&self, path: &RelPath) -> bool {

@@ -17,6 +17,7 @@ mod runs;
 mod second_look;
 mod types;
 mod unit_checker;
+mod weight;
 mod whole;
 
 pub(crate) use self::findings::Findings;

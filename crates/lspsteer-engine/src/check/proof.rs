@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use lspsteer_checker::Unit;
-use lspsteer_core::{Cause, ContentHash, Finding, Gap, Snapshot, TypeFact};
+use lspsteer_core::{Cause, ContentHash, Gap, Snapshot, TypeFact};
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
@@ -55,10 +55,6 @@ impl Proof {
 
     pub(super) fn runs(&self) -> &Runs {
         &self.prover.runs
-    }
-
-    pub(super) fn has_found(&self, finding: &Finding) -> bool {
-        self.runs().all().any(|run| run.has_found(&finding.path, &finding.diagnostic))
     }
 
     /// Starts the goal's task, the first time.

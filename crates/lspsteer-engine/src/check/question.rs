@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lspsteer_checker::Unit;
-use lspsteer_core::{Difference, RelPath, Snapshot, View};
+use lspsteer_checker::{Duty, Unit};
+use lspsteer_core::{Difference, Gap, GapKind, RelPath, Snapshot, View};
 
 use crate::context::Context;
 
@@ -21,6 +21,8 @@ pub(crate) struct Question {
     pub(crate) first: BTreeSet<RelPath>,
     /// The quick stage will be awaited, so a server is worth starting before the verdict.
     pub(crate) is_for_note: bool,
+    /// A note is to have the linters too, since a stop may have told of their errors.
+    pub(crate) follows_block: bool,
 }
 
 /// Which units are consulted.
@@ -35,7 +37,19 @@ pub(crate) enum Breadth {
 
 impl Question {
     pub(crate) fn new(baseline: Option<Arc<Snapshot>>, view: View, breadth: Breadth) -> Self {
-        Self { baseline, view, breadth, first: BTreeSet::new(), is_for_note: false }
+        Self { baseline, view, breadth, first: BTreeSet::new(), is_for_note: false, follows_block: false }
+    }
+
+    /// The baseline, with the packages that were first installed after it. Without them, its checker saw too
+    /// little, and the old errors that they bring to light would seem new.
+    pub(super) fn baseline_beside(&self, current: &Arc<Snapshot>) -> Arc<Snapshot> {
+        let Some(baseline) = &self.baseline else { return current.clone() };
+        if current.packages().keys().all(|folder| baseline.packages().contains_key(folder)) {
+            return baseline.clone();
+        }
+        let mut stamps = current.stamps().clone();
+        stamps.packages.extend(baseline.packages().clone());
+        Arc::new(Snapshot::clone(baseline).with_stamps(stamps))
     }
 
     /// Blocks. The units that may have a part in the answer.
@@ -51,10 +65,40 @@ impl Question {
             Breadth::WarmUp => {
                 let can_run = |unit: &Unit| context.locate(unit).iter().flatten().any(Result::is_ok);
                 units.retain(|unit| context.settings().auto_install || can_run(unit));
-                units.sort_by_key(|unit| Reverse(unit.files.len()));
+                units.sort_by_key(|unit| (unit.subproject.duty() == Duty::Linter, Reverse(unit.files.len())));
                 units.truncate(MOST_WARMED);
             }
         }
+        let planned = context.units(&difference.new);
+        units.retain(|unit| self.is_on_duty(context, unit, &planned, difference));
         units
+    }
+
+    fn is_on_duty(&self, context: &Context, unit: &Unit, planned: &[Unit], difference: &Difference) -> bool {
+        let is_missing = |unit: &Unit| {
+            let lacks =
+                |launch: &Result<_, Gap>| launch.as_ref().is_err_and(|gap| gap.kind == GapKind::NotInstalled);
+            context.locate(unit).iter().flatten().all(lacks)
+        };
+        let has_other_checker = |path: &RelPath| {
+            let mut others =
+                planned.iter().filter(|other| other.subproject.duty() != Duty::Linter && other.has(path));
+            others.any(|other| !is_missing(other))
+        };
+        let is_only_checker = || {
+            let mut changed = difference
+                .changes
+                .iter()
+                .map(|change| &change.path)
+                .filter(|path| unit.has(path) && unit.is_source(path));
+            changed.next().is_some_and(|path| !has_other_checker(path))
+        };
+        match unit.subproject.duty() {
+            Duty::Checker => true,
+            Duty::Notes => (self.is_for_note || self.breadth == Breadth::WarmUp) && !is_missing(unit),
+            Duty::Linter => {
+                (!self.is_for_note || self.follows_block || is_only_checker()) && !is_missing(unit)
+            }
+        }
     }
 }

@@ -106,7 +106,9 @@ impl CheckerRun {
                 .filter(|(path, observation)| !reach.contains(path) && observation.is_settled());
             baseline.recorded.record(unreached.cloned());
         };
-        self.checker.observe_and_tell(claim, view, &self.current, files, record_baseline).await
+        let is_asked = |path: &&RelPath| self.role == Role::Judge || self.input.is_for_server(path);
+        let files: Vec<_> = files.iter().filter(is_asked).cloned().collect();
+        self.checker.observe_and_tell(claim, view, &self.current, &files, record_baseline).await
     }
 
     pub(super) async fn observe_baseline(

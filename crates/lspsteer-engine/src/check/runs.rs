@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use lspsteer_checker::Role;
+use lspsteer_checker::{Duty, Role};
 use lspsteer_core::{Assessment, Cause, Coverage, Gap, GapKind, Observation, RelPath, Snapshot};
 
 use super::agenda::Agenda;
@@ -93,12 +93,15 @@ impl Runs {
         };
         let (pending, by_server) = (pending(leading.name()), self.files_of_server());
         let before = assessment.fixed;
-        if let Some(judge) =
-            self.judge().filter(|judge| self.server().is_none() || !judge.current.observations().is_empty())
-        {
-            let files: Vec<_> =
-                input.files.iter().filter(|path| by_server.binary_search(path).is_err()).cloned().collect();
-            judge.assess(assessment, &files, &pending);
+        let by_judge: Vec<_> =
+            input.files.iter().filter(|path| by_server.binary_search(path).is_err()).cloned().collect();
+        match self.judge() {
+            Some(judge)
+                if self.server().is_some()
+                    && by_judge.is_empty()
+                    && judge.current.observations().is_empty() => {}
+            Some(judge) => judge.assess(assessment, &by_judge, &pending),
+            None => self.add_lack_of_judge(&mut assessment.coverage, &by_judge),
         }
         if let Some(server) = self.server().filter(|_| !by_server.is_empty() || input.files.is_empty()) {
             // Both count the errors of deleted files.
@@ -145,7 +148,7 @@ impl Runs {
         let mut files = self.input.files.clone();
         let open: HashSet<_> =
             self.left_by_judge(judge).into_iter().chain(server.open_files(&files)).collect();
-        files.retain(|path| !open.contains(path));
+        files.retain(|path| !open.contains(path) && self.input.is_for_server(path));
         let new_lines = |run: &CheckerRun| {
             let mut assessment = Assessment::default();
             run.assess(&mut assessment, &files, &Gap::new(GapKind::Deadline, "", ""));
@@ -160,11 +163,9 @@ impl Runs {
     fn files_of_server(&self) -> Vec<RelPath> {
         let Some(server) = self.server() else { return Vec::new() };
         let judge = self.judge().filter(|judge| !judge.current.observations().is_empty());
-        let Some(judge) = judge else { return self.input.files.clone() };
-        let mut left = self.left_by_judge(judge);
-        if left.is_empty() {
-            return left;
-        }
+        let mut left = judge.map_or_else(|| self.input.files.clone(), |judge| self.left_by_judge(judge));
+        left.retain(|path| self.input.is_for_server(path));
+        let Some(judge) = judge.filter(|_| !left.is_empty()) else { return left };
         let (open, judged, served) =
             (server.open_files(&left), judge.current.observations(), server.current.observations());
         let has_errors = |observation: Option<&Observation>| {
@@ -176,6 +177,22 @@ impl Runs {
             _ => open.binary_search(path).is_err(),
         });
         left
+    }
+
+    fn add_lack_of_judge(&self, coverage: &mut Coverage, files: &[RelPath]) {
+        if self.input.unit().subproject.duty() == Duty::Notes {
+            return;
+        }
+        let unasked = Gap::new(
+            GapKind::Unprovable,
+            "only the batch command can check them",
+            "check the saved files, with `judges` on",
+        );
+        let gap = self.judge.as_ref().and_then(|judge| judge.as_ref().err()).unwrap_or(&unasked);
+        files
+            .iter()
+            .filter(|path| self.input.reach.contains(path))
+            .for_each(|path| coverage.add_gap(gap, path));
     }
 
     /// A server's silence makes up neither for a judge that failed, nor for its own blind spots.

@@ -60,7 +60,7 @@ impl Check {
     fn proof_with_types(&self, path: &RelPath) -> Option<&Proof> {
         let holders =
             self.proofs.iter().filter(|proof| proof.unit().has(path) && proof.unit().is_source(path));
-        holders.min_by_key(|proof| proof.unit().checker != proof.unit().language).map(|proof| &**proof)
+        holders.min_by_key(|proof| proof.unit().preference()).map(|proof| &**proof)
     }
 
     fn navigator(&self, proof: &Proof, deadline: Instant) -> UnitNavigator {

@@ -4,8 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::future::{join_all, try_join_all};
+use lspsteer_checker::Duty;
 use lspsteer_config::StopMode;
-use lspsteer_core::{Assessment, Difference, Doubt, Finding, Gap, GapKind, Origin, Snapshot, link_causes};
+use lspsteer_core::{
+    Assessment, Difference, Doubt, Finding, Gap, GapKind, Origin, Reach, Snapshot, link_causes,
+};
 use tokio::time::{Instant, timeout_at};
 
 use super::findings::Findings;
@@ -15,6 +18,7 @@ use super::proofs::Proofs;
 use super::question::{Breadth, Question};
 use super::runs::Purpose;
 use super::unit_checker::Moved;
+use super::weight::{add_needs, assess_unit};
 use crate::context::Context;
 use crate::worker::{CheckerState, Urgency};
 
@@ -93,7 +97,7 @@ impl Check {
             let fits = judge.last_time().is_none_or(|time| Instant::now() + time * runs < deadline);
             let has_new_errors = || {
                 let mut assessment = Assessment::default();
-                proof.runs().assess(&mut assessment, self.purpose, &|name| Waited::Reached.gap(name));
+                assess_unit(proof.runs(), &mut assessment, self.purpose, &|name| Waited::Reached.gap(name));
                 assessment.introduced().next().is_some()
             };
             fits && (proof.prover.has_quick_judge() || has_new_errors())
@@ -140,9 +144,9 @@ impl Check {
     /// What is known now. Files that are not observed yet get a gap that says what `waited` means for them.
     pub(crate) fn assess(&self, waited: Waited) -> Findings {
         let mut findings = Findings::default();
-        for proof in &self.proofs {
+        for proof in self.proofs.iter().filter(|proof| self.counts(proof)) {
             let known = findings.assessment.findings.len();
-            proof.runs().assess(&mut findings.assessment, self.purpose, &|name| waited.gap(name));
+            assess_unit(proof.runs(), &mut findings.assessment, self.purpose, &|name| waited.gap(name));
             let added = &mut findings.assessment.findings[known..];
             if added.iter().any(|finding| finding.origin == Origin::Introduced) {
                 link_causes(added, &proof.causes, &self.difference.new);
@@ -165,15 +169,10 @@ impl Check {
 
     /// For a caller who asked about the old errors too: a file is accounted for only if it was observed.
     pub(crate) fn count_every_file(&self, findings: &mut Findings, waited: Waited) {
-        for proof in &self.proofs {
+        for proof in self.proofs.iter().filter(|proof| self.counts(proof) && !proof.input().is_advisory()) {
             proof.runs().count_every_file(&mut findings.assessment.coverage, &|name| waited.gap(name));
+            add_needs(proof.runs(), &mut findings.assessment.coverage, &Reach::Everything);
         }
-    }
-
-    /// Whether a checker whose findings may block a stop has found this.
-    pub(crate) fn is_binding(&self, finding: &Finding) -> bool {
-        let is_advisory = |proof: &Proof| proof.runs().all().any(|run| run.checker.launch.is_advisory);
-        self.proofs.iter().any(|proof| proof.has_found(finding) && !is_advisory(proof))
     }
 
     /// What each of these findings is, if the tree is compared with `earlier` in place of the baseline.
@@ -212,12 +211,15 @@ impl Check {
         origins
     }
 
+    fn counts(&self, proof: &Proof) -> bool {
+        self.purpose == Purpose::Note || proof.unit().subproject.duty() != Duty::Notes
+    }
+
     /// Blocks.
     fn prepare(context: &Context, proofs: &Proofs, question: &Question) -> Self {
         let current = question.view.snapshot();
         proofs.keep_only(&context.units(&current));
-        let difference =
-            Arc::new(Difference::new(question.baseline.clone().unwrap_or_else(|| current.clone()), current));
+        let difference = Arc::new(Difference::new(question.baseline_beside(&current), current));
         let units = question.units(context, &difference);
         let prepare = |unit| {
             let proof = proofs.find_or_prepare(context, unit, &difference, question)?;

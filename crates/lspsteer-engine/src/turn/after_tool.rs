@@ -99,7 +99,9 @@ fn unchecked_edits(turn: &TurnView, check: &Check, findings: &Findings) -> Vec<(
         if matches!(gap.kind, GapKind::Deadline | GapKind::Masked) {
             continue;
         }
-        let edited: Vec<_> = paths.iter().filter(is_edited).cloned().collect();
+        // The agent can end such a gap, whichever of its edits led there.
+        let is_told = |path: &&RelPath| gap.kind == GapKind::Unready || is_edited(path);
+        let edited: Vec<_> = paths.iter().filter(is_told).cloned().collect();
         if !edited.is_empty() {
             unchecked.push((gap.clone(), edited));
         }

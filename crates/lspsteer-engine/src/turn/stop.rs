@@ -91,7 +91,7 @@ async fn decide(
     let owners = turn.attribute(check, &mut findings, deadline).await;
     let wants_block = reaches_model
         && turn.context.settings().stop == StopMode::Block
-        && findings.assessment.introduced().any(|finding| check.is_binding(finding));
+        && findings.assessment.verdict() == Verdict::Errors;
 
     let updated = turn.update(move |session| {
         session.turn.owners = owners;

@@ -31,6 +31,7 @@ pub(crate) struct TurnView {
     pub(super) carried: BTreeSet<ContentHash>,
     pub(super) owners: HashMap<ContentHash, Vec<Owner>>,
     took_in_commits: bool,
+    was_blocked: bool,
     has_audits: bool,
     /// Another edit of the same batch is still to come, or a subagent is still at work.
     pub(super) is_too_early: bool,
@@ -57,6 +58,7 @@ impl TurnView {
             has_audits: !session.record.audits.is_empty(),
             sessions: sessions.clone(),
             proofs: proofs.clone(),
+            was_blocked: turn.gate.blocks > 0,
             is_too_early: false,
         }
     }
@@ -90,7 +92,12 @@ impl TurnView {
     }
 
     pub(super) async fn check_for_note(&self) -> anyhow::Result<Check> {
-        Check::start(&self.context, &self.proofs, Question { is_for_note: true, ..self.question() }).await
+        Check::start(
+            &self.context,
+            &self.proofs,
+            Question { is_for_note: true, follows_block: self.was_blocked, ..self.question() },
+        )
+        .await
     }
 
     pub(super) async fn check_for_verdict(&self) -> anyhow::Result<Check> {

@@ -9,7 +9,7 @@ mod settings;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
-use lspsteer_config::{CheckerSettings, Settings};
+use lspsteer_config::{CheckerSettings, LinterMode, Settings};
 use lspsteer_core::{Gap, GapKind, Problem, RelPath, Snapshot};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -32,6 +32,7 @@ pub struct Catalog {
     pub(crate) disabled: Vec<Language>,
     /// The names of those, and of any others that the user turned off.
     pub(crate) disabled_names: HashSet<String>,
+    pub(crate) has_linters: bool,
     pub(crate) pass_environment: Vec<String>,
     pub(crate) message_bytes: usize,
 }
@@ -85,6 +86,7 @@ impl Catalog {
             extensions: extensions.collect(),
             languages,
             profiles: entries.profiles.into_iter().map(|(name, profile)| (name, Arc::new(profile))).collect(),
+            has_linters: settings.linters != LinterMode::Off,
             pass_environment: settings.pass_environment.clone(),
             message_bytes: settings.limits.message_bytes,
         })
@@ -129,6 +131,12 @@ impl Catalog {
     pub(crate) fn coverage_by_commands(&self, snapshot: &Snapshot) -> impl Fn(&RelPath) -> bool + use<'_> {
         let coverages: Vec<_> = self.checkers.iter().map(|checker| checker.coverage(snapshot)).collect();
         move |path| coverages.iter().any(|is_covered| is_covered(path))
+    }
+
+    /// `None` for a language that is turned off.
+    pub(crate) fn definition(self: &Arc<Self>, name: &str) -> Option<Definition> {
+        let language = self.languages.iter().find(|language| language.name == name)?.clone();
+        Some(Definition { catalog: self.clone(), language })
     }
 
     fn language(&self, name: &str) -> Option<&Language> {

@@ -13,6 +13,8 @@ pub(crate) struct Profile {
     #[serde(skip)]
     pub(crate) name: String,
     pub(crate) program: String,
+    /// The batch check that it stands for, if that has another name.
+    pub(crate) checker: Option<String>,
     /// The program that the user named. No other is looked for.
     #[serde(skip)]
     pub(crate) path: Option<String>,

@@ -16,7 +16,7 @@ impl Search<'_> {
     /// The launch of a language server.
     pub(crate) fn launch(&self, found: Found, starter: impl Starter) -> Result<Launch, Gap> {
         let (command, identity) = self.command_and_identity(&found, &starter.values())?;
-        let Found { profile, interpreter, is_advisory, mut remarks, .. } = found;
+        let Found { profile, interpreter, mut remarks, .. } = found;
         if profile.is_last_resort
             && let Some(reason) = &profile.habits.unprovable
         {
@@ -34,7 +34,7 @@ impl Search<'_> {
                 takes_unsaved_text: profile.overlays,
                 ..Capabilities::default()
             },
-            is_advisory,
+            checker: profile.checker.as_ref().unwrap_or(&profile.name).clone(),
             remarks,
             program: Arc::new(ServerProgram {
                 profile,

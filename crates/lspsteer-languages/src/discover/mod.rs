@@ -45,7 +45,6 @@ pub(crate) struct Found {
     pub(crate) version: Option<String>,
     /// Other files and folders that its answers depend on, and that no snapshot holds.
     pub(crate) installed: Vec<Utf8PathBuf>,
-    pub(crate) is_advisory: bool,
     pub(crate) remarks: Vec<String>,
 }
 
@@ -78,7 +77,6 @@ impl Found {
             interpreter: None,
             version: None,
             installed: Vec::new(),
-            is_advisory: false,
             remarks: Vec::new(),
         }
     }

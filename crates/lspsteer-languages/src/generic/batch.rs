@@ -76,7 +76,7 @@ pub fn launch(name: &str, unit: &Unit, command: Command, identity: ContentHash, 
         identity,
         memory_mb: None,
         capabilities: Capabilities::BATCH,
-        is_advisory: false,
+        checker: name.to_owned(),
         remarks: Vec::new(),
         program: Arc::new(program),
     }
@@ -102,6 +102,11 @@ impl Run<'_> {
         let words = printed.map(|text| format!(": {}", last_words(&self.without_root(text))));
         let reason = format!("{} {deed}{}", self.name, words.unwrap_or_default());
         Gap::new(GapKind::Failed, reason, format!("run {} yourself to see why", self.name))
+    }
+
+    pub fn unwritable(&self, error: &std::io::Error) -> Gap {
+        let reason = format!("the private folder of {} could not be written: {error}", self.name);
+        Gap::new(GapKind::Failed, reason, "free some disk space, or run `lspsteer clean`")
     }
 
     /// The project's name for an absolute path that the command printed. `None` if it is outside the root.
@@ -130,6 +135,17 @@ impl Run<'_> {
         }
         diagnostic.range = Range { start: Position::START, end: Position::START };
         diagnostics.project.insert(diagnostic);
+    }
+
+    /// The report of a checker that stops at an unusable config, or goes on with defaults whose errors are not
+    /// the project's: one error there, and nothing on the sources.
+    pub fn masked_by(&self, checker: &str, config: &RelPath, error: Diagnostic) -> Report {
+        let reason = format!("an error in {} keeps {checker} from checking", quote(config.as_str(), 200));
+        let gap = Gap::new(GapKind::Masked, reason, "correct that file");
+        let masked = self.unit.files.iter().map(|file| (file.clone(), Observation::Missing(gap.clone())));
+        let mut files: BTreeMap<_, _> = masked.collect();
+        files.insert(config.clone(), Observation::Final([error].into()));
+        Report { files, ..Report::default() }
     }
 
     /// An observation for each of the unit's files, and for any other file that has diagnostics.

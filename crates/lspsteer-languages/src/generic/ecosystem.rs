@@ -5,17 +5,22 @@ use std::sync::Arc;
 use lspsteer_checker::{Ecosystem, Host, Launch, Role, Subproject, Unit};
 use lspsteer_core::{Gap, RelPath, Snapshot};
 
-use super::Plain;
 use crate::catalog::Definition;
-use crate::discover::Search;
-use crate::plan::Layout;
+use crate::discover::{Found, Search};
+use crate::plan::{Layout, reads_by_layout};
+use crate::typescript::Frameworks;
 
 pub(crate) struct Generic {
     pub(crate) definition: Definition,
+    pub(crate) launch: Launcher,
 }
+
+/// Gives a server that was found its backend.
+type Launcher = fn(&Search<'_>, Found) -> Result<Launch, Gap>;
 
 struct MarkedFolder {
     layout: Arc<Layout>,
+    launch: Launcher,
 }
 
 impl Ecosystem for Generic {
@@ -33,9 +38,15 @@ impl Ecosystem for Generic {
             let is_checked_by_command = self.definition.catalog.coverage_by_commands(snapshot);
             members.sources.retain(|source| !is_checked_by_command(source));
         }
+        if self.definition.language.imports.is_some() && !members.sources.is_empty() {
+            let frameworks = Frameworks::find(snapshot, &self.definition.catalog);
+            members.sources.retain(|source| !frameworks.checks_component(source));
+        }
         let drafts = self.definition.marked(&members);
-        self.definition
-            .units(snapshot, &members, drafts, |layout, (), _| MarkedFolder { layout: layout.into() })
+        self.definition.units(snapshot, &members, drafts, |layout, (), _| MarkedFolder {
+            layout: layout.into(),
+            launch: self.launch,
+        })
     }
 
     fn shapes_plan(&self, _path: &RelPath) -> bool {
@@ -52,25 +63,7 @@ impl Ecosystem for Generic {
 }
 
 impl Subproject for MarkedFolder {
-    fn is_source(&self, path: &RelPath) -> bool {
-        self.layout.is_source(path)
-    }
-
-    fn always_reads(&self, path: &RelPath) -> bool {
-        self.layout.always_reads(path)
-    }
-
-    fn may_read(&self, path: &RelPath) -> bool {
-        self.layout.may_read(path)
-    }
-
-    fn is_lockfile(&self, path: &RelPath) -> bool {
-        self.layout.is_lockfile(path)
-    }
-
-    fn uses_packages(&self, folder: &RelPath) -> bool {
-        self.layout.uses_packages(folder)
-    }
+    reads_by_layout!();
 
     fn locate(&self, _unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
         match role {
@@ -83,6 +76,6 @@ impl Subproject for MarkedFolder {
 impl MarkedFolder {
     fn server(&self, host: &Host<'_>) -> Result<Launch, Gap> {
         let search = Search::new(&self.layout, host);
-        search.launch(search.checker()?, Plain)
+        (self.launch)(&search, search.checker()?)
     }
 }

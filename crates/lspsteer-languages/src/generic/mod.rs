@@ -5,9 +5,11 @@ mod command;
 mod ecosystem;
 mod pattern;
 pub(crate) mod printed;
+pub(crate) mod private_copy;
 pub(crate) mod sarif;
 mod server;
 pub(crate) mod shadow_files;
+pub(crate) mod tool;
 mod unchecked;
 
 pub(crate) use command::CommandEcosystem;

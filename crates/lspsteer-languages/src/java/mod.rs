@@ -16,7 +16,7 @@ use self::plan::Setup;
 use crate::catalog::Definition;
 use crate::discover::Search;
 use crate::generic::Plain;
-use crate::plan::Layout;
+use crate::plan::{Layout, reads_by_layout};
 
 pub(crate) struct Java {
     pub(crate) definition: Definition,
@@ -60,25 +60,7 @@ impl Ecosystem for Java {
 }
 
 impl Subproject for JavaProject {
-    fn is_source(&self, path: &RelPath) -> bool {
-        self.layout.is_source(path)
-    }
-
-    fn always_reads(&self, path: &RelPath) -> bool {
-        self.layout.always_reads(path)
-    }
-
-    fn may_read(&self, path: &RelPath) -> bool {
-        self.layout.may_read(path)
-    }
-
-    fn is_lockfile(&self, path: &RelPath) -> bool {
-        self.layout.is_lockfile(path)
-    }
-
-    fn uses_packages(&self, folder: &RelPath) -> bool {
-        self.layout.uses_packages(folder)
-    }
+    reads_by_layout!();
 
     fn locate(&self, _unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
         match role {

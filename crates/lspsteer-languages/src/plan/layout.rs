@@ -10,6 +10,7 @@ use super::folders_above;
 use crate::catalog::Definition;
 
 /// What every subproject has. A change to a config restarts the server, so a running one may rely on this.
+#[derive(Clone)]
 pub(crate) struct Layout {
     pub(crate) definition: Definition,
     pub(crate) folder: RelPath,
@@ -91,3 +92,30 @@ impl Sources for Layout {
         self.definition.language.extensions.get(path.extension()).map(String::as_str)
     }
 }
+
+/// The predicates on paths of a [`Subproject`](lspsteer_checker::Subproject) that leaves them to its `layout`.
+macro_rules! reads_by_layout {
+    () => {
+        fn is_source(&self, path: &RelPath) -> bool {
+            self.layout.is_source(path)
+        }
+
+        fn always_reads(&self, path: &RelPath) -> bool {
+            self.layout.always_reads(path)
+        }
+
+        fn may_read(&self, path: &RelPath) -> bool {
+            self.layout.may_read(path)
+        }
+
+        fn is_lockfile(&self, path: &RelPath) -> bool {
+            self.layout.is_lockfile(path)
+        }
+
+        fn uses_packages(&self, folder: &RelPath) -> bool {
+            self.layout.uses_packages(folder)
+        }
+    };
+}
+
+pub(crate) use reads_by_layout;

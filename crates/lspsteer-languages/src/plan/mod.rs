@@ -1,5 +1,6 @@
 //! Splits a snapshot into units: one language in one subproject. Pure; it reads only the snapshot.
 
+pub(crate) mod commands;
 pub(crate) mod config;
 mod layout;
 mod packages;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 use lspsteer_checker::{Subproject, Unit};
 use lspsteer_core::{Content, RelPath, Snapshot};
 
-pub(crate) use layout::Layout;
+pub(crate) use layout::{Layout, reads_by_layout};
 pub(crate) use packages::PackageFolders;
 
 use crate::catalog::Definition;
@@ -126,6 +127,20 @@ impl Definition {
         }
         units
     }
+}
+
+/// The files of `folder` that git tracks, or would.
+pub(crate) fn own_files<'a>(
+    snapshot: &'a Snapshot,
+    folder: &'a RelPath,
+) -> impl Iterator<Item = &'a RelPath> {
+    files_in(snapshot, folder).filter(|path| !snapshot.is_generated(path))
+}
+
+/// The file at `path`, or those below it.
+pub(crate) fn files_in<'a>(snapshot: &'a Snapshot, path: &'a RelPath) -> impl Iterator<Item = &'a RelPath> {
+    let from_there = snapshot.files().range(path.clone()..).map(|(file, _)| file);
+    from_there.take_while(|file| file.as_str().starts_with(path.as_str())).filter(|file| file.is_in(path))
 }
 
 pub(crate) fn is_in_node_modules(path: &RelPath) -> bool {

@@ -1,18 +1,19 @@
 //! Chooses the Python checker, and the interpreter whose packages it sees.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Host, Launch, Unit};
 use lspsteer_core::{ContentHash, Gap, quote};
 
-use super::PythonProject;
 use super::judge::PythonJudge;
 use super::keys::{ConfigFormat, Keys};
-use super::plan::Setup;
+use super::plan::{Family, Setup};
 use super::scope::ScopeRules;
 use super::start::PythonStarter;
 use super::version::pyright_release;
+use super::{PythonProject, environments, missing};
 use crate::catalog::Profile;
 use crate::discover::{Found, Search, can_run, setup_gap};
 use crate::generic::batch;
@@ -22,8 +23,9 @@ use crate::server::Starter;
 const LAST_TO_DROP_EXCLUDES: u32 = 413;
 
 pub(super) struct Discovery<'a> {
-    search: Search<'a>,
-    setup: &'a Arc<Setup>,
+    pub(super) search: Search<'a>,
+    pub(super) setup: &'a Arc<Setup>,
+    environment: Option<Utf8PathBuf>,
 }
 
 /// The environment that a checker is given.
@@ -31,16 +33,54 @@ pub(super) struct Discovery<'a> {
 pub(super) struct Tools {
     pub(super) interpreter: Option<Utf8PathBuf>,
     pub(super) virtual_environment: Option<Utf8PathBuf>,
-    /// The folders of packages outside the project.
+    /// The folders of packages that no scan watches.
     pub(super) site_packages: Vec<Utf8PathBuf>,
 }
 
 impl<'a> Discovery<'a> {
     pub(super) fn new(project: &'a PythonProject, host: &Host<'a>) -> Self {
-        let environments = project.setup.environments.iter();
-        let first_places =
-            environments.map(|environment| environment.to_absolute(host.root).join("bin")).collect();
-        Self { search: Search { first_places, ..Search::new(&project.layout, host) }, setup: &project.setup }
+        let (mut search, setup) = (Search::new(&project.layout, host), &project.setup);
+        let environment = environments::nearest(&search, setup);
+        let known = setup.environments.iter().map(|environment| environment.to_absolute(host.root));
+        search.first_places =
+            environment.iter().cloned().chain(known).map(|folder| folder.join("bin")).collect();
+        Self { search, setup, environment }
+    }
+
+    /// The environment, for a checker that reads no setting about it.
+    pub(super) fn tools(&self) -> Tools {
+        self.python_tools(self.environment.clone())
+    }
+
+    /// The names of the distributions and modules that the checker can see.
+    pub(super) fn installed(&self) -> BTreeSet<String> {
+        let keys = Keys { reads: Some(ConfigFormat::Pyright), ..Keys::default() };
+        let environment =
+            self.configured_environment(&keys).ok().flatten().or_else(|| self.environment.clone());
+        let mut folders = environment.as_deref().map(site_packages).unwrap_or_default();
+        let shares = |folder: &Utf8PathBuf| {
+            std::fs::read_to_string(folder.join("pyvenv.cfg"))
+                .is_ok_and(|text| text.contains("include-system-site-packages = true"))
+        };
+        // Only the interpreter knows its folders: the one on `PATH` may be a shim.
+        if let Some(python) = self
+            .python_tools(environment.clone())
+            .interpreter
+            .filter(|_| environment.as_ref().is_none_or(shares))
+        {
+            let printed =
+                self.search.ask(&python, &["-B", "-c", "import sys; print('\\n'.join(sys.path))"], &[]);
+            folders.extend(
+                printed
+                    .iter()
+                    .flat_map(|text| text.lines())
+                    .map(Utf8PathBuf::from)
+                    .filter(|path| path.is_absolute()),
+            );
+        }
+        let listed = self.search.environment.get("PYTHONPATH").into_iter().flat_map(|list| list.split(':'));
+        folders.extend(listed.map(|entry| self.search.folder().join(entry)));
+        missing::installed(&folders)
     }
 
     pub(super) fn launch(&self) -> Result<Launch, Gap> {
@@ -73,7 +113,8 @@ impl<'a> Discovery<'a> {
         let starter = self.prepare(&mut found)?;
         let (mut command, identity) = self.search.command_and_identity(&found, &starter.values())?;
         command.arguments.clear();
-        let Found { profile, interpreter, is_advisory, remarks, .. } = found;
+        let Found { profile, interpreter, remarks, .. } = found;
+        let checker = profile.name.clone();
         let (layout, memory_mb) = (self.search.layout.clone(), profile.memory_mb);
         let judge = PythonJudge { format, profile, layout, starter, command: command.clone() };
         // ty is its own server.
@@ -82,7 +123,7 @@ impl<'a> Discovery<'a> {
         Ok(Launch {
             interpreter,
             memory_mb,
-            is_advisory,
+            checker,
             remarks,
             ..batch::launch(name, unit, command, identity, judge)
         })
@@ -107,12 +148,14 @@ impl<'a> Discovery<'a> {
     fn prepare(&self, found: &mut Found) -> Result<PythonStarter, Gap> {
         let setup = self.setup;
         let keys: Keys = found.profile.own_keys();
-        let environment = self.configured_environment(&keys)?.or_else(|| self.nearest_environment());
+        let environment = self.configured_environment(&keys)?.or_else(|| self.environment.clone());
         let tools = self.python_tools(environment);
         found.interpreter.clone_from(&tools.interpreter);
         found.installed.clone_from(&tools.site_packages);
-        found.is_advisory = setup.checkers.is_empty() && setup.configures_mypy;
-        found.remarks.extend(remark_on_defaults(&found.profile.name, &keys, setup));
+        if self.fails_on_warnings(found) {
+            Arc::make_mut(&mut found.profile).habits.error_codes.push("*".to_owned());
+        }
+        found.remarks.extend(self.remark_on_defaults(&found.profile.name, &keys));
         let is_own_config = setup.checkers.contains(&found.profile.name.as_str());
         let type_checking_mode = (keys.is_stricter_than_pyright && !is_own_config).then_some("standard");
         let has_excludes =
@@ -126,14 +169,66 @@ impl<'a> Discovery<'a> {
         Ok(PythonStarter { setup: setup.clone(), keys, tools, type_checking_mode, scope_rules })
     }
 
+    /// By the rule of the checker's own command, where the project uses that checker.
+    fn fails_on_warnings(&self, found: &Found) -> bool {
+        let (setup, name) = (self.setup, found.profile.name.as_str());
+        let setting = |key| setup.pyright_setting(key).map(|(_, value)| value);
+        let is_asked = |option| setup.runs.iter().any(|run| run.has(option));
+        match name {
+            _ if !setup.checkers.contains(&name) => false,
+            "basedpyright" => {
+                let by_mode =
+                    setting("typeCheckingMode").is_none_or(|mode| mode == "recommended" || mode == "all");
+                is_asked("--warnings") || setting("failOnWarnings").map_or(by_mode, |set| set == true)
+            }
+            "ty" => {
+                let set = setup
+                    .ty
+                    .as_ref()
+                    .and_then(|(_, values)| values["terminal"]["error-on-warning"].as_bool());
+                let by_version = || {
+                    self.search
+                        .ask(&found.program, &["--version"], &[])
+                        .is_some_and(|printed| !printed.starts_with("ty 0."))
+                };
+                is_asked("--error-on-warning") || set.unwrap_or_else(by_version)
+            }
+            _ => is_asked("--warnings"),
+        }
+    }
+
+    /// For a server that would read a config, and finds none.
+    fn remark_on_defaults(&self, name: &str, keys: &Keys) -> Option<String> {
+        let setup = self.setup;
+        let is_configured =
+            keys.configured_by.iter().any(|checker| setup.checkers.contains(&checker.as_str()));
+        if is_configured || keys.reads.is_none() {
+            return None;
+        }
+        Some(match setup.checkers.first() {
+            Some(checker) => {
+                format!("The project configures {checker}, but {name} is used, with its defaults.")
+            }
+            None if self.search.language.choice.is_some() => {
+                format!("The project has no config for {name}, so its defaults are used.")
+            }
+            None => "The project has no type checker, so only what is certain to fail counts.".to_owned(),
+        })
+    }
+
     /// The user's choice; or else the checker that the project configures, one that reads its config, or any.
     fn choose(&self, first_of: impl Fn(&[String]) -> Result<Found, Gap>) -> Result<Found, Gap> {
         let language = self.search.language;
+        if self.setup.family == Family::Ty {
+            return first_of(&["ty".to_owned()]);
+        }
         if language.choice.is_some() {
             return first_of(language.candidates());
         }
         let mut first_lack = None;
-        for checker in &self.setup.checkers {
+        // Where ty has a unit of its own, it cannot stand in for pyright.
+        let has_own_unit = |checker: &&str| *checker == "ty" && self.setup.configures(Family::Ty);
+        for checker in self.setup.checkers.iter().filter(|checker| !has_own_unit(checker)) {
             let names = self.servers_configured_by(checker);
             if names.is_empty() {
                 continue;
@@ -158,7 +253,7 @@ impl<'a> Discovery<'a> {
 
     /// Where the packages are, whichever checker is used. Empty if there is no environment.
     pub(super) fn package_folders(&self) -> Vec<Utf8PathBuf> {
-        self.nearest_environment().map(|environment| site_packages(&environment)).unwrap_or_default()
+        self.environment.as_deref().map(site_packages).unwrap_or_default()
     }
 
     fn python_tools(&self, environment: Option<Utf8PathBuf>) -> Tools {
@@ -176,7 +271,9 @@ impl<'a> Discovery<'a> {
             prefixes
                 .extend(self.search.environment.get("HOME").map(|home| Utf8Path::new(home).join(".local")));
         }
-        prefixes.retain(|prefix| !prefix.starts_with(self.search.root));
+        prefixes.retain(|prefix| {
+            !self.setup.every_environment.iter().any(|known| known.to_absolute(self.search.root) == *prefix)
+        });
         Tools {
             interpreter,
             virtual_environment: environment.filter(|folder| folder.join("pyvenv.cfg").is_file()),
@@ -203,37 +300,6 @@ impl<'a> Discovery<'a> {
             "create it and install the project's packages, or correct `venvPath` and `venv`",
         ))
     }
-
-    fn nearest_environment(&self) -> Option<Utf8PathBuf> {
-        let known = self.setup.environments.iter().map(|folder| folder.to_absolute(self.search.root));
-        let usual = self
-            .search
-            .layout
-            .folder
-            .ancestors()
-            .map(|above| above.to_absolute(self.search.root).join(".venv"));
-        let active =
-            ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(|name| self.search.environment.get(name));
-        known
-            .chain(usual)
-            .chain(active.map(Utf8PathBuf::from))
-            .find(|folder| can_run(&folder.join("bin/python")))
-    }
-}
-
-/// For a server that would read a config, and finds none.
-fn remark_on_defaults(name: &str, keys: &Keys, setup: &Setup) -> Option<String> {
-    let is_configured = keys.configured_by.iter().any(|checker| setup.checkers.contains(&checker.as_str()));
-    if is_configured || keys.reads.is_none() {
-        return None;
-    }
-    Some(match setup.checkers.first() {
-        Some(checker) => format!("The project configures {checker}, but {name} is used, with its defaults."),
-        None if setup.configures_mypy => {
-            format!("The project configures only mypy, so what {name} finds does not block.")
-        }
-        None => format!("The project has no config for {name}, so its defaults are used."),
-    })
 }
 
 pub(super) fn site_packages(prefix: &Utf8Path) -> Vec<Utf8PathBuf> {

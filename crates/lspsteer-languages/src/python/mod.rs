@@ -1,14 +1,18 @@
-//! Python: configs and virtual environments, through pyright, basedpyright, ty or pylsp.
+//! Python: configs and virtual environments, through pyright, basedpyright, ty, mypy or pyrefly.
 
+mod certain;
 mod config_errors;
 mod cycles;
 mod discover;
+mod environments;
 mod imports;
 mod judge;
 mod keys;
 mod lockfiles;
+mod missing;
 mod packages;
 mod plan;
+mod requirements;
 mod scope;
 mod server;
 mod shadow;
@@ -17,18 +21,21 @@ mod standard_mode;
 mod start;
 pub(crate) mod syntax;
 pub(crate) mod tool_folders;
+mod unserved;
 mod version;
 
 use std::sync::Arc;
 
-use lspsteer_checker::{Ecosystem, Host, Launch, Role, Subproject, Unaffected, Unit};
-use lspsteer_core::{Declaration, Gap, RelPath, Snapshot};
+use camino::Utf8PathBuf;
+use lspsteer_checker::{Ecosystem, Host, Launch, Readiness, Role, Subproject, Unaffected, Unit};
+use lspsteer_core::{Declaration, Difference, Finding, Gap, RelPath, Snapshot};
 
 use self::discover::Discovery;
-use self::plan::Setup;
+use self::plan::{FAMILIES, Family, Setup, Survey};
 use self::scope::is_notebook;
 use crate::catalog::Definition;
-use crate::plan::{Layout, config};
+use crate::discover::Search;
+use crate::plan::{Layout, commands, config, reads_by_layout};
 use crate::syntax::Syntax;
 
 pub(crate) struct Python {
@@ -49,22 +56,40 @@ impl Ecosystem for Python {
     }
 
     fn checker_names(&self) -> Vec<String> {
-        self.definition.language.checker_names()
+        [self.definition.language.checker_names(), vec!["mypy".into(), "pyrefly".into()]].concat()
     }
 
     fn plan(&self, snapshot: &Snapshot) -> Vec<Unit> {
         let mut members = self.definition.members(snapshot);
-        let drafts = plan::subprojects(snapshot, &mut members);
-        self.definition.units(snapshot, &members, drafts, |mut layout, setup, _| {
-            layout.packages.clone_from(&setup.environments);
-            layout.configs.extend(setup.baselines.iter().cloned());
-            PythonProject { layout: layout.into(), setup: setup.into(), syntax: self.syntax.clone() }
-        })
+        if members.sources.is_empty() {
+            return Vec::new();
+        }
+        let survey = Survey::take(snapshot, &mut members);
+        let mut units = Vec::new();
+        for (family, checker) in FAMILIES {
+            let drafts = survey.subprojects(family);
+            let used = drafts.iter().filter(|(_, draft)| self.is_used(&draft.setup));
+            let used: Vec<_> = used.map(|(folder, _)| folder.clone()).collect();
+            if used.is_empty() {
+                continue;
+            }
+            let planned = self.definition.units(snapshot, &members, drafts, |mut layout, setup, _| {
+                layout.packages.clone_from(&setup.environments);
+                layout.configs.extend(setup.baselines.iter().cloned());
+                PythonProject { layout: layout.into(), setup: setup.into(), syntax: self.syntax.clone() }
+            });
+            let planned = planned.into_iter().filter(|unit| used.contains(&unit.folder));
+            units.extend(planned.map(|unit| Unit { checker: checker.to_owned(), ..unit }));
+        }
+        units
     }
 
     fn shapes_plan(&self, path: &RelPath) -> bool {
         // A config can extend a file of any name.
-        config::is_known_format(path) || path.file_name() == "setup.cfg"
+        config::is_known_format(path)
+            || matches!(path.file_name(), "setup.cfg" | "mypy.ini" | ".mypy.ini")
+            || requirements::is_manifest(path)
+            || commands::holds_commands(path)
     }
 
     fn keeps_text(&self, path: &RelPath) -> bool {
@@ -81,35 +106,52 @@ impl Ecosystem for Python {
     }
 }
 
+impl Python {
+    fn is_used(&self, setup: &Setup) -> bool {
+        let stands_in = !setup.has_checker() || self.definition.language.choice.is_some();
+        setup.configures(setup.family) || (setup.family == Family::Served && stands_in)
+    }
+}
+
+/// The folders in which the environment of the searched folder has its programs.
+pub(crate) fn program_folders(search: &Search<'_>) -> Vec<Utf8PathBuf> {
+    Vec::from_iter(
+        environments::nearest(search, &Setup::default()).map(|environment| environment.join("bin")),
+    )
+}
+
 impl Subproject for PythonProject {
-    fn is_source(&self, path: &RelPath) -> bool {
-        self.layout.is_source(path)
-    }
-
-    fn always_reads(&self, path: &RelPath) -> bool {
-        self.layout.always_reads(path)
-    }
-
-    fn may_read(&self, path: &RelPath) -> bool {
-        self.layout.may_read(path)
-    }
-
-    fn is_lockfile(&self, path: &RelPath) -> bool {
-        self.layout.is_lockfile(path)
-    }
-
-    fn uses_packages(&self, folder: &RelPath) -> bool {
-        self.layout.uses_packages(folder)
-    }
+    reads_by_layout!();
 
     fn locate(&self, unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
-        match role {
-            Role::Judge => Discovery::new(self, host).judge(unit),
-            Role::Server | Role::Navigator => Some(Discovery::new(self, host).launch()),
+        let discovery = Discovery::new(self, host);
+        match (role, self.setup.command_name()) {
+            (Role::Judge, Some(name)) => Some(unserved::launch(name, unit, &discovery)),
+            (Role::Judge, None) => discovery.judge(unit),
+            (Role::Server, Some(_)) => None,
+            (Role::Server | Role::Navigator, _) => Some(discovery.launch()),
         }
     }
 
+    fn is_advice(&self, finding: &Finding, difference: &Difference) -> bool {
+        !self.setup.has_checker()
+            && self.layout.definition.language.choice.is_none()
+            && !certain::is_certain(finding, difference)
+    }
+
+    fn readiness(&self, unit: &Unit, _old: &Snapshot, new: &Snapshot, host: &Host<'_>) -> Readiness {
+        let projects = &self.setup.requirements;
+        let installed = || Discovery::new(self, host).installed();
+        let needs =
+            if projects.is_empty() { Vec::new() } else { missing::needs(unit, new, projects, &installed()) };
+        Readiness { needs, ..Readiness::default() }
+    }
+
     fn unaffected(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> Unaffected {
+        // A plugin can read anything, and a judge with no server costs the same whatever is reached.
+        if self.setup.command_name().is_some() {
+            return Unaffected::new();
+        }
         // Nothing imports a notebook, and a notebook's own imports are not followed.
         let (notebooks, others): (Vec<_>, Vec<_>) =
             changed.iter().cloned().partition(|path| is_notebook(path.as_str()));

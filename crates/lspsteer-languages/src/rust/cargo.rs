@@ -7,6 +7,8 @@ use lspsteer_os::{Command, Output};
 pub(crate) struct Cargo<'a> {
     command: Command,
     check_options: Vec<String>,
+    /// Set to run clippy in place of the compiler alone: its options, with `--` before those of its lints.
+    clippy: Option<Vec<String>>,
     on_spawn: &'a (dyn Fn(u32) + Send + Sync),
 }
 
@@ -27,7 +29,16 @@ impl<'a> Cargo<'a> {
         for (name, value) in [("CARGO_NET_OFFLINE", "true"), ("RUSTUP_AUTO_INSTALL", "0")] {
             command.environment.entry(name.into()).or_insert_with(|| value.into());
         }
-        Self { command, check_options, on_spawn }
+        Self { command, check_options, clippy: None, on_spawn }
+    }
+
+    pub(crate) fn clippy(&self, options: Vec<String>) -> Self {
+        Self {
+            command: self.command.clone(),
+            check_options: Vec::new(),
+            clippy: Some(options),
+            on_spawn: self.on_spawn,
+        }
     }
 
     /// Whether the user's options say which features to check.
@@ -43,15 +54,24 @@ impl<'a> Cargo<'a> {
 
     pub(crate) async fn check(&self, options: &[&str], features: &[String]) -> Result<Output, Gap> {
         let mut arguments =
-            vec!["check", "--workspace", "--all-targets", "--keep-going", "--message-format=json"];
-        arguments.extend(options);
-        arguments.extend(features.iter().chain(&self.check_options).map(String::as_str));
+            if self.clippy.is_some() { vec!["clippy"] } else { vec!["check", "--all-targets"] };
+        arguments.extend(["--workspace", "--keep-going", "--message-format=json"].iter().chain(options));
+        arguments.extend(
+            features
+                .iter()
+                .chain(&self.check_options)
+                .chain(self.clippy.iter().flatten())
+                .map(String::as_str),
+        );
         self.run(arguments).await
     }
 
     async fn run(&self, arguments: Vec<&str>) -> Result<Output, Gap> {
         let mut command = self.command.clone();
-        command.arguments.extend(arguments.into_iter().chain(["--quiet", "--color=never"]).map(String::from));
+        let (verb, options) = arguments.split_at(1);
+        command
+            .arguments
+            .extend([verb, &["--quiet", "--color=never"], options].concat().into_iter().map(String::from));
         lspsteer_os::output(&command, self.on_spawn).await.map_err(|error| {
             Gap::new(GapKind::Failed, format!("cargo could not be run: {error}"), "run `lspsteer doctor`")
         })

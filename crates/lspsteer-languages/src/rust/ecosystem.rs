@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use lspsteer_checker::{Ecosystem, Host, Launch, Report, Role, Subproject, Unit, async_trait};
-use lspsteer_core::{Diagnostic, Gap, RelPath, Snapshot};
+use lspsteer_checker::{Duty, Ecosystem, Host, Launch, Report, Role, Subproject, Unit, async_trait};
+use lspsteer_core::{ContentHash, Diagnostic, Gap, GapKind, RelPath, Snapshot};
 use lspsteer_os::Command;
 
 use super::analyzer::Analyzer;
+use super::clippy::Lints;
 use super::masking::is_found_late;
 use super::plan::{Manifests, Reads};
 use super::{CargoCheck, rustup};
@@ -15,6 +16,9 @@ use crate::discover::{Found, Search, Values, setup_gap};
 use crate::generic::Plain;
 use crate::generic::batch::{self, Batch, Run};
 use crate::plan::Layout;
+use crate::plan::commands::holds_commands;
+
+const CLIPPY: &str = "clippy";
 
 pub(crate) struct Rust {
     pub(crate) definition: Definition,
@@ -23,10 +27,13 @@ pub(crate) struct Rust {
 struct CargoWorkspace {
     layout: Arc<Layout>,
     reads: Reads,
+    /// Set for the workspace's second unit, which is clippy.
+    lints: Option<Lints>,
 }
 
 struct CargoJudge {
     cargo: Command,
+    lints: Option<Lints>,
 }
 
 impl Ecosystem for Rust {
@@ -35,23 +42,45 @@ impl Ecosystem for Rust {
     }
 
     fn checker_names(&self) -> Vec<String> {
-        self.definition.language.checker_names()
+        [self.definition.language.checker_names(), vec![CLIPPY.to_owned()]].concat()
     }
 
     fn plan(&self, snapshot: &Snapshot) -> Vec<Unit> {
         let members = self.definition.members(snapshot);
         let manifests = Manifests::read(snapshot, &members);
-        self.definition.units(snapshot, &members, manifests.subprojects(snapshot), |layout, (), sources| {
-            CargoWorkspace { reads: manifests.reads(snapshot, &layout, sources), layout: layout.into() }
-        })
+        let workspace = |layout: Layout, sources: &[RelPath], lints| CargoWorkspace {
+            reads: manifests.reads(snapshot, &layout, sources),
+            layout: layout.into(),
+            lints,
+        };
+        let mut units = self.definition.units(
+            snapshot,
+            &members,
+            manifests.subprojects(snapshot),
+            |layout, (), sources| workspace(layout, sources, None),
+        );
+        if self.definition.catalog.has_linters && !units.is_empty() {
+            let linted = self.definition.units(
+                snapshot,
+                &members,
+                manifests.subprojects(snapshot),
+                |layout, (), sources| {
+                    let lints = Lints::of(snapshot, &layout).filter(|_| !layout.configs.is_empty());
+                    workspace(layout, if lints.is_some() { sources } else { &[] }, lints)
+                },
+            );
+            let linted = linted.into_iter().filter(|unit| unit.subproject.duty() == Duty::Linter);
+            units.extend(linted.map(|unit| Unit { checker: CLIPPY.to_owned(), ..unit }));
+        }
+        units
     }
 
     fn shapes_plan(&self, path: &RelPath) -> bool {
-        path.file_name() == "Cargo.toml"
+        path.file_name() == "Cargo.toml" || holds_commands(path)
     }
 
     fn keeps_text(&self, path: &RelPath) -> bool {
-        self.definition.language.reads(path)
+        self.definition.language.reads(path) || holds_commands(path)
     }
 
     fn keeps_ignored(&self, path: &RelPath) -> bool {
@@ -76,6 +105,9 @@ impl Subproject for CargoWorkspace {
 
     fn locate(&self, unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
         let search = Search { is_usable: rustup::is_installed, ..Search::new(&self.layout, host) };
+        if self.lints.is_some() {
+            return (role == Role::Judge).then(|| self.clippy(unit, &search));
+        }
         match (role, self.is_judged_by_cargo()) {
             (Role::Judge, true) => Some(self.judge(unit, &search)),
             (Role::Navigator, true) => Some(server(&search, &search.language.question_servers)),
@@ -85,7 +117,11 @@ impl Subproject for CargoWorkspace {
     }
 
     fn is_found_late(&self, diagnostic: &Diagnostic) -> bool {
-        self.is_judged_by_cargo() && is_found_late(diagnostic)
+        self.lints.is_none() && self.is_judged_by_cargo() && is_found_late(diagnostic)
+    }
+
+    fn duty(&self) -> Duty {
+        if self.lints.is_some() { Duty::Linter } else { Duty::Checker }
     }
 }
 
@@ -96,13 +132,33 @@ impl CargoWorkspace {
         language.candidates().first().is_some_and(|name| catalog.profiles[name].is_built_in("cargo"))
     }
 
+    fn clippy(&self, unit: &Unit, search: &Search<'_>) -> Result<Launch, Gap> {
+        let found = find(search, &["cargo".to_owned()])?;
+        if search.ask(&found.program, &["clippy", "--version"], &[("RUSTUP_AUTO_INSTALL", "0")]).is_none() {
+            return Err(Gap::new(
+                GapKind::NotInstalled,
+                "the project configures clippy, which is not installed",
+                "run `rustup component add clippy`",
+            ));
+        }
+        let (command, mut identity) = search.command_and_identity(&found, &Values::new())?;
+        identity.toggle(&format!("{:?}", self.lints), ContentHash::default());
+        Ok(batch::launch(
+            CLIPPY,
+            unit,
+            command.clone(),
+            identity,
+            CargoJudge { cargo: command, lints: self.lints.clone() },
+        ))
+    }
+
     fn judge(&self, unit: &Unit, search: &Search<'_>) -> Result<Launch, Gap> {
         let found = find(search, search.language.candidates())?;
         if self.layout.configs.is_empty() {
             return Err(setup_gap("no Cargo.toml covers these Rust files", "put them in a Cargo package"));
         }
         let (command, identity) = search.command_and_identity(&found, &Values::new())?;
-        let judge = CargoJudge { cargo: command.clone() };
+        let judge = CargoJudge { cargo: command.clone(), lints: None };
         let launch = batch::launch(&found.profile.name, unit, command, identity, judge);
         Ok(Launch { memory_mb: found.profile.memory_mb, ..launch })
     }
@@ -119,7 +175,7 @@ impl Batch for CargoJudge {
             private: &run.workspace.private,
             files: &run.unit.files,
         };
-        check.observe(&*run.workspace.on_spawn).await
+        check.run(self.lints.as_ref(), &*run.workspace.on_spawn).await
     }
 }
 

@@ -11,7 +11,7 @@ use super::cargo::Cargo;
 use super::feature_builds::FeatureBuilds;
 use super::paths::Paths;
 use super::target_folder::TargetFolder;
-use super::{failure, inputs, masking};
+use super::{clippy, failure, inputs, masking};
 
 /// One run over one Cargo workspace.
 pub struct CargoCheck<'a> {
@@ -32,6 +32,15 @@ pub struct CargoCheck<'a> {
 impl CargoCheck<'_> {
     /// Reports on each of `files`. Dropping the future ends cargo.
     pub async fn observe(&self, on_spawn: &(dyn Fn(u32) + Send + Sync)) -> Result<Report, Gap> {
+        self.run(None, on_spawn).await
+    }
+
+    /// As `observe`, or with clippy's lints in place of the compiler's errors.
+    pub(super) async fn run(
+        &self,
+        lints: Option<&clippy::Lints>,
+        on_spawn: &(dyn Fn(u32) + Send + Sync),
+    ) -> Result<Report, Gap> {
         let root = self.root.canonicalize_utf8().map_err(disk_gap)?;
         let folder = self.folder.to_absolute(&root);
         let target = TargetFolder::open(self.private).map_err(disk_gap)?;
@@ -49,6 +58,7 @@ impl CargoCheck<'_> {
         paths.set_workspace(&workspace.workspace_root);
         target.remove_outdated(self.snapshot, &paths).map_err(disk_gap)?;
 
+        let cargo = lints.map(|lints| cargo.clippy(lints.options(false))).unwrap_or(cargo);
         let builder = Builder { cargo: &cargo, target: &target, workspace: &workspace, paths: &paths };
         let default = match builder.build(&[]).await? {
             Ok(build) => build,
@@ -58,6 +68,9 @@ impl CargoCheck<'_> {
             && !default.diagnostics.iter().any(|(_, it)| it.severity == Severity::Error)
         {
             return Err(failure::gap(&default.output, &paths));
+        }
+        if let Some(lints) = lints {
+            return lints.report(default, &builder, self.files).await;
         }
         let builds = FeatureBuilds::after(default, &builder).await?;
         Ok(Report {

@@ -5,6 +5,7 @@
 mod analyzer;
 mod builder;
 mod cargo;
+mod clippy;
 mod coverage;
 mod ecosystem;
 mod failure;

@@ -61,7 +61,12 @@ pub(super) fn is_beyond_server(
             new.files().keys().filter(|path| path.file_name() == name).any(|path| breaks_data(&path))
         })
     };
-    others.iter().any(|path| setup.projects.contains_key(*path) || breaks_data(path))
+    // No server is told of a file that a content mapper reads.
+    let may_be_mapped = |path: &RelPath| {
+        path.extension() != "json"
+            && setup.projects.keys().any(|config| text(new, config).contains("contentMappers"))
+    };
+    others.iter().any(|path| setup.projects.contains_key(*path) || breaks_data(path) || may_be_mapped(path))
         || edits.iter().any(|edit| edit.needs_global_type(has_old_library) || imports_broken_data(edit))
         || (checks_packages && edits.iter().any(changes_libraries))
         || (checks_packages

@@ -18,9 +18,9 @@ const DEPENDENCY_LISTS: [&str; 7] = [
 ];
 
 #[derive(Default)]
-pub(super) struct Manifests {
+pub(crate) struct Manifests {
     /// Null for one that does not parse.
-    pub(super) by_folder: BTreeMap<RelPath, Value>,
+    pub(crate) by_folder: BTreeMap<RelPath, Value>,
     folders_by_name: BTreeMap<String, Vec<RelPath>>,
 }
 
@@ -32,7 +32,7 @@ pub(super) struct Dependency<'a> {
 }
 
 impl Manifests {
-    pub(super) fn read(snapshot: &Snapshot) -> Self {
+    pub(crate) fn read(snapshot: &Snapshot) -> Self {
         let paths = snapshot.files().keys().filter(|path| path.file_name() == "package.json");
         let by_folder = paths.filter_map(|path| Some((path.parent()?, read(snapshot, path)))).collect();
         let manifests = Self { by_folder, ..Self::default() };
@@ -53,6 +53,28 @@ impl Manifests {
     /// The folders that `node_modules` may link to under this name.
     pub(super) fn folders_named(&self, name: &str) -> &[RelPath] {
         self.folders_by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The folder of the manifest that speaks for a file.
+    pub(crate) fn nearest(&self, file: &RelPath) -> Option<&RelPath> {
+        file.ancestors().skip(1).find_map(|above| Some(self.by_folder.get_key_value(&above)?.0))
+    }
+
+    /// What an install of the package in `folder` brings.
+    pub(super) fn needed(&self, folder: &RelPath) -> impl Iterator<Item = &str> {
+        let lists = ["dependencies", "devDependencies"]
+            .into_iter()
+            .filter_map(|list| self.by_folder.get(folder)?[list].as_object());
+        Vec::from_iter(lists.flat_map(|list| list.keys()).map(String::as_str)).into_iter()
+    }
+
+    pub(crate) fn declares(&self, folder: &RelPath, package: &str) -> bool {
+        self.needed(folder).any(|name| name == package)
+    }
+
+    /// Whether `folder` has the package from its own manifest, or from that of a workspace around it.
+    pub(super) fn provides(&self, folder: &RelPath, package: &str) -> bool {
+        folder.ancestors().any(|above| self.declares(&above, package))
     }
 
     pub(super) fn dependencies(&self) -> impl Iterator<Item = Dependency<'_>> {

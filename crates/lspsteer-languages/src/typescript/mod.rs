@@ -2,12 +2,16 @@
 
 mod api;
 mod blind_spots;
+mod built;
+mod certain;
 mod discover;
+mod frameworks;
 mod guests;
 mod judge;
 mod listing;
 mod lockfiles;
 mod manifests;
+mod missing;
 mod packages;
 mod plan;
 mod projects;
@@ -18,15 +22,19 @@ pub(crate) mod tool_folders;
 mod tsconfig;
 mod tsserver;
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
-use lspsteer_checker::{Ecosystem, Host, Launch, Role, Subproject, Unaffected, Unit};
-use lspsteer_core::{Declaration, Diagnostic, Gap, RelPath, Snapshot};
+use lspsteer_checker::{Duty, Ecosystem, Host, Launch, Readiness, Role, Subproject, Unaffected, Unit};
+use lspsteer_core::{Declaration, Diagnostic, Difference, Finding, Gap, RelPath, Snapshot};
 
 use self::discover::Discovery;
+use self::frameworks::Framework;
+pub(crate) use self::frameworks::Frameworks;
+pub(crate) use self::manifests::Manifests;
 use self::plan::Setup;
 use crate::catalog::Definition;
-use crate::plan::{Layout, config};
+use crate::plan::{Layout, commands, config, reads_by_layout};
 use crate::syntax::Syntax;
 
 pub(crate) struct TypeScript {
@@ -35,6 +43,7 @@ pub(crate) struct TypeScript {
 }
 
 /// One installation of TypeScript, with the tsconfigs that it builds.
+#[derive(Clone)]
 struct TypeScriptProject {
     layout: Arc<Layout>,
     setup: Arc<Setup>,
@@ -51,22 +60,48 @@ impl Ecosystem for TypeScript {
     }
 
     fn plan(&self, snapshot: &Snapshot) -> Vec<Unit> {
-        let members = self.definition.members(snapshot);
-        let drafts = plan::subprojects(snapshot, &self.definition.language, &members);
-        self.definition.units(snapshot, &members, drafts, |layout, setup, _| TypeScriptProject {
-            layout: layout.into(),
-            setup: setup.into(),
-            syntax: self.syntax.clone(),
-        })
+        let (mut members, frameworks) =
+            (self.definition.members(snapshot), Frameworks::find(snapshot, &self.definition.catalog));
+        let drafts = plan::subprojects(snapshot, &self.definition.language, &members, &frameworks);
+        if !frameworks.by_folder.is_empty() {
+            members.sources.extend(snapshot.files().keys().filter(|path| {
+                frameworks.checks_component(path) && (path.extension() != "html" || is_template(path))
+            }));
+        }
+        let projects = RefCell::new(Vec::new());
+        let units = self.definition.units(snapshot, &members, drafts, |mut layout, setup, _| {
+            if let Some(framework) = setup.framework.filter(|framework| framework.is_compiled_as_typescript())
+            {
+                layout.definition = framework.extend(&layout.definition);
+            }
+            let project =
+                TypeScriptProject { layout: layout.into(), setup: setup.into(), syntax: self.syntax.clone() };
+            projects.borrow_mut().push(Arc::new(project.clone()));
+            project
+        });
+        let with_framework = |(unit, project): (Unit, Arc<TypeScriptProject>)| match project.own_checker() {
+            None => vec![unit],
+            Some(Framework::Deno) => vec![frameworks::own_unit(snapshot, &unit, project, Framework::Deno)],
+            Some(framework) => {
+                let files = unit
+                    .files
+                    .iter()
+                    .filter(|file| framework.extension() != Some(file.extension()))
+                    .cloned()
+                    .collect();
+                vec![frameworks::own_unit(snapshot, &unit, project, framework), Unit { files, ..unit }]
+            }
+        };
+        units.into_iter().zip(projects.into_inner()).flat_map(with_framework).collect()
     }
 
     fn shapes_plan(&self, path: &RelPath) -> bool {
         // A config can extend a file of any name.
-        config::is_known_format(path) || scripts::holds_commands(path)
+        config::is_known_format(path) || commands::holds_commands(path)
     }
 
     fn keeps_text(&self, path: &RelPath) -> bool {
-        self.definition.language.reads(path) || self.shapes_plan(path)
+        self.definition.language.reads(path) || self.shapes_plan(path) || is_template(path)
     }
 
     fn keeps_ignored(&self, path: &RelPath) -> bool {
@@ -78,29 +113,28 @@ impl Ecosystem for TypeScript {
     }
 }
 
+/// Whether the file is where Angular keeps templates.
+fn is_template(path: &RelPath) -> bool {
+    path.extension() == "html" && path.as_str().split('/').any(|name| name == "src")
+}
+
+impl TypeScriptProject {
+    /// The framework whose checker has the verdict in place of tsc.
+    fn own_checker(&self) -> Option<Framework> {
+        self.setup.framework.filter(|framework| !framework.is_compiled_as_typescript())
+    }
+
+    fn is_packed(&self, host: &Host<'_>) -> bool {
+        self.layout.folder.ancestors().any(|above| above.to_absolute(host.root).join(".pnp.cjs").exists())
+    }
+}
+
 impl Subproject for TypeScriptProject {
-    fn is_source(&self, path: &RelPath) -> bool {
-        self.layout.is_source(path)
-    }
-
-    fn always_reads(&self, path: &RelPath) -> bool {
-        self.layout.always_reads(path)
-    }
-
-    fn may_read(&self, path: &RelPath) -> bool {
-        self.layout.may_read(path)
-    }
-
-    fn is_lockfile(&self, path: &RelPath) -> bool {
-        self.layout.is_lockfile(path)
-    }
-
-    fn uses_packages(&self, folder: &RelPath) -> bool {
-        self.layout.uses_packages(folder)
-    }
+    reads_by_layout!();
 
     fn locate(&self, unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
         match role {
+            Role::Judge if self.own_checker().is_some() => None,
             Role::Judge => Discovery::new(self, host).judge(unit),
             Role::Server | Role::Navigator => Some(Discovery::new(self, host).launch()),
         }
@@ -114,6 +148,48 @@ impl Subproject for TypeScriptProject {
         blind_spots::is_beyond_server(&self.setup, |path| self.is_source(path), old, new, changed)
     }
 
+    fn duty(&self) -> Duty {
+        if self.own_checker().is_some() { Duty::Notes } else { Duty::Checker }
+    }
+
+    fn is_advice(&self, finding: &Finding, difference: &Difference) -> bool {
+        !self.setup.has_config()
+            && finding.path.extension().contains("js")
+            && !certain::is_certain(finding, difference)
+    }
+
+    fn readiness(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, host: &Host<'_>) -> Readiness {
+        let Setup { built, rebuilt, manifests, .. } = &*self.setup;
+        // With no config, nothing that counts depends on a package's types.
+        let is_typed =
+            self.setup.has_config() || unit.files.iter().any(|file| file.extension().contains("ts"));
+        let mut needs = if is_typed { missing::needs(unit, new, manifests, host.root) } else { Vec::new() };
+        let mut stale = built.stale(host.root, old, new);
+        // A server reads a referenced project's sources.
+        stale.retain(|folder| {
+            rebuilt.contains_key(*folder)
+                || !self
+                    .setup
+                    .projects
+                    .values()
+                    .flat_map(|project| &project.references)
+                    .any(|config| config.is_in(folder))
+        });
+        let mut beyond_server = built.users(unit, &stale);
+        stale.retain(|folder| !rebuilt.contains_key(*folder) || self.is_packed(host));
+        if needs.is_empty() && !stale.is_empty() {
+            needs.extend(built.need(unit, &(&stale & &built.stale(host.root, new, new))));
+        }
+        if let Some(extension) =
+            self.own_checker().and_then(Framework::extension).filter(|extension| *extension != "html")
+        {
+            let imports_component =
+                |file: &&RelPath| new.text(file).is_some_and(|text| text.contains(&format!(".{extension}")));
+            beyond_server.extend(unit.files.iter().filter(imports_component).cloned());
+        }
+        Readiness { needs, beyond_server }
+    }
+
     fn is_found_late(&self, diagnostic: &Diagnostic) -> bool {
         diagnostic.code.parse().is_ok_and(judge::is_declaration_code)
     }
@@ -121,15 +197,10 @@ impl Subproject for TypeScriptProject {
     fn unaffected_by_packages(&self, old: &Snapshot, new: &Snapshot, host: &Host<'_>) -> Unaffected {
         let lists = new.packages().keys().filter(|folder| self.uses_packages(folder));
         let lists: Vec<_> = lists.map(|folder| folder.to_absolute(host.root)).collect();
-        let is_packed = self
-            .layout
-            .folder
-            .ancestors()
-            .any(|above| above.to_absolute(host.root).join(".pnp.cjs").exists());
         packages::unaffected(
             &self.syntax,
             |path| self.is_lockfile(path),
-            (!is_packed).then_some(&lists),
+            (!self.is_packed(host)).then_some(&lists),
             [old, new],
         )
         .unwrap_or_default()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Report, async_trait};
 use lspsteer_config::Folders;
-use lspsteer_core::{Gap, GapKind, RelPath, Severity};
+use lspsteer_core::{Gap, RelPath, Severity};
 use lspsteer_os::{Command, Output};
 
 use crate::catalog::CommandChecker;
@@ -74,10 +74,7 @@ impl Batch for CommandBatch {
 impl CommandBatch {
     fn command_for(&self, run: &Run<'_>) -> Result<Command, Gap> {
         let workspace = run.workspace;
-        Folders::create_private(&workspace.private).map_err(|error| {
-            let reason = format!("{} has no folder of its own: {error}", run.name);
-            Gap::new(GapKind::Failed, reason, "free some disk space, or run `lspsteer clean`")
-        })?;
+        Folders::create_private(&workspace.private).map_err(|error| run.unwritable(&error))?;
         let fill = |text: &str| {
             shadow_files::redirect(text, workspace).replace("{private}", workspace.private.as_str())
         };

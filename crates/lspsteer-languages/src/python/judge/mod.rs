@@ -9,9 +9,10 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use lspsteer_checker::{Report, async_trait};
-use lspsteer_core::{Diagnostic, Gap, GapKind, Observation, Position, Range, RelPath, Severity, quote};
+use lspsteer_core::{Diagnostic, Gap, GapKind, Observation, Position, Range, RelPath, Severity};
 use lspsteer_os::Command;
 
+pub(super) use self::notebook::Notebooks;
 use super::discover::Tools;
 use super::keys::ConfigFormat;
 use super::scope::Scope;
@@ -65,7 +66,7 @@ impl Batch for PythonJudge {
         if run.workspace.is_shadow() {
             shadow::redirect(run.workspace, &mut judging.tools, &mut judging.command);
             shadow::redirect_configs(run.workspace, &judging.chain)
-                .map_err(|error| judging.unprepared(&error))?;
+                .map_err(|error| run.unwritable(&error))?;
         }
         let mut report = match self.format {
             ConfigFormat::Pyright => judging.pyright().await?,
@@ -116,20 +117,14 @@ impl Judging<'_> {
         })
     }
 
-    /// The checker stops at an unusable config, or goes on with defaults whose errors are not the project's.
     fn masked_by(&self, broken: &RelPath, error: Diagnostic) -> Report {
-        let name = &self.judge.profile.name;
-        let reason = format!("an error in {} keeps {name} from checking", quote(broken.as_str(), 200));
-        let gap = Gap::new(GapKind::Masked, reason, "correct that file");
-        let observation = |file: &RelPath| match file {
-            _ if file == broken => Observation::Final([error.clone()].into()),
-            _ if self.run.unit.is_source(file) || self.chain.contains(file) => {
-                Observation::Missing(gap.clone())
-            }
-            _ => Observation::Outside,
-        };
-        let files = self.run.unit.files.iter().map(|file| (file.clone(), observation(file))).collect();
-        Report { files, ..Report::default() }
+        let mut report = self.run.masked_by(&self.judge.profile.name, broken, error);
+        let unread = report
+            .files
+            .iter_mut()
+            .filter(|(file, _)| !self.run.unit.is_source(file) && !self.chain.contains(file));
+        unread.for_each(|(_, observation)| *observation = Observation::Outside);
+        report
     }
 
     /// Whether the config covers some source of the unit.
@@ -145,10 +140,5 @@ impl Judging<'_> {
             format!("{name} found no file to check"),
             format!("run {name} yourself to see why"),
         )
-    }
-
-    fn unprepared(&self, error: &std::io::Error) -> Gap {
-        let reason = format!("a config for {} could not be written: {error}", self.run.name);
-        Gap::new(GapKind::Failed, reason, "free some disk space, or run `lspsteer clean`")
     }
 }

@@ -17,7 +17,7 @@ const PYTHON_MAGICS: [&str; 9] =
     ["capture", "debug", "ipytest", "prun", "pypy", "python", "python3", "time", "timeit"];
 
 /// The notebooks of one run, each parsed once. A range's columns come back in the unit that they came in.
-pub(super) struct Notebooks<'a> {
+pub(crate) struct Notebooks<'a> {
     run: &'a Run<'a>,
     parsed: HashMap<Utf8PathBuf, Option<Notebook>>,
 }
@@ -36,12 +36,12 @@ struct Cell {
 }
 
 impl<'a> Notebooks<'a> {
-    pub(super) fn new(run: &'a Run<'a>) -> Self {
+    pub(crate) fn new(run: &'a Run<'a>) -> Self {
         Self { run, parsed: HashMap::new() }
     }
 
     /// `cell` counts code cells, from 0.
-    pub(super) fn range_in_cell(
+    pub(crate) fn range_in_cell(
         &mut self,
         path: &Utf8Path,
         cell: usize,

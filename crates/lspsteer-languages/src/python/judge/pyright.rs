@@ -106,7 +106,7 @@ impl Judging<'_> {
         };
         let folder = &self.judge.layout.workspace;
         standard_mode::write_config(&starter.setup, folder, mode, &workspace.root, &workspace.private)
-            .map_err(|error| self.unprepared(&error))
+            .map_err(|error| self.run.unwritable(&error))
     }
 
     /// basedpyright rewrites its baseline file when an error there is gone, unless it is told not to.

@@ -15,6 +15,15 @@ const GRAMMAR: Grammar = Grammar { name: "python", language: || tree_sitter_pyth
 
 pub(crate) struct Python;
 
+/// `name` may be in lower case.
+pub(super) fn is_standard_module(name: &str) -> bool {
+    modules::STANDARD_LIBRARY.contains(name) || name == "cprofile" || name.starts_with('_')
+}
+
+pub(super) fn parse(text: &str) -> Option<Source> {
+    Source::parse(GRAMMAR, text)
+}
+
 impl Language for Python {
     fn grammar(&self, path: &RelPath) -> Option<Grammar> {
         matches!(path.extension(), "py" | "pyi").then_some(GRAMMAR)

@@ -9,7 +9,7 @@ use crate::syntax::graph::{Key, Name, folders, joined, suffixes};
 use crate::syntax::{Interface, Resolver};
 
 /// A name that is missing here counts as an installed package, which only adds imports.
-static STANDARD_LIBRARY: LazyLock<HashSet<&str>> =
+pub(super) static STANDARD_LIBRARY: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("standard_library.txt").split_whitespace().collect());
 
 const BUILD_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];

@@ -11,11 +11,11 @@ use futures_util::{StreamExt, TryStreamExt};
 use lspsteer_core::{Gap, RelPath};
 
 use super::compiler::Compiler;
-use super::copy::PrivateCopy;
 use super::layout::{Layout, join};
 use super::output::{Error, Printed};
-use super::{Tsc, unwritable};
+use super::{Tsc, rebuilt, unwritable};
 use crate::generic::batch::Run;
+use crate::generic::private_copy::PrivateCopy;
 
 const MEMORY_FOR_EACH_COMPILER: u64 = 4 << 30;
 const CIRCULAR_REFERENCES: u32 = 6202;
@@ -61,16 +61,21 @@ pub(super) async fn check_all<'a>(
     loop {
         let is_ready = |config: &&RelPath| {
             tsc.setup.is_in_circle(config)
-                || tsc.setup.needs(config).iter().all(|other| outcomes.contains_key(other))
+                || tsc.setup.prerequisites(config).iter().all(|other| outcomes.contains_key(other))
         };
         if let Some(index) = waiting.iter().position(is_ready).filter(|_| running.len() < most) {
             let config = waiting.remove(index);
             let is_built = |other: &&RelPath| outcomes.get(other).is_some_and(|outcome| outcome.is_built);
-            let (build, has_references) = (&build, tsc.setup.needs(config).iter().all(is_built));
+            let (build, has_references) = (&build, tsc.setup.prerequisites(config).iter().all(is_built));
             running.push(async move { (config, build.check(config, has_references).await) });
             continue;
         }
-        let Some((config, outcome)) = running.next().await else { return Ok(outcomes) };
+        let Some((config, outcome)) = running.next().await else {
+            // References and dependencies can form a circle together.
+            let Some(config) = waiting.pop() else { return Ok(outcomes) };
+            outcomes.insert(config, build.check(config, false).await?);
+            continue;
+        };
         outcomes.insert(config, outcome?);
     }
 }
@@ -80,13 +85,22 @@ impl<'a> Build<'a> {
     async fn prepare_copy(&mut self) -> Result<(), Gap> {
         let needed: BTreeSet<_> =
             self.tsc.setup.projects.keys().flat_map(|config| self.tsc.setup.needs(config)).collect();
-        if needed.is_empty() {
+        if needed.is_empty() && self.tsc.setup.rebuilt.is_empty() {
             return Ok(());
         }
         let (unit, original) = (self.run.unit.clone(), self.run.workspace.root.clone());
         let (top, snapshot) = (self.scratch.join("copy"), Arc::new(self.run.snapshot.clone()));
         let shared = snapshot.clone();
-        let copy = blocking(move || PrivateCopy::write(top, &original, &shared, &unit)).await?;
+        let setup = self.tsc.setup.clone();
+        let copy = blocking(move || {
+            let copy = PrivateCopy::write(top, &original, &shared, &unit)?;
+            let mut packages = setup.rebuilt.keys().map(|folder| (folder, &setup.built.by_folder[folder]));
+            packages.try_for_each(|(folder, package)| {
+                copy.point_at_fresh_declarations(&shared, folder, package)
+            })?;
+            Ok(copy)
+        });
+        let copy = copy.await?;
 
         let resolutions: Vec<_> = needed.iter().map(|config| self.layout(config, &copy.root)).collect();
         let layouts: Vec<_> = stream::iter(resolutions).buffered(compilers_at_once()).try_collect().await?;
@@ -108,9 +122,12 @@ impl<'a> Build<'a> {
     }
 
     async fn check(&self, config: &RelPath, has_references: bool) -> Result<Outcome, Gap> {
-        let layout = self.layouts.get(config);
-        let copy =
-            self.copy.as_ref().filter(|_| layout.is_some() || !self.tsc.setup.needs(config).is_empty());
+        let (setup, layout) = (&self.tsc.setup, self.layouts.get(config));
+        let package = setup.rebuilt.iter().find(|(_, own)| *own == config).map(|(folder, _)| folder);
+        let copy = self
+            .copy
+            .as_ref()
+            .filter(|_| layout.is_some() || package.is_some() || !setup.prerequisites(config).is_empty());
         let compiler = self.compiler(config, copy.map_or(&self.run.workspace.root, |copy| &copy.root));
         let mut printed = compiler.check().await?;
         let is_in_circle = self.tsc.setup.is_in_circle(config);
@@ -141,7 +158,18 @@ impl<'a> Build<'a> {
             printed.errors.extend(errors);
         }
 
-        let as_original = |text: &str| copy.map_or_else(|| text.to_owned(), |copy| copy.as_original(text));
+        if let Some((package, copy)) = package.zip(copy).filter(|_| is_built) {
+            is_built = compiler.emit_declarations_to(&copy.declarations_of(package)).await?;
+        }
+        // Their sources are checked, and are the inputs.
+        let is_fresh = |path: &Utf8Path| path.iter().any(|name| name == rebuilt::FOLDER);
+        printed.files.retain(|file| !is_fresh(file));
+        printed.errors.retain(|error| !error.place.as_ref().is_some_and(|(file, _)| is_fresh(file)));
+
+        let in_workspace = |copy: &PrivateCopy, text: &str| {
+            copy.as_original(&copy.without_declaration_folders(text, setup.rebuilt.keys()))
+        };
+        let as_original = |text: &str| copy.map_or_else(|| text.to_owned(), |copy| in_workspace(copy, text));
         let places = printed.errors.iter_mut().filter_map(|error| Some(&mut error.place.as_mut()?.0));
         for path in places.chain(&mut printed.files).chain(&mut outputs) {
             *path = as_original(join(compiler.root, path).as_str()).into();

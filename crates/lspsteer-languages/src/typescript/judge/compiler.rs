@@ -89,6 +89,23 @@ impl Compiler<'_> {
         Ok((printed.errors, output.status.code() != Some(OUTPUTS_SKIPPED)))
     }
 
+    /// Writes declarations to `folder`, whatever the config says. Tells whether all were written.
+    pub(super) async fn emit_declarations_to(&self, folder: &Utf8Path) -> Result<bool, Gap> {
+        let mut arguments = vec![
+            "--declaration",
+            "--declarationMap",
+            "false",
+            "--rootDir",
+            "/",
+            "--declarationDir",
+            folder.as_str(),
+        ];
+        arguments.extend(["--outFile", "null"]);
+        arguments.extend(self.is_recent.then_some("--noCheck"));
+        let (_, output) = self.compile(EMIT_DECLARATIONS, &arguments).await?;
+        Ok(output.status.code() != Some(OUTPUTS_SKIPPED))
+    }
+
     /// `None` for a config with errors.
     pub(super) async fn resolve(&self) -> Result<Option<ResolvedConfig>, Gap> {
         let output = self.output(["--showConfig"].into_iter()).await?;

@@ -6,6 +6,7 @@ mod copy;
 mod inputs;
 mod layout;
 mod output;
+mod rebuilt;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -107,7 +108,7 @@ pub(super) fn is_declaration_code(code: u32) -> bool {
 fn masking(config: &RelPath, outcome: &Outcome) -> Option<Gap> {
     let config = quote(config.as_str(), 200);
     let (reason, hint) = if outcome.lacks_reference {
-        (format!("a project that {config} refers to cannot be built"), "run `tsc -b` to see why")
+        (format!("a project that {config} depends on cannot be built"), "run `tsc -b` to see why")
     } else if !outcome.printed.has_checked {
         (
             format!("errors in syntax or options keep tsc from checking the types of {config}"),

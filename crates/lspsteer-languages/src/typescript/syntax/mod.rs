@@ -20,6 +20,11 @@ const JAVASCRIPT: Grammar = Grammar { name: "javascript", ..TSX };
 
 pub(crate) struct TypeScript;
 
+/// As JavaScript.
+pub(super) fn parse(text: &str) -> Option<Source> {
+    Source::parse(JAVASCRIPT, text)
+}
+
 impl Language for TypeScript {
     fn grammar(&self, path: &RelPath) -> Option<Grammar> {
         match path.extension() {

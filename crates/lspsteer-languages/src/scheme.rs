@@ -3,14 +3,24 @@
 use std::io;
 
 use camino::Utf8Path;
-use lspsteer_checker::{Checker, Inputs, async_trait};
+use lspsteer_checker::{Checker, Inputs, Launch, async_trait};
 use lspsteer_config::write_private;
 use lspsteer_core::{Gap, RelPath};
 use lspsteer_lsp::{Answers, Sender};
 
+use crate::discover::{Found, Search};
+use crate::generic::Plain;
 use crate::server::{Backend, Server, Start, Starter};
 
-pub(super) struct SchemeServer;
+struct SchemeServer;
+
+pub(crate) fn launch(search: &Search<'_>, found: Found) -> Result<Launch, Gap> {
+    if found.profile.name == "scheme-langserver" {
+        search.launch(found, SchemeServer)
+    } else {
+        search.launch(found, Plain)
+    }
+}
 
 impl Starter for SchemeServer {
     fn start(&self, start: Start<'_>) -> io::Result<Box<dyn Checker>> {

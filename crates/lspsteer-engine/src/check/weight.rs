@@ -1,0 +1,48 @@
+//! What a unit's answers weigh: some are only advice, and some follow from what is not installed or generated.
+
+use std::collections::BTreeSet;
+
+use lspsteer_checker::Need;
+use lspsteer_core::{Assessment, Coverage, Finding, Observation, Reach, RelPath};
+
+use super::runs::{Pending, Purpose, Runs};
+
+pub(super) fn assess_unit(runs: &Runs, assessment: &mut Assessment, purpose: Purpose, pending: Pending<'_>) {
+    let input = &*runs.input;
+    if input.is_advisory() {
+        let mut own = Assessment::default();
+        runs.assess(&mut own, purpose, pending);
+        own.set_advice_aside(0, |_| true);
+        return own.remarks.into_iter().for_each(|remark| assessment.remark(remark));
+    }
+    let start = assessment.findings.len();
+    runs.assess(assessment, purpose, pending);
+    let may_follow = |finding: &mut Finding| {
+        let is_elsewhere = !input.unit().has(&finding.path);
+        let explains = |need: &Need| {
+            (is_elsewhere || need.files.contains(&finding.path)) && !(need.is_certain)(&finding.diagnostic)
+        };
+        input.readiness.needs.iter().any(explains)
+    };
+    assessment.findings.extract_if(start.., may_follow).for_each(drop);
+    add_needs(runs, &mut assessment.coverage, &input.reach);
+    assessment
+        .set_advice_aside(start, |finding| input.unit().subproject.is_advice(finding, &input.difference));
+    let answered = runs.all().filter(|run| !run.current.observations().is_empty());
+    assessment.coverage.checkers.extend(answered.map(|run| run.checker.launch.checker.clone()).last());
+}
+
+/// Gives the files in `reach` the gaps of their needs.
+pub(super) fn add_needs(runs: &Runs, coverage: &mut Coverage, reach: &Reach) {
+    let observed: Vec<_> = runs.all().map(|run| run.current.observations()).collect();
+    let is_outside = |path: &RelPath| {
+        let observations = || observed.iter().filter_map(|observed| observed.get(path));
+        observations().next().is_some()
+            && observations().all(|observation| *observation == Observation::Outside)
+    };
+    for Need { gap, files, .. } in &runs.input.readiness.needs {
+        let reached = runs.input.files.iter().filter(|path| files.contains(*path) && reach.contains(path));
+        let unsure: BTreeSet<_> = reached.filter(|path| !is_outside(path)).collect();
+        coverage.replace_gaps(gap, &unsure);
+    }
+}

@@ -1,0 +1,23 @@
+// Keeps the project's own ESLint loaded. Each line of input asks for one file, and gets one line in reply.
+const { createRequire } = require("node:module");
+const { createInterface } = require("node:readline");
+
+const [program, config] = process.argv.slice(1);
+const reply = process.stdout.write.bind(process.stdout);
+// A plugin may print.
+process.stdout.write = process.stderr.write.bind(process.stderr);
+
+async function serve() {
+  const { ESLint } = createRequire(program)("eslint");
+  const linter = new ESLint(config ? { overrideConfigFile: config } : {});
+  for await (const line of createInterface({ input: process.stdin })) {
+    const { number, filePath, text } = JSON.parse(line);
+    const [result] = await linter.lintText(text, { filePath, warnIgnored: false });
+    reply(`${JSON.stringify({ number, result: result && { filePath, messages: result.messages } })}\n`);
+  }
+}
+
+serve().catch((error) => {
+  reply(`${JSON.stringify({ failure: String(error) })}\n`);
+  process.stdin.destroy();
+});

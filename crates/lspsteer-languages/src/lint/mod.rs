@@ -1,0 +1,260 @@
+//! The linters that a project configures. Each is a unit beside the type checker's. Clippy is with Rust.
+
+mod biome;
+mod eslint;
+mod eslint_server;
+mod golangci;
+mod oxlint;
+mod ruff;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use lspsteer_checker::{Duty, Ecosystem, Host, Launch, Role, Subproject, Unaffected, Unit};
+use lspsteer_core::{Gap, GapKind, RelPath, Snapshot};
+
+use crate::catalog::{Catalog, Definition};
+use crate::discover::Search;
+use crate::generic::tool::Tool;
+use crate::plan::commands::{Invocation, holds_commands, invocations};
+use crate::plan::{Draft, Drafts, Layout, folder_of};
+use crate::syntax::Syntax;
+
+const LINTERS: [&Linter; 5] =
+    [&ruff::LINTER, &eslint::LINTER, &oxlint::LINTER, &biome::LINTER, &golangci::LINTER];
+
+struct Linter {
+    name: &'static str,
+    language: &'static str,
+    /// Extensions that it reads besides its language's.
+    more_extensions: &'static [&'static str],
+    /// In the order in which it looks for them, each with the text that it must hold.
+    configs: &'static [(&'static str, &'static str)],
+    /// If set, it runs in each folder that has this file, at or below its config.
+    runs_beside: Option<&'static str>,
+    /// `None` if it is not installed.
+    tool: fn(&LintedFolder, Search<'_>) -> Option<Tool>,
+}
+
+struct Linting {
+    linter: &'static Linter,
+    definition: Definition,
+    syntax: Arc<Syntax>,
+}
+
+struct LintedFolder {
+    linter: &'static Linter,
+    layout: Arc<Layout>,
+    config: RelPath,
+    /// How the project's scripts run it.
+    runs: Vec<Invocation>,
+    /// What those give it to check, from its folder.
+    targets: Vec<String>,
+    syntax: Arc<Syntax>,
+}
+
+pub(crate) fn ecosystems(catalog: &Arc<Catalog>, syntax: &Arc<Syntax>) -> Vec<Arc<dyn Ecosystem>> {
+    // A checker or server of the user's own with a linter's name takes its place.
+    let is_free = |name| {
+        !catalog.profiles.contains_key(name) && catalog.checkers.iter().all(|checker| checker.name != name)
+    };
+    let linting = |linter: &'static Linter| {
+        let mut language = (*catalog.definition(linter.language)?.language).clone();
+        language
+            .extensions
+            .extend(linter.more_extensions.iter().map(|&extension| (extension.to_owned(), String::new())));
+        language.settings.0.extend(std::mem::take(&mut language.configs.0));
+        language.settings.0.extend(linter.configs.iter().map(|(name, _)| (*name).to_owned()));
+        language.settings.0.extend([".gitignore".to_owned(), format!(".{}ignore", linter.name)]);
+        let definition = Definition { catalog: catalog.clone(), language: Arc::new(language) };
+        Some(Arc::new(Linting { linter, definition, syntax: syntax.clone() }) as _)
+    };
+    LINTERS
+        .into_iter()
+        .filter(|linter| catalog.has_linters && is_free(linter.name))
+        .filter_map(linting)
+        .collect()
+}
+
+impl Linting {
+    /// By the folder that the linter runs in.
+    fn configs(&self, snapshot: &Snapshot) -> BTreeMap<RelPath, RelPath> {
+        let own = || snapshot.files().keys().filter(|path| !snapshot.is_generated(path));
+        let rank = |path: &RelPath| {
+            let is_it = |(name, sign): &(&str, &str)| {
+                path.file_name() == *name && snapshot.text(path).is_some_and(|text| text.contains(sign))
+            };
+            self.linter.configs.iter().position(is_it)
+        };
+        let mut found: Vec<_> = own().filter_map(|path| Some((rank(path)?, path))).collect();
+        found.sort();
+        let configs: BTreeMap<_, _> =
+            found.into_iter().rev().map(|(_, path)| (folder_of(path), path.clone())).collect();
+        let Some(marker) = self.linter.runs_beside else { return configs };
+        let folders = own().filter(|path| path.file_name() == marker).map(folder_of);
+        folders
+            .filter_map(|folder| {
+                Some((folder.clone(), folder.ancestors().find_map(|above| configs.get(&above))?.clone()))
+            })
+            .collect()
+    }
+
+    fn folder(&self, snapshot: &Snapshot, mut layout: Layout, config: RelPath) -> LintedFolder {
+        let (folder, mut runs) =
+            (layout.folder.clone(), invocations(snapshot, &layout.folder, self.linter.name));
+        runs.retain(|run| !run.has("format") && !run.has("--version"));
+        let paths: Vec<_> = runs.iter().map(|run| run.paths(snapshot)).collect();
+        let below = paths.iter().flatten().filter(|path| path.is_in(&folder));
+        let mut targets: Vec<_> = below
+            .map(|path| format!("./{}", path.as_str()[folder.as_str().len()..].trim_start_matches('/')))
+            .collect();
+        targets.sort();
+        targets.dedup();
+        if targets.is_empty() || targets[0] == "./" || paths.iter().any(Vec::is_empty) {
+            targets = vec!["./".to_owned()];
+        }
+        layout.packages.extend(
+            snapshot.packages().keys().filter(|packages| folder.is_in(&folder_of(packages))).cloned(),
+        );
+        LintedFolder {
+            linter: self.linter,
+            layout: layout.into(),
+            config,
+            runs,
+            targets,
+            syntax: self.syntax.clone(),
+        }
+    }
+}
+
+impl Ecosystem for Linting {
+    fn language(&self) -> &str {
+        self.linter.language
+    }
+
+    fn checker_names(&self) -> Vec<String> {
+        vec![self.linter.name.to_owned()]
+    }
+
+    fn plan(&self, snapshot: &Snapshot) -> Vec<Unit> {
+        let configs = self.configs(snapshot);
+        if configs.is_empty() {
+            return Vec::new();
+        }
+        let mut members = self.definition.members(snapshot);
+        members.sources.retain(|source| {
+            !snapshot.is_generated(source) && configs.keys().any(|folder| source.is_in(folder))
+        });
+        let draft = |config: &RelPath| Draft {
+            configs: [config.clone()].into(),
+            setup: Some(config.clone()),
+            ..Draft::default()
+        };
+        let drafts: Drafts<_> =
+            configs.iter().map(|(folder, config)| (folder.clone(), draft(config))).collect();
+        let units = self.definition.units(snapshot, &members, drafts, |layout, config, _| {
+            self.folder(snapshot, layout, config.unwrap_or_else(RelPath::root))
+        });
+        let named = |unit: Unit| {
+            let mut files = unit.files.to_vec();
+            files.dedup();
+            Unit { checker: self.linter.name.to_owned(), files: files.into(), ..unit }
+        };
+        units.into_iter().map(named).collect()
+    }
+
+    fn shapes_plan(&self, path: &RelPath) -> bool {
+        holds_commands(path)
+    }
+
+    fn keeps_text(&self, path: &RelPath) -> bool {
+        self.definition.language.reads(path) || holds_commands(path)
+    }
+}
+
+impl LintedFolder {
+    fn has_option(&self, option: &str) -> bool {
+        self.runs.iter().any(|run| run.has(option))
+    }
+
+    fn allows_no_warnings(&self) -> bool {
+        self.runs.iter().any(|run| run.values("--max-warnings").any(|most| most == "0"))
+    }
+
+    /// The value of an option, as a path from its folder.
+    fn named_file(&self, options: &[&str]) -> Option<String> {
+        let own = self.runs.iter().filter(|run| run.folder == self.layout.folder);
+        own.flat_map(|run| options.iter().flat_map(|option| run.values(option)))
+            .find(|value| !value.contains('$'))
+            .map(str::to_owned)
+    }
+
+    fn is_target(&self, file: &RelPath) -> bool {
+        self.targets
+            .iter()
+            .filter_map(|target| self.layout.folder.join(target))
+            .any(|target| file.is_in(&target))
+    }
+
+    fn tool(&self, host: &Host<'_>) -> Result<Tool, Gap> {
+        let name = self.linter.name;
+        let missing = || {
+            Gap::new(
+                GapKind::NotInstalled,
+                format!("the project configures {name}, which is not installed"),
+                "install it with the project's packages",
+            )
+        };
+        let tool = (self.linter.tool)(self, Search::new(&self.layout, host)).ok_or_else(missing)?;
+        Ok(Tool { config: Some(self.config.clone()), ..tool })
+    }
+}
+
+impl Subproject for LintedFolder {
+    fn is_source(&self, path: &RelPath) -> bool {
+        self.layout.is_source(path)
+    }
+
+    /// It never says what it read, and its config can import another.
+    fn always_reads(&self, path: &RelPath) -> bool {
+        self.may_read(path)
+    }
+
+    fn may_read(&self, path: &RelPath) -> bool {
+        // ESLint's typed rules see every package that a file imports.
+        let is_near = self.linter.name == eslint::LINTER.name
+            || path.is_in(&self.layout.folder)
+            || !self.is_source(path);
+        is_near
+            && (self.layout.may_read(path)
+                || path.extension() == self.config.extension() && self.layout.folder.is_in(&folder_of(path)))
+    }
+
+    fn is_lockfile(&self, path: &RelPath) -> bool {
+        self.layout.is_lockfile(path)
+    }
+
+    fn uses_packages(&self, folder: &RelPath) -> bool {
+        self.layout.uses_packages(folder)
+    }
+
+    fn locate(&self, unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
+        match role {
+            Role::Judge => Some(self.tool(host).map(|tool| tool.launch(unit))),
+            Role::Server if self.linter.name == eslint::LINTER.name => {
+                eslint_server::launch(self, unit, self.tool(host).ok()?).map(Ok)
+            }
+            Role::Server | Role::Navigator => None,
+        }
+    }
+
+    /// Only a server gains by it.
+    fn unaffected(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> Unaffected {
+        let is_plain = self.linter.name == eslint::LINTER.name && !changed.iter().any(eslint::may_configure);
+        if is_plain { self.syntax.unaffected(unit, old, new, changed) } else { Unaffected::new() }
+    }
+
+    fn duty(&self) -> Duty {
+        Duty::Linter
+    }
+}

@@ -1,0 +1,188 @@
+//! The commands in a project's scripts, task files and CI, which say how it runs its checkers.
+
+use std::sync::Arc;
+
+use lspsteer_core::{RelPath, Snapshot};
+use serde_json::Value;
+
+use super::{config, files_in, folder_of};
+
+/// By the start of their names, in lower case.
+const TASK_FILES: [&str; 13] = [
+    "makefile",
+    "gnumakefile",
+    "justfile",
+    ".justfile",
+    "taskfile.",
+    "mise.toml",
+    "moon.yml",
+    "lefthook.",
+    ".gitlab-ci.",
+    "azure-pipelines.",
+    "bitbucket-pipelines.",
+    "tox.",
+    "noxfile.",
+];
+const TASK_FOLDERS: [&str; 5] = [".github", ".circleci", ".buildkite", ".forgejo", ".gitea"];
+/// The options whose value can name a file or folder that is not to be checked.
+const PATH_OPTIONS: &str = "-c -o --cache-dir --cache-location --config --config-file --config-path --exclude \
+                            --extend-exclude --ignore-path --ignore-pattern --output-file --rulesdir --tsconfig";
+
+/// One run of a program.
+#[derive(Clone, Debug)]
+pub(crate) struct Invocation {
+    /// Where it is taken to run.
+    pub(crate) folder: RelPath,
+    pub(crate) words: Vec<String>,
+}
+
+/// Whether the file is one in which projects keep commands.
+pub(crate) fn holds_commands(path: &RelPath) -> bool {
+    let name = path.file_name();
+    let starts_with =
+        |start: &&str| name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
+    match path.extension() {
+        "json" => matches!(name, "package.json" | "project.json"),
+        "sh" | "mk" => true,
+        "yml" | "yaml" if path.as_str().split('/').any(|folder| TASK_FOLDERS.contains(&folder)) => true,
+        _ => {
+            name == "pyproject.toml"
+                || TASK_FILES.iter().any(starts_with)
+                || path.as_str().starts_with(".husky/pre-")
+        }
+    }
+}
+
+/// The arguments of each run of one of `programs` in a script.
+pub(crate) fn arguments_in(snapshot: &Snapshot, script: &RelPath, programs: &[&str]) -> Vec<Vec<String>> {
+    let names_program = |text: &&Arc<str>| {
+        let text = text.to_ascii_lowercase();
+        programs.iter().any(|name| text.contains(name))
+    };
+    let Some(text) = snapshot.text(script).filter(names_program) else { return Vec::new() };
+    let texts = match script.extension() {
+        "json" | "toml" => commands_of(config::read(snapshot, script)),
+        _ => vec![text.replace("\\\r\n", " ").replace("\\\n", " ")],
+    };
+    texts.iter().flat_map(|text| arguments(text, programs)).collect()
+}
+
+/// The runs of `program` on `folder`, those of its own scripts first. A script above it has to name it.
+pub(crate) fn invocations(snapshot: &Snapshot, folder: &RelPath, program: &str) -> Vec<Invocation> {
+    let scripts = snapshot.files().keys().filter(|path| holds_commands(path) && !snapshot.is_generated(path));
+    let mut found = Vec::new();
+    for script in scripts.filter(|script| folder.is_in(&working_folder(script))) {
+        let runs = arguments_in(snapshot, script, &[program]).into_iter();
+        found.extend(runs.map(|words| Invocation { folder: working_folder(script), words }));
+    }
+    found.retain(|run| run.folder == *folder || run.paths(snapshot).iter().any(|path| path.is_in(folder)));
+    found.sort_by_key(|run| run.folder != *folder);
+    found
+}
+
+impl Invocation {
+    pub(crate) fn has(&self, option: &str) -> bool {
+        self.words.iter().any(|word| word == option)
+    }
+
+    pub(crate) fn values<'a>(&'a self, option: &'a str) -> impl Iterator<Item = &'a str> {
+        self.words.windows(2).filter(move |pair| pair[0] == option).map(|pair| pair[1].as_str())
+    }
+
+    /// The files and folders that it is given to check. A pattern counts as the folder that it starts from.
+    pub(crate) fn paths(&self, snapshot: &Snapshot) -> Vec<RelPath> {
+        let before = std::iter::once("").chain(self.words.iter().map(String::as_str));
+        let operands = self.words.iter().zip(before).filter(|(word, before)| {
+            !word.starts_with(['-', '$', '{'])
+                && !PATH_OPTIONS.split_whitespace().any(|option| option == *before)
+        });
+        let paths = operands.filter_map(|(word, _)| {
+            let plain: Vec<_> = word.split('/').take_while(|name| !name.contains(['*', '{'])).collect();
+            self.folder.join(&plain.join("/"))
+        });
+        paths.filter(|path| files_in(snapshot, path).next().is_some()).collect()
+    }
+}
+
+/// A workflow or a file in `scripts` runs in the folder above.
+fn working_folder(script: &RelPath) -> RelPath {
+    let is_aside = |folder: &RelPath| {
+        folder.file_name().starts_with('.') || matches!(folder.file_name(), "scripts" | "bin")
+    };
+    let outermost = script.ancestors().skip(1).filter(is_aside).last();
+    folder_of(outermost.as_ref().unwrap_or(script))
+}
+
+/// Every string, and every list of words as one, but for lists of packages.
+fn commands_of(value: Value) -> Vec<String> {
+    let (mut commands, mut pending) = (Vec::new(), vec![value]);
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::String(command) => commands.push(command),
+            Value::Array(values)
+                if values.iter().all(|value| value.as_str().is_some_and(|word| !word.contains(' '))) =>
+            {
+                commands.push(Vec::from_iter(values.iter().filter_map(Value::as_str)).join(" "));
+            }
+            Value::Array(values) => pending.extend(values),
+            Value::Object(values) => {
+                let lists_packages = |key: &str| key.to_lowercase().contains("dependenc") || key == "deps";
+                pending.extend(
+                    values.into_iter().filter(|(key, _)| !lists_packages(key)).map(|(_, value)| value),
+                );
+            }
+            _ => {}
+        }
+    }
+    commands
+}
+
+fn arguments<'a>(text: &'a str, programs: &'a [&str]) -> impl Iterator<Item = Vec<String>> + 'a {
+    let lines = text.lines().map(|line| line.split_once('#').map_or(line, |(code, _)| code));
+    lines.flat_map(|line| line.split(['&', '|', ';'])).filter_map(|command| {
+        let words =
+            command.split(|character: char| character.is_whitespace() || "\"'`=,()[]@".contains(character));
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        let is_program = |word: &&str| {
+            let name = word.rsplit('/').next().unwrap_or(word);
+            programs.iter().any(|program| program.eq_ignore_ascii_case(name))
+        };
+        let (before, after) = words.split_at(words.iter().position(is_program)? + 1);
+        let is_run =
+            !before.iter().any(|word| word.ends_with("install") || ["add", "deps", "name:"].contains(word));
+        is_run.then(|| after.iter().map(|&word| word.to_owned()).collect())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paths(files: &[(&str, &str)], folder: &str) -> Vec<Vec<String>> {
+        let sources = [("src/a.py", ""), ("tests/b.py", ""), ("api/app/c.py", ""), ("mypy.ini", "")];
+        let snapshot = Snapshot::of_texts(files.iter().copied().chain(sources));
+        let runs = invocations(&snapshot, &RelPath::new(folder).unwrap(), "mypy");
+        runs.iter().map(|run| run.paths(&snapshot).iter().map(ToString::to_string).collect()).collect()
+    }
+
+    #[test]
+    fn a_run_is_found_in_each_kind_of_script() {
+        for script in [
+            ("Makefile", "check:\r\n\tuv run mypy --config-file mypy.ini \\\r\n src # tests\r\n"),
+            ("scripts/lint.sh", "pip install mypy tests && mypy --exclude tests src/**/*.py"),
+            (".github/workflows/ci.yml", "- name: mypy tests\n  run: python -m mypy src"),
+            ("noxfile.py", "session.install('mypy', 'tests')\nsession.run('mypy', 'src')"),
+            (
+                "pyproject.toml",
+                "[dependency-groups]\nx = ['mypy', 'tests']\n[tool.tox]\ncommands = [['mypy', 'src']]",
+            ),
+        ] {
+            assert_eq!(paths(&[script], ""), [["src"]], "{}", script.0);
+        }
+    }
+
+    #[test]
+    fn a_script_above_counts_only_if_it_names_the_folder() {
+        assert_eq!(paths(&[("Makefile", "mypy src\nmypy api/app")], "api"), [["api/app"]]);
+    }
+}

@@ -1,0 +1,28 @@
+//! Runs `astro-check`, which is `astro check` without its generator.
+
+use camino::Utf8Path;
+use lspsteer_core::Severity;
+use lspsteer_os::Output;
+
+use super::pretty;
+use super::unit::FrameworkProject;
+use crate::discover::Search;
+use crate::generic::tool::{Reading, Tool};
+
+pub(super) fn tool(project: &FrameworkProject, search: &Search<'_>) -> Option<Tool> {
+    let mut tool = Tool::find(search, "astro-check", "--minimumSeverity warning", read)?;
+    if let Some(run) = &project.run {
+        tool.command.arguments.extend(run.values("--tsconfig").map(|config| format!("--tsconfig={config}")));
+        tool.fails_on_warnings = run.values("--minimumFailingSeverity").any(|severity| severity != "error");
+    }
+    Some(tool)
+}
+
+fn read(output: &Output, folder: &Utf8Path) -> Option<Reading> {
+    let (findings, summary) = output.stdout.rsplit_once("Result (")?;
+    let counted: usize = summary.lines().nth(1)?.split(' ').nth(1)?.parse().ok()?;
+    let mut printed = pretty::findings(findings, folder, "astro");
+    printed.retain(|printed| printed.path.is_some());
+    let errors = printed.iter().filter(|printed| printed.diagnostic.severity == Severity::Error);
+    (errors.count() == counted).then_some(Reading::Complete(printed))
+}
