@@ -18,8 +18,8 @@ pub struct Assessment {
 pub struct Coverage {
     /// Files with a final observation, and files that provably cannot have changed.
     pub checked: usize,
-    /// The names of the checkers that have answered.
-    pub checkers: BTreeSet<String>,
+    /// Those that have answered.
+    pub checkers: Vec<CheckerShare>,
     /// Whether some file has not been observed, so that it may hold more old errors.
     pub has_unobserved: bool,
     pub gaps: BTreeMap<Gap, Vec<RelPath>>,
@@ -29,6 +29,15 @@ pub struct Coverage {
     pub dropped: Vec<RelPath>,
     /// Whether each file counts as checked. One that several checkers answer for does if none has a gap.
     counted: HashMap<RelPath, bool>,
+}
+
+/// One checker's part in an assessment.
+#[derive(Clone, Debug)]
+pub struct CheckerShare {
+    pub name: String,
+    pub folder: RelPath,
+    /// How many old errors it has found.
+    pub existing: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

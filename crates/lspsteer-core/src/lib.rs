@@ -29,7 +29,7 @@ mod suppression;
 mod suspects;
 mod text;
 
-pub use assessment::{Assessment, Coverage, Verdict};
+pub use assessment::{Assessment, CheckerShare, Coverage, Verdict};
 pub use cause::{Cause, CauseKind, Declarations, find_causes, link_causes};
 pub use diagnostic::{Diagnostic, Gap, GapKind, Observation, Observations, Severity, TypeFact};
 pub use difference::Difference;

@@ -1,7 +1,7 @@
 //! Turns wire types into the engine's, and back. Only the wire's carry a promise of compatibility.
 
 use lspsteer_core::note::describe_fact;
-use lspsteer_core::{Cause, Finding, Gap, Problem, RelPath, Verdict, quote};
+use lspsteer_core::{Cause, CheckerShare, Finding, Gap, Problem, RelPath, Verdict, quote};
 use lspsteer_engine as engine;
 use lspsteer_ipc::{self as ipc, hook, report, status};
 
@@ -86,6 +86,7 @@ pub(crate) fn report(report: engine::Report) -> report::Report {
             checked: report.coverage.checked,
             total: report.coverage.total(),
             gaps: report.coverage.gaps.iter().map(gap).collect(),
+            checkers: report.coverage.checkers.iter().map(checker).collect(),
         },
         causes: report.causes.iter().map(cause).collect(),
         remarks: report.remarks,
@@ -144,6 +145,10 @@ fn gap((gap, paths): (&Gap, &Vec<RelPath>)) -> report::Gap {
         hint: gap.hint.clone(),
         paths: paths.iter().take(MOST_GAP_PATHS).map(ToString::to_string).collect(),
     }
+}
+
+fn checker(CheckerShare { name, folder, existing }: &CheckerShare) -> report::Checker {
+    report::Checker { name: name.clone(), folder: folder.to_string(), existing: *existing }
 }
 
 fn cause(cause: &Cause) -> report::Cause {

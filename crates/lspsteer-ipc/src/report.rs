@@ -79,6 +79,16 @@ pub struct Coverage {
     pub checked: usize,
     pub total: usize,
     pub gaps: Vec<Gap>,
+    /// Those that have answered.
+    pub checkers: Vec<Checker>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checker {
+    pub name: String,
+    pub folder: String,
+    /// How many old errors it has found.
+    pub existing: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use lspsteer_checker::Need;
-use lspsteer_core::{Assessment, Coverage, Finding, Observation, Reach, RelPath};
+use lspsteer_core::{Assessment, CheckerShare, Coverage, Finding, Observation, Origin, Reach, RelPath};
 
 use super::runs::{Pending, Purpose, Runs};
 
@@ -28,8 +28,11 @@ pub(super) fn assess_unit(runs: &Runs, assessment: &mut Assessment, purpose: Pur
     add_needs(runs, &mut assessment.coverage, &input.reach);
     assessment
         .set_advice_aside(start, |finding| input.unit().subproject.is_advice(finding, &input.difference));
-    let answered = runs.all().filter(|run| !run.current.observations().is_empty());
-    assessment.coverage.checkers.extend(answered.map(|run| run.checker.launch.checker.clone()).last());
+    if let Some(run) = runs.all().filter(|run| !run.current.observations().is_empty()).last() {
+        let existing = assessment.findings[start..].iter().filter(|finding| finding.origin == Origin::Existing).count();
+        let (name, folder) = (run.checker.launch.checker.clone(), input.unit().folder.clone());
+        assessment.coverage.checkers.push(CheckerShare { name, folder, existing });
+    }
 }
 
 /// Gives the files in `reach` the gaps of their needs.

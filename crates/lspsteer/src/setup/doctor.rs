@@ -1,15 +1,15 @@
-//! `lspsteer doctor`: a line for the config, the daemon, each language and each agent.
+//! `lspsteer doctor`: a line for the config, the daemon, each part of the project and each agent.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use lspsteer_checker::{Launch, Role, Unit};
+use lspsteer_checker::{Duty, Launch, Role, Unit};
 use lspsteer_config::Settings;
-use lspsteer_core::{Gap, Problem, quote};
+use lspsteer_core::{Gap, Problem, counted, quote};
 use lspsteer_ipc::Request;
 
 use super::survey::Survey;
-use super::{install, probe};
+use super::{install, parts, probe};
 use crate::output::{BOLD, GREEN, LONGEST_LINE, RED, YELLOW, print_styled, problem_in};
 use crate::project::Project;
 use crate::{ask, init};
@@ -28,6 +28,7 @@ enum Mark {
 #[derive(Default)]
 struct Results {
     told: BTreeSet<(Mark, String)>,
+    has_broken_server: bool,
 }
 
 /// Tells whether nothing failed.
@@ -86,10 +87,8 @@ fn examine_languages(survey: &Survey, results: &mut Results) -> anyhow::Result<(
         let launch = match survey.resolve(unit) {
             Ok(launch) => launch,
             Err(gap) => {
-                let can_be_fixed = !survey.catalog.servers_of(&unit.checker).is_empty()
-                    || survey.settings.checkers.contains_key(&unit.checker);
-                let mark = if can_be_fixed { Mark::Failed } else { Mark::Note };
-                results.tell(mark, &unit.language, &problem(gap))?;
+                let is_spare = unit.subproject.duty() != Duty::Checker || survey.locate(unit, Role::Judge).is_some_and(|judge| judge.is_ok());
+                results.tell(if is_spare { Mark::Note } else { Mark::Failed }, &unit.language, &lack(survey, unit, gap))?;
                 continue;
             }
         };
@@ -99,6 +98,9 @@ fn examine_languages(survey: &Survey, results: &mut Results) -> anyhow::Result<(
         for remark in &launch.remarks {
             results.tell(Mark::Note, &unit.language, &Problem::new(remark))?;
         }
+        for gap in survey.needs(unit) {
+            results.tell(Mark::Failed, &parts::title(unit), &problem(gap))?;
+        }
         if launch.capabilities.is_batch
             && let Some(Err(gap)) = survey.locate(unit, Role::Navigator)
         {
@@ -106,7 +108,35 @@ fn examine_languages(survey: &Survey, results: &mut Results) -> anyhow::Result<(
             results.tell(Mark::Note, &unit.language, &problem(Gap { reason, ..gap }))?;
         }
     }
-    Ok(())
+    examine_parts(survey, results)
+}
+
+fn lack(survey: &Survey, unit: &Unit, gap: Gap) -> Problem {
+    if !survey.catalog.servers_of(&unit.language).is_empty() {
+        return problem(gap);
+    }
+    Problem::new(gap.reason).with_hint(format!("{}, or set `languages.{}.enabled = false`", gap.hint, unit.language))
+}
+
+/// A check takes long where a server does not work, so it is made only if all of them do.
+fn examine_parts(survey: &Survey, results: &mut Results) -> anyhow::Result<()> {
+    if results.has_broken_server || survey.units.is_empty() {
+        return Ok(());
+    }
+    let report = match parts::check(survey) {
+        Ok(report) => report,
+        Err(error) => return results.fail("project", &error),
+    };
+    for unit in &survey.units {
+        if let Some(line) = parts::describe(survey, unit, &report) {
+            results.tell(Mark::Ok, &parts::title(unit), &Problem::new(line))?;
+        }
+    }
+    let untold: Vec<_> = report.coverage.gaps.iter().filter(|gap| !results.told.iter().any(|(_, text)| text.contains(&quote(&gap.reason, LONGEST_LINE)))).collect();
+    untold.into_iter().try_for_each(|gap| {
+        let unchecked = Problem::new(format!("{} would go unchecked: {}", counted(gap.files, "file"), gap.reason));
+        results.tell(Mark::Failed, "project", &unchecked.with_hint(&gap.hint))
+    })
 }
 
 fn examine_server(
@@ -118,16 +148,18 @@ fn examine_server(
     let program = &launch.command.program;
     let server =
         format!("{} ({})", launch.name, program.strip_prefix(&survey.project.root).unwrap_or(program));
-    let Some(probe) = survey.catalog.probe(&unit.checker) else {
-        let untested = format!("{server} was found, but lspsteer knows no error to try it with");
-        return results.tell(Mark::Note, &unit.language, &Problem::new(untested));
-    };
+    // The check of the project itself shows whether any other works.
+    let has_profile = survey.catalog.server_names().any(|name| name == launch.name);
+    let Some(probe) = survey.catalog.probe(&unit.checker).filter(|_| has_profile) else { return Ok(()) };
     match probe::run(survey, unit, launch, probe) {
         Ok(limits) => {
             results.tell(Mark::Ok, &unit.language, &Problem::new(format!("{server} found a known error")))?;
             limits.iter().try_for_each(|limit| results.tell(Mark::Note, &unit.language, limit))
         }
-        Err(error) => results.fail(&unit.language, &error.context(server)),
+        Err(error) => {
+            results.has_broken_server = true;
+            results.fail(&unit.language, &error.context(server))
+        }
     }
 }
 

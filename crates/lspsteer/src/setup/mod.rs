@@ -4,6 +4,7 @@ mod cache;
 mod doctor;
 mod install;
 mod installers;
+mod parts;
 mod probe;
 mod release;
 mod survey;

@@ -3,11 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use lspsteer_checker::{Ecosystems, Host, Launch, Role, Unit};
+use camino::Utf8Path;
+use lspsteer_checker::{Duty, Ecosystems, Host, Launch, Role, Unit};
 use lspsteer_config::Settings;
-use lspsteer_core::{Gap, Snapshot};
+use lspsteer_core::{Gap, Snapshot, quote};
 use lspsteer_languages::{Catalog, Languages};
+use lspsteer_tree::PathPatterns;
 
+use super::parts;
 use crate::project::Project;
 
 pub(super) struct Survey<'a> {
@@ -23,8 +26,9 @@ impl<'a> Survey<'a> {
         let catalog = Catalog::new(&settings)?;
         let languages = Languages::default();
         let snapshot = lspsteer_engine::scan_once(&project.root, &settings, &languages)?;
-        let units =
-            languages.configure(&settings)?.iter().flat_map(|ecosystem| ecosystem.plan(&snapshot)).collect();
+        let mut units: Vec<_> = languages.configure(&settings)?.iter().flat_map(|ecosystem| ecosystem.plan(&snapshot)).collect();
+        let excluded = PathPatterns::new(&settings.exclude)?;
+        units.retain(|unit| unit.files.iter().any(|file| !snapshot.is_generated(file) && !excluded.matches(file)));
         Ok(Self { project, settings, catalog, snapshot, units })
     }
 
@@ -35,20 +39,41 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) fn locate(&self, unit: &Unit, role: Role) -> Option<Result<Launch, Gap>> {
-        let Project { root, folders, environment } = self.project;
-        unit.locate(role, &Host { root, environment, folders })
+        unit.locate(role, &self.host())
     }
 
-    /// The number of source files for each language and server that was found.
+    /// The number of source files for each language and checker that was found, with what that checker can do.
     pub(super) fn checked_sources(&self) -> BTreeMap<(&str, String), usize> {
         let mut counts = BTreeMap::new();
-        for unit in &self.units {
-            if let Ok(launch) = self.resolve(unit) {
-                let sources = unit.files.iter().filter(|file| unit.is_source(file)).count();
-                *counts.entry((unit.language.as_str(), launch.name)).or_default() += sources;
-            }
+        for unit in self.units.iter().filter(|unit| unit.subproject.duty() != Duty::Notes) {
+            let Some(launch) = self.checker(unit) else { continue };
+            let environment = self.environment_of(&launch).map(|environment| format!(" with {environment}")).unwrap_or_default();
+            let mut words = format!("{}{environment}; {}.", launch.checker, parts::gate(self, unit));
+            words.extend(self.needs(unit).iter().take(1).map(|gap| format!(" First {}.", gap.hint)).chain(launch.remarks.iter().map(|remark| format!(" {remark}"))));
+            *counts.entry((unit.language.as_str(), words)).or_default() += unit.files.iter().filter(|file| unit.is_source(file)).count();
         }
         counts
+    }
+
+    /// The unit's judge, or its server if no judge was found.
+    pub(super) fn checker(&self, unit: &Unit) -> Option<Launch> {
+        [Role::Judge, Role::Server].into_iter().find_map(|role| self.locate(unit, role)?.ok())
+    }
+
+    /// What has to be installed or generated before the unit can be checked.
+    pub(super) fn needs(&self, unit: &Unit) -> Vec<Gap> {
+        let readiness = unit.subproject.readiness(unit, &self.snapshot, &self.snapshot, &self.host());
+        readiness.needs.into_iter().map(|need| need.gap).collect()
+    }
+
+    pub(super) fn environment_of(&self, launch: &Launch) -> Option<String> {
+        let interpreter = Utf8Path::new(launch.interpreter.as_ref()?);
+        Some(quote(interpreter.strip_prefix(&self.project.root).unwrap_or(interpreter).as_str(), 200))
+    }
+
+    fn host(&self) -> Host<'_> {
+        let Project { root, folders, environment } = self.project;
+        Host { root, environment, folders }
     }
 
     pub(super) fn lacking(&self) -> Vec<String> {
