@@ -54,7 +54,11 @@ impl Note<'_> {
         };
         let coverage = &assessment.coverage;
         let names: BTreeSet<_> = coverage.checkers.iter().map(|checker| quote(&checker.name, 40)).collect();
-        let by = if names.is_empty() || coverage.checked == 0 { String::new() } else { format!(" by {}", Vec::from_iter(names).join(", ")) };
+        let by = if names.is_empty() || coverage.checked == 0 {
+            String::new()
+        } else {
+            format!(" by {}", Vec::from_iter(names).join(", "))
+        };
         let mut details = vec![match coverage.total() {
             0 => "no file needed checking".to_owned(),
             total => format!("{} of {} checked{by}", coverage.checked, counted(total, "file")),

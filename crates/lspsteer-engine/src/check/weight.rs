@@ -29,7 +29,8 @@ pub(super) fn assess_unit(runs: &Runs, assessment: &mut Assessment, purpose: Pur
     assessment
         .set_advice_aside(start, |finding| input.unit().subproject.is_advice(finding, &input.difference));
     if let Some(run) = runs.all().filter(|run| !run.current.observations().is_empty()).last() {
-        let existing = assessment.findings[start..].iter().filter(|finding| finding.origin == Origin::Existing).count();
+        let existing =
+            assessment.findings[start..].iter().filter(|finding| finding.origin == Origin::Existing).count();
         let (name, folder) = (run.checker.launch.checker.clone(), input.unit().folder.clone());
         assessment.coverage.checkers.push(CheckerShare { name, folder, existing });
     }

@@ -88,7 +88,6 @@ pub enum Install {
     /// Packages as `name@version`.
     Npm {
         packages: Vec<String>,
-        before_node_22: Option<Vec<String>>,
     },
     /// Packages as `name==version`.
     Pip {

@@ -22,9 +22,10 @@ pub(super) const LINTER: Linter = Linter {
 
 const ARGUMENTS: &str = "run --fix=false --new=false --new-from-rev= --new-from-patch= --max-same-issues=0 \
     --max-issues-per-linter=0 --uniq-by-line=false --allow-parallel-runners --issues-exit-code=1 --timeout=1h";
-/// Version 2 writes each format that its config names, unless an option names one.
-const OF_VERSION_2: &str =
-    "--new-from-merge-base= --show-stats=false --output.json.path=stdout --path-mode=abs";
+/// It writes each report that its config names, unless an option takes that path away.
+const OF_VERSION_2: &str = "--new-from-merge-base= --show-stats=false --path-mode=abs --output.json.path=stdout \
+    --output.text.path= --output.tab.path= --output.html.path= --output.checkstyle.path= --output.code-climate.path= \
+    --output.junit-xml.path= --output.teamcity.path= --output.sarif.path=";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]

@@ -80,7 +80,16 @@ impl BuiltPackages {
             let outputs = files_in(new, folder).filter(|path| new.is_generated(path)).cloned();
             let outputs = outputs.chain(package.entries.keys().filter_map(|target| folder.join(target)));
             let built = outputs.filter_map(|output| modified(&output.to_absolute(root))).max();
-            changes.iter().map(|change| &change.path).filter(is_source).any(|path| path.is_in(folder))
+            // Of a pattern, the folder that it starts from.
+            let is_missing = |target: &String| {
+                !folder.to_absolute(root).join(target.split('*').next().unwrap_or(target)).exists()
+            };
+            package
+                .entries
+                .keys()
+                .filter(|target| target.contains(".d.") || target.contains("/*"))
+                .any(is_missing)
+                || changes.iter().map(|change| &change.path).filter(is_source).any(|path| path.is_in(folder))
                 || own_files(new, folder)
                     .filter(is_source)
                     .any(|source| modified(&source.to_absolute(root)) > built)

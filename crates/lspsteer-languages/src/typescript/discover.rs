@@ -10,6 +10,7 @@ use lspsteer_os::Command;
 use serde::Deserialize;
 
 use super::TypeScriptProject;
+use super::frameworks::Framework;
 use super::judge::Tsc;
 use super::plan::Setup;
 use super::server::{Flavor, Plugin, RUN_MAPPERS, Tools, TypeScriptStarter};
@@ -22,7 +23,7 @@ use crate::plan::config;
 
 /// The first version whose compiler is also a language server.
 const NATIVE_MAJOR: u32 = 7;
-const JUDGE: &str = "tsc";
+const VUE_COMPILER: &str = "vue-tsc";
 const MAPPERS: &str = "contentMappers";
 
 struct Compiler {
@@ -55,10 +56,10 @@ impl<'a> Discovery<'a> {
 
     pub(super) fn launch(&self) -> Result<Launch, Gap> {
         let (mut found, tools) = self.typescript_server()?;
-        let setup = self.setup;
+        let (setup, tools) = (self.setup, self.with_vue_compiler(tools)?);
         if !setup.has_config() {
             found.remarks.push(
-                "There is no tsconfig.json or jsconfig.json, so TypeScript's defaults are used.".to_owned(),
+                "There is no tsconfig.json or jsconfig.json, so types are checked loosely, and in JavaScript only what is certain to fail counts.".to_owned(),
             );
         }
         // Only the user's choice of a server can pass over the project's own compiler.
@@ -76,7 +77,29 @@ impl<'a> Discovery<'a> {
         let sees_unsaved_text = !tools.has_virtual_workspace();
         let mut launch = self.search.launch(found, TypeScriptStarter { setup: setup.clone(), tools })?;
         launch.capabilities.takes_unsaved_text &= sees_unsaved_text;
-        Ok(Launch { identity: self.with_named_configs(launch.identity), ..launch })
+        let checker = if self.is_vue() { VUE_COMPILER.to_owned() } else { launch.checker };
+        Ok(Launch { identity: self.with_named_configs(launch.identity), checker, ..launch })
+    }
+
+    fn is_vue(&self) -> bool {
+        self.setup.framework == Some(Framework::Vue)
+    }
+
+    /// Plain tsc would find none of a Vue project's components.
+    fn with_vue_compiler(&self, tools: Tools) -> Result<Tools, Gap> {
+        if !self.is_vue() {
+            return Ok(tools);
+        }
+        let profile = Profile { program: VUE_COMPILER.to_owned(), ..Profile::default() };
+        let compiler = self
+            .search
+            .find(&profile)
+            .filter(|_| tools.plugin.is_some() && tools.packed.is_none())
+            .ok_or_else(|| {
+                let reason = "Vue needs vue-tsc and TypeScript 5 or 6 in `node_modules`";
+                Gap::new(GapKind::NotInstalled, reason, "install the project's packages")
+            })?;
+        Ok(Tools { compiler, ..tools })
     }
 
     /// Scripts are no input of a checker, yet they say which configs it answers for.
@@ -103,14 +126,18 @@ impl<'a> Discovery<'a> {
                 None => return Some(Err(gap)),
             },
         };
-        let Tools { compiler, arguments, version, packed, .. } = tools;
+        let Tools { compiler, arguments, version, packed, .. } = match self.with_vue_compiler(tools) {
+            Ok(tools) => tools,
+            Err(gap) => return Some(Err(gap)),
+        };
+        let name = if self.is_vue() { VUE_COMPILER } else { "tsc" };
         let installed = Vec::from_iter(packed.map(|packed| packed.loader));
         let version = version?;
         let profile = if is_native(&version) { native } else { self.profile_of(Flavor::Tsserver)? };
         let found = Found { version: Some(version.clone()), installed, ..Found::new(profile, compiler) };
         let values = vec![("compiler_arguments", arguments.clone().into())];
         Some(self.search.command_and_identity(&found, &values).map(|(command, mut identity)| {
-            identity.toggle(JUDGE, ContentHash::default());
+            identity.toggle(name, ContentHash::default());
             let command = Command { arguments, ..command };
             let judge = Tsc {
                 command: command.clone(),
@@ -118,7 +145,7 @@ impl<'a> Discovery<'a> {
                 setup: self.setup.clone(),
                 syntax_codes: native.habits.syntax_codes.clone(),
             };
-            batch::launch(JUDGE, unit, command, self.with_named_configs(identity), judge)
+            batch::launch(name, unit, command, self.with_named_configs(identity), judge)
         }))
     }
 
@@ -257,9 +284,10 @@ impl<'a> Discovery<'a> {
             .map(|above| above.join("node_modules"))
             .filter(|modules| self.search.is_trusted(modules));
         folders.find_map(|modules| {
-            // `tsc` comes first: it may belong to another package than the one named `typescript`.
+            // `tsc` may belong to another package than the one named `typescript`, which is the one that vue-tsc loads.
             let program = modules.join(".bin/tsc");
             package_of(&program)
+                .filter(|_| !self.is_vue())
                 .or_else(|| package_at(&modules.join("typescript")))
                 .or_else(|| self.compiler_at(program))
         })

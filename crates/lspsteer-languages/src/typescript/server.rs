@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use lspsteer_checker::{Checker, async_trait};
-use lspsteer_core::{Change, ChangeKind, Gap, RelPath, View};
+use lspsteer_core::{Change, ChangeKind, Diagnostic, Gap, RelPath, View};
 use lspsteer_lsp::Answers;
 use serde_json::json;
 
@@ -132,6 +132,14 @@ impl Backend for Server<TypeScriptServer> {
             self.await_tsserver().await?;
         }
         Ok(())
+    }
+
+    /// With no config, nothing brings in the types of Node or of a test runner, and their names are no errors.
+    fn refinement(&self) -> fn(&mut Vec<Diagnostic>) {
+        match self.state.setup.has_config() {
+            true => |_| {},
+            false => |found| found.retain(|found| !found.message.contains("install type definitions for")),
+        }
     }
 
     fn note(&mut self, changes: &[Change]) {

@@ -127,6 +127,7 @@ fn nothing_checked(reason: String) -> Report {
         note: format!("{summary}\n{reason}; {hint}"),
         summary,
         coverage: Coverage {
+            checkers: Vec::new(),
             checked: 0,
             total: 0,
             gaps: vec![Gap { reason, files: 0, hint, paths: Vec::new() }],

@@ -87,8 +87,13 @@ fn examine_languages(survey: &Survey, results: &mut Results) -> anyhow::Result<(
         let launch = match survey.resolve(unit) {
             Ok(launch) => launch,
             Err(gap) => {
-                let is_spare = unit.subproject.duty() != Duty::Checker || survey.locate(unit, Role::Judge).is_some_and(|judge| judge.is_ok());
-                results.tell(if is_spare { Mark::Note } else { Mark::Failed }, &unit.language, &lack(survey, unit, gap))?;
+                let is_spare = unit.subproject.duty() != Duty::Checker
+                    || survey.locate(unit, Role::Judge).is_some_and(|judge| judge.is_ok());
+                results.tell(
+                    if is_spare { Mark::Note } else { Mark::Failed },
+                    &unit.language,
+                    &lack(survey, unit, gap),
+                )?;
                 continue;
             }
         };
@@ -115,7 +120,8 @@ fn lack(survey: &Survey, unit: &Unit, gap: Gap) -> Problem {
     if !survey.catalog.servers_of(&unit.language).is_empty() {
         return problem(gap);
     }
-    Problem::new(gap.reason).with_hint(format!("{}, or set `languages.{}.enabled = false`", gap.hint, unit.language))
+    Problem::new(gap.reason)
+        .with_hint(format!("{}, or set `languages.{}.enabled = false`", gap.hint, unit.language))
 }
 
 /// A check takes long where a server does not work, so it is made only if all of them do.
@@ -132,9 +138,15 @@ fn examine_parts(survey: &Survey, results: &mut Results) -> anyhow::Result<()> {
             results.tell(Mark::Ok, &parts::title(unit), &Problem::new(line))?;
         }
     }
-    let untold: Vec<_> = report.coverage.gaps.iter().filter(|gap| !results.told.iter().any(|(_, text)| text.contains(&quote(&gap.reason, LONGEST_LINE)))).collect();
+    let untold: Vec<_> = report
+        .coverage
+        .gaps
+        .iter()
+        .filter(|gap| !results.told.iter().any(|(_, text)| text.contains(&quote(&gap.reason, LONGEST_LINE))))
+        .collect();
     untold.into_iter().try_for_each(|gap| {
-        let unchecked = Problem::new(format!("{} would go unchecked: {}", counted(gap.files, "file"), gap.reason));
+        let unchecked =
+            Problem::new(format!("{} would go unchecked: {}", counted(gap.files, "file"), gap.reason));
         results.tell(Mark::Failed, "project", &unchecked.with_hint(&gap.hint))
     })
 }

@@ -26,9 +26,12 @@ impl<'a> Survey<'a> {
         let catalog = Catalog::new(&settings)?;
         let languages = Languages::default();
         let snapshot = lspsteer_engine::scan_once(&project.root, &settings, &languages)?;
-        let mut units: Vec<_> = languages.configure(&settings)?.iter().flat_map(|ecosystem| ecosystem.plan(&snapshot)).collect();
+        let mut units: Vec<_> =
+            languages.configure(&settings)?.iter().flat_map(|ecosystem| ecosystem.plan(&snapshot)).collect();
         let excluded = PathPatterns::new(&settings.exclude)?;
-        units.retain(|unit| unit.files.iter().any(|file| !snapshot.is_generated(file) && !excluded.matches(file)));
+        units.retain(|unit| {
+            unit.files.iter().any(|file| !snapshot.is_generated(file) && !excluded.matches(file))
+        });
         Ok(Self { project, settings, catalog, snapshot, units })
     }
 
@@ -47,10 +50,20 @@ impl<'a> Survey<'a> {
         let mut counts = BTreeMap::new();
         for unit in self.units.iter().filter(|unit| unit.subproject.duty() != Duty::Notes) {
             let Some(launch) = self.checker(unit) else { continue };
-            let environment = self.environment_of(&launch).map(|environment| format!(" with {environment}")).unwrap_or_default();
+            let environment = self
+                .environment_of(&launch)
+                .map(|environment| format!(" with {environment}"))
+                .unwrap_or_default();
             let mut words = format!("{}{environment}; {}.", launch.checker, parts::gate(self, unit));
-            words.extend(self.needs(unit).iter().take(1).map(|gap| format!(" First {}.", gap.hint)).chain(launch.remarks.iter().map(|remark| format!(" {remark}"))));
-            *counts.entry((unit.language.as_str(), words)).or_default() += unit.files.iter().filter(|file| unit.is_source(file)).count();
+            words.extend(
+                self.needs(unit)
+                    .iter()
+                    .take(1)
+                    .map(|gap| format!(" First {}.", gap.hint))
+                    .chain(launch.remarks.iter().map(|remark| format!(" {remark}"))),
+            );
+            *counts.entry((unit.language.as_str(), words)).or_default() +=
+                unit.files.iter().filter(|file| unit.is_source(file)).count();
         }
         counts
     }

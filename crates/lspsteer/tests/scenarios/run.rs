@@ -143,6 +143,9 @@ impl Stage {
             project.commit();
             project.shell("git tag before");
         }
+        if scenario.has_option("trusted") {
+            project.lspsteer(&["trust"]).succeeded();
+        }
         if scenario.has_option("linked-root") {
             let link = project.scratch.join("link");
             symlink(&project.root, &link).unwrap();

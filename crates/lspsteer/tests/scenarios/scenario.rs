@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_testkit::tools::Tool;
 
 const OPTIONS: &[&str] =
-    &["no-git", "no-commit", "no-server", "no-turn", "linked-root", "needs-judge", "packages"];
+    &["no-git", "no-commit", "no-server", "no-turn", "linked-root", "needs-judge", "packages", "trusted"];
 
 #[derive(Clone)]
 pub(crate) struct Scenario {

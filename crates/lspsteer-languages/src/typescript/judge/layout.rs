@@ -38,6 +38,7 @@ impl Layout {
             Some("json") => return Vec::from_iter(moved.filter(|moved| moved != source)),
             Some("mts" | "mjs") => "d.mts",
             Some("cts" | "cjs") => "d.cts",
+            Some("vue") => "vue.d.ts",
             _ => "d.ts",
         };
         let own = moved.as_deref().unwrap_or(source).with_extension(extension);
