@@ -7,7 +7,7 @@ use lspsteer_core::{Problem, quote};
 use lspsteer_lsp::{Habits, Signal};
 use serde_json::{Map, Value};
 
-use super::language::Language;
+use super::language::{Language, Names};
 use super::profile::{Profile, ServerOption, merge};
 use super::{Entries, linguist};
 
@@ -131,7 +131,8 @@ fn option_value(key: &str, option: &ServerOption, value: &toml::Value) -> Result
     Ok(value.to_owned())
 }
 
-/// Gives the server the extensions and markers that the user named, taking them from other languages.
+/// Gives the server the extensions and markers that the user named. Unless it is to run beside a checker, it takes
+/// them from other languages.
 fn attach_to_language(
     languages: &mut BTreeMap<String, Language>,
     name: &String,
@@ -153,6 +154,14 @@ fn attach_to_language(
             .values()
             .find(|language| extensions.first().is_some_and(|first| language.extensions.contains_key(*first)))
     };
+    let is_chosen = settings.languages.values().any(|language| language.server.as_ref() == Some(name));
+    if let Some(checked) = by_extension()
+        .filter(|own| is_new && !own.servers.is_empty() && server.language.is_none() && !is_chosen)
+    {
+        let beside = beside(checked, name, &extensions, server);
+        languages.entry(name.clone()).or_insert(beside);
+        return Ok(());
+    }
     // Settings may know the language by its server's name.
     let listed =
         || linguist::language_of(extensions.first()?).filter(|_| !settings.languages.contains_key(name));
@@ -186,6 +195,25 @@ fn attach_to_language(
         language.choice = Some(name.clone());
     }
     Ok(())
+}
+
+/// For a server that is to run beside a language's own checker. It reads what that one would.
+fn beside(checked: &Language, name: &str, extensions: &[&str], server: &ServerSettings) -> Language {
+    let id = |extension: &str| checked.extensions.get(extension).unwrap_or(&checked.name).clone();
+    let markers = server.markers.clone().unwrap_or_default();
+    let mut language = Language {
+        name: name.to_owned(),
+        servers: vec![name.to_owned()],
+        choice: Some(name.to_owned()),
+        extensions: extensions.iter().map(|&extension| (extension.to_owned(), id(extension))).collect(),
+        markers: Names(markers.clone()),
+        imports: Some(checked.name.clone()),
+        title: checked.title.clone(),
+        packages: checked.packages.clone(),
+        ..Language::default()
+    };
+    language.settings.0.extend(checked.settings.0.iter().chain(&checked.configs.0).cloned().chain(markers));
+    language
 }
 
 /// Without a leading `*.` or `.`.

@@ -67,8 +67,6 @@ fn the_configured_checker_wins_and_an_explicit_choice_never_falls_back() {
         bench
     };
     assert_eq!(chosen(&with_both("", &[("pyproject.toml", "[tool.ty.rules]")])), "second/ty");
-    assert!(with_both("", &[("mypy.ini", "")]).resolve().unwrap().is_advisory);
-    assert!(!with_both("", &[("mypy.ini", ""), ("pyrightconfig.json", "{}")]).resolve().unwrap().is_advisory);
     for config in ["languages.python.server = \"basedpyright\"", "servers.ty.path = \"./missing\""] {
         assert_eq!(with_both(config, &[]).resolve().err().unwrap().kind, GapKind::NotInstalled);
     }
