@@ -9,7 +9,9 @@ mod checker;
 mod corpus;
 mod process;
 mod project;
+mod projects;
 mod readme;
+mod seeded;
 mod speed;
 
 use std::path::PathBuf;
@@ -29,6 +31,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Benchmark {
+    /// Compare the stop gate with real projects' own type check and lint commands.
+    Projects(projects::Options),
     /// Compare verdicts on seeded edits with the batch checker's.
     Accuracy(accuracy::Options),
     /// Time notes, proofs and hooks beside the bare server and the batch checker.
@@ -48,7 +52,7 @@ struct Places {
     /// Where the corpora are. A missing one is fetched. They are only ever copied.
     #[arg(long, global = true, default_value = in_repository("target/eval/corpora"))]
     corpora: PathBuf,
-    /// Where results and the checkers' answers are saved.
+    /// Where results, the checkers' answers and the installed projects are saved.
     #[arg(long, global = true, default_value = in_repository("target/eval"))]
     results: PathBuf,
 }
@@ -70,6 +74,7 @@ fn run(Cli { benchmark, mut places }: Cli) -> Result<bool> {
         *path = std::path::absolute(&*path)?;
     }
     match benchmark {
+        Benchmark::Projects(options) => projects::run(&places, &options),
         Benchmark::Accuracy(options) => accuracy::run(&places, &options),
         Benchmark::Speed(options) => speed::run(&places, &options),
         Benchmark::Agents(options) => agents::run(&places, &options),

@@ -1,6 +1,7 @@
 //! A scratch copy of a corpus, with lspsteer state of its own. Dropping it stops its daemon.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -22,6 +23,8 @@ pub(crate) struct Project<'a> {
     pub(crate) root: PathBuf,
     /// Variables for lspsteer, which is how its settings are chosen.
     pub(crate) settings: Vec<(&'static str, &'static str)>,
+    /// Variables that replace the checker's own, for every program.
+    pub(crate) environment: Vec<(&'static str, OsString)>,
     pub(crate) scratch: TempDir,
     /// For each file that differs from the commit, its committed and its present text.
     edited: BTreeMap<String, [Option<String>; 2]>,
@@ -50,7 +53,8 @@ impl<'a> Project<'a> {
     pub(crate) fn empty(places: &'a Places, checker: Checker) -> Result<Self> {
         let scratch = tempfile::Builder::new().prefix("eval-").tempdir()?;
         let root = scratch.path().canonicalize()?.join("project");
-        Ok(Self { places, checker, root, settings: Vec::new(), scratch, edited: BTreeMap::new() })
+        let (settings, environment, edited) = Default::default();
+        Ok(Self { places, checker, root, settings, environment, scratch, edited })
     }
 
     /// Makes the tree the commit plus `files`, and writes only what that changes.
@@ -84,6 +88,7 @@ impl<'a> Project<'a> {
         let mut command = Command::new(program);
         self.checker.prepare(self.places, &self.root, &mut command);
         command.env("LSPSTEER_HOME", self.home()).envs(self.settings.iter().copied());
+        command.envs(self.environment.iter().cloned());
         command
     }
 

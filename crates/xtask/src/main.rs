@@ -84,7 +84,8 @@ fn soak() -> Result<()> {
 }
 
 fn eval(arguments: &[&str]) -> Result<()> {
-    let tools = tools::install(Set::Basic)?;
+    // The frameworks' templates need a later Node than the basic tools do.
+    let tools = tools::install(if arguments.contains(&"projects") { Set::All } else { Set::Basic })?;
     cargo(&["run", "--locked", "--quiet", "--package", "lspsteer-eval", "--"])
         .args(arguments)
         .env("LSPSTEER_BIN", release_program()?)

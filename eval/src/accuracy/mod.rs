@@ -1,11 +1,7 @@
 //! The accuracy benchmark: seeded edits, checked by one warm daemon and by the batch checker.
 
-mod change;
-mod edits;
 mod oracle;
-mod rewrite;
 mod score;
-mod sites;
 mod summary;
 
 use std::collections::BTreeMap;
@@ -16,13 +12,13 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
-use self::change::Change;
-use self::edits::Kind;
 use self::oracle::Oracle;
 use self::score::{Score, Truth};
 use crate::checker::{Checker, Error, Language};
 use crate::process::{append_record, digest, records};
 use crate::project::{Project, Report};
+use crate::seeded::change::Change;
+use crate::seeded::edits::{self, Kind};
 use crate::{Places, readme};
 
 struct Target {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::change::{Change, offset};
 use crate::checker::{Answer, Error, folder};
+use crate::seeded::change::{Change, offset};
 
 /// The checker's errors after an edit, less those that were there before at the same byte with the same
 /// code.
@@ -138,8 +138,8 @@ fn untouched_offset(error: &Error) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use super::super::change::Operation;
     use super::*;
+    use crate::seeded::change::Operation;
 
     fn answer(errors: &[(&str, usize, &str)]) -> Answer {
         let error = |&(path, line, message): &(&str, usize, &str)| Error {

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use clap::ValueEnum;
 
-use super::edits::Kind;
 use super::score::{RIVALS, Score};
 use super::{Outcome, Target};
 use crate::readme::table;
+use crate::seeded::edits::Kind;
 
 const SCORES: &str = ">Exact edits|>False cleans|>Missed errors|>False errors|>Incomplete";
 

@@ -73,7 +73,7 @@ impl Site<'_> {
         self.replace(at..at, text)
     }
 
-    fn insert_statement(&self, statement: &str) -> Edit {
+    pub(super) fn insert_statement(&self, statement: &str) -> Edit {
         let body = self.function.body?;
         let first = self.text[body..].lines().find(|line| !line.trim().is_empty())?;
         let indentation = &first[..first.len() - first.trim_start().len()];

@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::project::Files;
 
 #[derive(Clone, Debug)]
-pub(super) enum Operation {
+pub(crate) enum Operation {
     /// Replaces ranges of a file. They are in order and do not overlap.
     Splice(String, Vec<(Range<usize>, String)>),
     Move(String, String),
@@ -15,27 +15,27 @@ pub(super) enum Operation {
 
 /// The committed files, and all that has been done to them.
 #[derive(Clone)]
-pub(super) struct Change<'a> {
-    pub(super) committed: &'a BTreeMap<String, String>,
-    pub(super) files: Files,
+pub(crate) struct Change<'a> {
+    pub(crate) committed: &'a BTreeMap<String, String>,
+    pub(crate) files: Files,
     operations: Vec<Operation>,
 }
 
 impl<'a> Change<'a> {
-    pub(super) fn none(committed: &'a BTreeMap<String, String>) -> Self {
+    pub(crate) fn none(committed: &'a BTreeMap<String, String>) -> Self {
         Self { committed, files: Files::new(), operations: Vec::new() }
     }
 
-    pub(super) fn text(&self, path: &str) -> Option<&str> {
+    pub(crate) fn text(&self, path: &str) -> Option<&str> {
         self.files.get(path).map_or(self.committed.get(path), Option::as_ref).map(String::as_str)
     }
 
-    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
         let created = self.files.keys().filter(|path| !self.committed.contains_key(*path));
         self.committed.keys().chain(created).map(String::as_str).filter(|path| self.text(path).is_some())
     }
 
-    pub(super) fn apply(&mut self, operation: Operation) {
+    pub(crate) fn apply(&mut self, operation: Operation) {
         match &operation {
             Operation::Splice(path, splices) => {
                 let (old, mut new, mut from) = (self.text(path).unwrap_or_default(), String::new(), 0);
@@ -56,12 +56,12 @@ impl<'a> Change<'a> {
     }
 
     /// Where a committed byte is now. One that was replaced may be anywhere in its replacement.
-    pub(super) fn follow(&self, path: &str, offset: usize) -> Option<(String, Range<usize>)> {
+    pub(crate) fn follow(&self, path: &str, offset: usize) -> Option<(String, Range<usize>)> {
         follow(&self.operations, path, offset..offset + 1)
     }
 
     /// The text that was written, where it is now.
-    pub(super) fn written(&self) -> Vec<(String, Range<usize>)> {
+    pub(crate) fn written(&self) -> Vec<(String, Range<usize>)> {
         let mut written = Vec::new();
         for (index, operation) in self.operations.iter().enumerate() {
             let Operation::Splice(path, splices) = operation else { continue };
@@ -104,7 +104,7 @@ fn follow_byte(splices: &[(Range<usize>, String)], offset: usize) -> Range<usize
 }
 
 /// The byte at a line and a UTF-16 column, both counted from 1.
-pub(super) fn offset(text: &str, line: usize, column: usize) -> usize {
+pub(crate) fn offset(text: &str, line: usize, column: usize) -> usize {
     let start: usize = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
     let mut units = 0;
     let within = text[start..].chars().take_while(|character| {

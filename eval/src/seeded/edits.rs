@@ -1,5 +1,5 @@
-//! Seeded edits. The same name always gives the same edit, and none is a syntax error, at which `tsc`
-//! would stop checking types.
+//! Seeded edits. The same name always gives the same edit, and no `Kind` is a syntax error, at which
+//! `tsc` would stop checking types.
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use crate::process::digest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     WrongCall,
     Parameter,
     ReturnType,
@@ -28,19 +28,19 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    pub(super) fn name(self) -> String {
+    pub(crate) fn name(self) -> String {
         self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 }
 
 /// The states to check, each with a description of what was done last.
-pub(super) fn steps<'a>(
+pub(crate) fn steps<'a>(
     language: Language,
     kind: Kind,
     seed: &str,
     mut change: Change<'a>,
 ) -> Vec<(String, Change<'a>)> {
-    let mut random = Random(u64::from_str_radix(&digest(seed), 16).unwrap_or_default());
+    let mut random = Random::new(seed);
     let mut steps = Vec::new();
     let mut last_path = None;
     for attempt in 0..10_000 {
@@ -76,10 +76,37 @@ pub(super) fn steps<'a>(
     steps
 }
 
+/// Starts the body of some function with `statement`.
+pub(crate) fn insert_statement<'a>(
+    language: Language,
+    statement: &str,
+    seed: &str,
+    mut change: Change<'a>,
+) -> Option<(String, Change<'a>)> {
+    let mut random = Random::new(seed);
+    let paths: Vec<_> = change.paths().filter(|path| path.ends_with(language.extension())).collect();
+    let (description, operations) = (0..1000).find_map(|_| {
+        let path = *random.pick(&paths)?;
+        let text = change.text(path)?;
+        let masked = mask(language, text);
+        let all = functions(language, &masked);
+        let function = random.pick(&all)?;
+        let site = Site { language, change: &change, path, text, masked: &masked, function };
+        let (what, operations) = site.insert_statement(statement)?;
+        Some((format!("{path}, {}: {what}", site.name()), operations))
+    })?;
+    operations.into_iter().for_each(|operation| change.apply(operation));
+    Some((description, change))
+}
+
 /// SplitMix64.
 pub(super) struct Random(u64);
 
 impl Random {
+    fn new(seed: &str) -> Self {
+        Self(u64::from_str_radix(&digest(seed), 16).unwrap_or_default())
+    }
+
     pub(super) fn below(&mut self, limit: usize) -> usize {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mut bits = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
