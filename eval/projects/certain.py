@@ -21,6 +21,17 @@ import django
 PACKAGE = sys.argv[1]
 
 
+def is_own(module_name):
+    return module_name.split(".")[0] == PACKAGE
+
+
+def is_counted(error):
+    """Bad syntax, an undefined name, a missing module or export, or a call that does not fit."""
+    if isinstance(error, AttributeError):
+        return isinstance(error.obj, ModuleType)
+    return isinstance(error, SyntaxError | NameError | ImportError | TypeError)
+
+
 def raised(error):
     """The innermost place in the package at which `error` passed."""
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
@@ -41,11 +52,11 @@ def undefined_names(code, module):
 
 
 def resolve(node, scope):
-    """The value of a global name, or of a module's attribute. None for anything else."""
+    """The value of a global name, or of an attribute of the package's modules. None for anything else."""
     if isinstance(node, ast.Name):
         return scope.get(node.id)
     if isinstance(node, ast.Attribute) and isinstance(owner := resolve(node.value, scope), ModuleType):
-        return getattr(owner, node.attr)
+        return getattr(owner, node.attr) if is_own(owner.__name__) else None
     return None
 
 
@@ -61,8 +72,7 @@ def bind(call, scope):
     function, implicit = callee(call, scope)
     is_spread = any(isinstance(argument, ast.Starred) for argument in call.args)
     keywords = {keyword.arg: None for keyword in call.keywords}
-    is_own = inspect.isfunction(function) and function.__module__.split(".")[0] == PACKAGE
-    if is_own and not is_spread and None not in keywords:
+    if inspect.isfunction(function) and is_own(function.__module__) and not is_spread and None not in keywords:
         inspect.signature(function, follow_wrapped=False).bind(*implicit, *call.args, **keywords)
 
 
@@ -88,7 +98,7 @@ def misuses(node, scope):
             resolve(node, scope)
         elif isinstance(node, ast.Call):
             bind(node, scope)
-    except (ImportError, AttributeError, TypeError) as error:
+    except BaseException as error:
         yield node.lineno, error
     scope = inner_scope(node, scope)
     for child in ast.iter_child_nodes(node):
@@ -98,7 +108,7 @@ def misuses(node, scope):
 def failures_in(path):
     try:
         module = importlib.import_module(".".join(path.with_suffix("").parts).removesuffix(".__init__"))
-    except Exception as error:
+    except BaseException as error:
         return [raised(error)]
     tree = ast.parse(path.read_bytes())
     found = [*undefined_names(compile(tree, path, "exec"), module), *misuses(tree, dict(vars(module)))]
@@ -110,7 +120,8 @@ def failures():
         django.setup()
     except Exception as error:
         return [raised(error)]
-    return [failure for path in sorted(Path(PACKAGE).rglob("*.py")) for failure in failures_in(path)]
+    found = [failure for path in sorted(Path(PACKAGE).rglob("*.py")) for failure in failures_in(path)]
+    return [(path, line, error) for path, line, error in found if is_counted(error)]
 
 
 if __name__ == "__main__":
