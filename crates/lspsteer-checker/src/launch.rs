@@ -58,6 +58,8 @@ pub struct Capabilities {
     pub takes_unsaved_text: bool,
     /// What it finds in a file can depend on which files it checked before.
     pub depends_on_order: bool,
+    /// A second question about a file costs next to nothing until something changes.
+    pub remembers_answers: bool,
 }
 
 impl Capabilities {
@@ -66,6 +68,7 @@ impl Capabilities {
         checks_whole_project: true,
         takes_unsaved_text: false,
         depends_on_order: false,
+        remembers_answers: false,
     };
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU32;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Host, Launch, Role, Unit};
 use lspsteer_config::{Environment, Folders, Settings};
-use lspsteer_core::{Gap, Problem, Snapshot};
+use lspsteer_core::{Gap, GapKind, Problem, Snapshot};
 use lspsteer_tree::Commits;
 
 use crate::configuration::{Configuration, Configurations};
@@ -99,6 +99,14 @@ impl Context {
 
     pub(crate) fn inputs(&self, unit: &Unit) -> UnitInputs {
         self.project.disk.inputs.of(unit)
+    }
+
+    /// Blocks.
+    pub(crate) fn is_installed(&self, unit: &Unit) -> bool {
+        let is_there = |launch: &Result<Launch, Gap>| {
+            !launch.as_ref().is_err_and(|gap| gap.kind == GapKind::NotInstalled)
+        };
+        self.locate(unit).iter().flatten().any(is_there)
     }
 
     /// Blocks. The unit's server and its judge. `None` is one that it does not have, or that the settings leave out.

@@ -117,7 +117,9 @@ impl Prover {
             self.judge(Urgency::Proof, &input.reach).await?;
         }
         self.sweep_server(&self.left_by_judge(input.files.clone())).await?;
-        if let Some(server) = server.filter(|_| input.context.works_in_background()) {
+        if let Some(server) =
+            server.filter(|server| input.context.works_in_background() && !server.checker.worker.is_warm())
+        {
             server.checker.start_early(&input.view, self.runs.agenda.quick.iter());
         }
         Ok(())
@@ -125,7 +127,11 @@ impl Prover {
 
     async fn warm(&self, urgency: Urgency) -> Result<(), Moved> {
         let input = &self.runs.input;
-        if let Some(server) = self.runs.server().filter(|server| unknown(server, &input.files) == 0) {
+        if let Some(server) = self
+            .runs
+            .server()
+            .filter(|server| !server.checker.worker.is_warm() && unknown(server, &input.files) == 0)
+        {
             // A recorded baseline leaves the sweep nothing to start it for.
             let observed = server.current.observations();
             let is_in_program = |path: &&RelPath| matches!(observed.get(*path), Some(Observation::Final(_)));

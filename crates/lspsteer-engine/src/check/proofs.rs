@@ -104,7 +104,8 @@ fn start_early(checkers: &Checkers, difference: &Arc<Difference>, question: &Que
     let [Some(Ok(server)), judge] = checkers else { return };
     let mut changed = difference.changes.iter().map(|change| &change.path);
     let Some(Ok(judge)) = judge.as_ref().filter(|_| !question.is_for_note) else {
-        return server.start_early(&question.view, changed);
+        let is_wanted = question.is_for_note || !server.worker.is_warm();
+        return server.start_early(&question.view, changed.filter(|_| is_wanted));
     };
     let is_checked =
         |path: &RelPath| judge.unit().has(path) && !judge.context.configuration.excluded.matches(path);

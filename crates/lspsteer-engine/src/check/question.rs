@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use lspsteer_checker::{Duty, Unit};
-use lspsteer_core::{Difference, Gap, GapKind, RelPath, Snapshot, View};
+use lspsteer_core::{Difference, RelPath, Snapshot, View};
 
 use crate::context::Context;
 
@@ -75,30 +75,28 @@ impl Question {
     }
 
     fn is_on_duty(&self, context: &Context, unit: &Unit, planned: &[Unit], difference: &Difference) -> bool {
-        let is_missing = |unit: &Unit| {
-            let lacks =
-                |launch: &Result<_, Gap>| launch.as_ref().is_err_and(|gap| gap.kind == GapKind::NotInstalled);
-            context.locate(unit).iter().flatten().all(lacks)
-        };
-        let has_other_checker = |path: &RelPath| {
-            let mut others =
-                planned.iter().filter(|other| other.subproject.duty() != Duty::Linter && other.has(path));
-            others.any(|other| !is_missing(other))
-        };
         let is_only_checker = || {
-            let mut changed = difference
-                .changes
-                .iter()
-                .map(|change| &change.path)
-                .filter(|path| unit.has(path) && unit.is_source(path));
-            changed.next().is_some_and(|path| !has_other_checker(path))
-        };
-        match unit.subproject.duty() {
-            Duty::Checker => true,
-            Duty::Notes => (self.is_for_note || self.breadth == Breadth::WarmUp) && !is_missing(unit),
-            Duty::Linter => {
-                (!self.is_for_note || self.follows_block || is_only_checker()) && !is_missing(unit)
+            let changed = difference.changes.iter().map(|change| &change.path);
+            let mut unchecked: Vec<_> =
+                changed.filter(|path| unit.has(path) && unit.is_source(path)).collect();
+            for other in planned.iter().filter(|other| other.subproject.duty() != Duty::Linter) {
+                if unchecked.iter().any(|path| other.has(path)) && context.is_installed(other) {
+                    unchecked.retain(|path| !other.has(path));
+                }
             }
-        }
+            !unchecked.is_empty()
+        };
+        let is_asked = match unit.subproject.duty() {
+            Duty::Checker => return true,
+            // No judge can see unsaved text.
+            Duty::Notes => {
+                self.is_for_note || self.breadth == Breadth::WarmUp || !self.view.overlays.is_empty()
+            }
+            Duty::Linter => {
+                self.view.overlays.is_empty()
+                    && (!self.is_for_note || self.follows_block || is_only_checker())
+            }
+        };
+        is_asked && context.is_installed(unit)
     }
 }

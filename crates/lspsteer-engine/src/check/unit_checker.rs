@@ -67,12 +67,13 @@ impl UnitChecker {
         ledger
     }
 
-    /// Has a server that is not running load the project, by asking it about the first source among `paths`.
+    /// Has a server load the project, or take in an edit, by asking it about the first source among `paths`.
     /// It keeps what it works out, so nobody waits for the answer.
     pub(super) fn start_early<'a>(&self, view: &View, mut paths: impl Iterator<Item = &'a RelPath>) {
-        if self.launch.capabilities.checks_whole_project
-            || self.worker.vitals().state != CheckerState::Stopped
-        {
+        let (capabilities, state) = (self.launch.capabilities, self.worker.vitals().state);
+        let gains = state == CheckerState::Stopped
+            || (state == CheckerState::Ready && capabilities.remembers_answers);
+        if capabilities.checks_whole_project || !gains {
             return;
         }
         let is_checked = |path: &&RelPath| {

@@ -20,7 +20,9 @@ pub(super) fn assess_unit(runs: &Runs, assessment: &mut Assessment, purpose: Pur
     let may_follow = |finding: &mut Finding| {
         let is_elsewhere = !input.unit().has(&finding.path);
         let explains = |need: &Need| {
-            (is_elsewhere || need.files.contains(&finding.path)) && !(need.is_certain)(&finding.diagnostic)
+            let is_in_doubt = || need.files.iter().any(|file| input.reach.contains(file));
+            (need.files.contains(&finding.path) || (is_elsewhere && is_in_doubt()))
+                && !(need.is_certain)(&finding.diagnostic)
         };
         input.readiness.needs.iter().any(explains)
     };

@@ -212,7 +212,9 @@ impl Check {
     }
 
     fn counts(&self, proof: &Proof) -> bool {
-        self.purpose == Purpose::Note || proof.unit().subproject.duty() != Duty::Notes
+        self.purpose == Purpose::Note
+            || proof.unit().subproject.duty() != Duty::Notes
+            || !proof.input().view.overlays.is_empty()
     }
 
     /// Blocks.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use lspsteer_checker::Unit;
+use lspsteer_checker::{Duty, Unit};
 use lspsteer_core::note::{AFTER_EDIT_BYTES, FileListing, Note, list_files};
 use lspsteer_core::{Gap, GapKind, Observation, Observations, Origin, RelPath, Snapshot, View};
 use tokio::time::{Instant, timeout_at};
@@ -35,6 +35,17 @@ impl Client {
             let current = view.snapshot();
             let mut units = context.units(&current).to_vec();
             units.retain(|unit| files.iter().any(|path| unit.has(path)));
+            let is_preview = !view.overlays.is_empty();
+            let units = context
+                .blocking(move |context| {
+                    units.retain(|unit| match unit.subproject.duty() {
+                        Duty::Checker => true,
+                        Duty::Notes => is_preview,
+                        Duty::Linter => !is_preview && context.is_installed(unit),
+                    });
+                    Ok(units)
+                })
+                .await?;
             let answers =
                 join_all(units.iter().map(|unit| observe(context, unit, &view, &current, files, deadline)))
                     .await;

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::Unit;
-use lspsteer_core::{ChangeKind, ContentHash, Gap, GapKind, RelPath, Snapshot, quote};
+use lspsteer_core::{Change, ChangeKind, ContentHash, Gap, GapKind, RelPath, Snapshot, quote};
 use lspsteer_tree::PathPatterns;
 
 use crate::plan::{files_in, own_files};
@@ -63,6 +63,15 @@ impl Generator {
             Output::Paths(paths) => paths,
             Output::PrismaClient(_) => &[],
         }
+    }
+
+    /// Whether its output can differ between the two.
+    pub(super) fn is_concerned(&self, old: &Snapshot, new: &Snapshot) -> bool {
+        let counts = |change: &Change| {
+            self.reads_content(&change.path)
+                || (change.kind != ChangeKind::Modified && self.is_input(&change.path))
+        };
+        new.changes_since(old).iter().any(counts)
     }
 
     /// Of all that its output depends on.

@@ -24,7 +24,7 @@ impl WithGenerators {
     }
 
     fn changes_output(&self, old: &Snapshot, new: &Snapshot) -> bool {
-        self.generators.iter().any(|generator| generator.fingerprint(old) != generator.fingerprint(new))
+        self.generators.iter().any(|generator| generator.is_concerned(old, new))
     }
 
     /// `None` if it cannot be run privately here.
@@ -114,7 +114,7 @@ impl Subproject for WithGenerators {
             let (is_stale, is_missing) =
                 (generator.is_stale(host.root, old, new), generator.is_missing(host.root));
             // A server would compare with a baseline that has today's output.
-            if !is_stale && generator.fingerprint(old) == generator.fingerprint(new) {
+            if !is_stale && !generator.is_concerned(old, new) {
                 continue;
             }
             let files = generator.users(unit, new, is_missing);

@@ -19,6 +19,7 @@ use crate::generic::tool::Tool;
 use crate::plan::commands::{Invocation, holds_commands, invocations};
 use crate::plan::{Draft, Drafts, Layout, folder_of};
 use crate::syntax::Syntax;
+use crate::typescript::Manifests;
 
 const LINTERS: [&Linter; 5] =
     [&ruff::LINTER, &eslint::LINTER, &oxlint::LINTER, &biome::LINTER, &golangci::LINTER];
@@ -50,6 +51,8 @@ struct LintedFolder {
     runs: Vec<Invocation>,
     /// What those give it to check, from its folder.
     targets: Vec<String>,
+    /// The folders whose sources can change what it finds.
+    sees: Vec<RelPath>,
     syntax: Arc<Syntax>,
 }
 
@@ -116,7 +119,15 @@ impl Linting {
         layout.packages.extend(
             snapshot.packages().keys().filter(|packages| folder.is_in(&folder_of(packages))).cloned(),
         );
+        let mut sees = vec![folder.clone()];
+        if self.linter.language == "typescript" {
+            // Typed rules see the whole package, and those that it depends on.
+            let manifests = Manifests::read(snapshot);
+            let package = manifests.nearest(&config).cloned().unwrap_or_else(RelPath::root);
+            sees.extend(manifests.linked_from(&package).into_iter().chain([package]));
+        }
         LintedFolder {
+            sees,
             linter: self.linter,
             layout: layout.into(),
             config,
@@ -221,10 +232,7 @@ impl Subproject for LintedFolder {
     }
 
     fn may_read(&self, path: &RelPath) -> bool {
-        // ESLint's typed rules see every package that a file imports.
-        let is_near = self.linter.name == eslint::LINTER.name
-            || path.is_in(&self.layout.folder)
-            || !self.is_source(path);
+        let is_near = !self.is_source(path) || self.sees.iter().any(|folder| path.is_in(folder));
         is_near
             && (self.layout.may_read(path)
                 || path.extension() == self.config.extension() && self.layout.folder.is_in(&folder_of(path)))

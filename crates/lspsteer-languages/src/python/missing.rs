@@ -1,5 +1,6 @@
 //! Requirements that are not installed. What a checker says of their users is not what the project's check would.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use camino::Utf8PathBuf;
@@ -24,65 +25,58 @@ pub(super) fn installed(site_packages: &[Utf8PathBuf]) -> BTreeSet<String> {
 /// `projects` has the requirements of each folder with files of the unit.
 pub(super) fn needs(
     unit: &Unit,
-    snapshot: &Snapshot,
+    [old, new]: [&Snapshot; 2],
     projects: &[(RelPath, Requirements)],
     installed: &BTreeSet<String>,
 ) -> Vec<Need> {
-    let is_lacking = |(_, requirements): &&(RelPath, Requirements)| {
-        !requirements.required.is_subset(installed) || !requirements.optional.is_subset(installed)
-    };
-    let lacking: Vec<_> = projects.iter().filter(is_lacking).collect();
-    if lacking.is_empty() {
-        return Vec::new();
-    }
-    let own = own_modules(snapshot);
-    let is_unknown =
-        |module: &String| !installed.contains(module) && !own.contains(module) && !is_standard_module(module);
-    let unresolved = |file: &RelPath| {
+    let own = LazyCell::new(|| own_modules(new));
+    let is_missing =
+        |name: &String| !installed.contains(name) && !is_standard_module(name) && !own.contains(name);
+    let unresolved = |snapshot: &Snapshot, file: &RelPath| {
         let named = snapshot.text(file).into_iter().flat_map(|text| imports::modules(text));
         named
             .map(|module| normalized(module.split('.').next().unwrap_or(module)))
-            .filter(is_unknown)
+            .filter(is_missing)
             .collect::<BTreeSet<_>>()
     };
-    let importers: Vec<_> = unit
-        .files
-        .iter()
-        .map(|file| (file, unresolved(file)))
-        .filter(|(_, modules)| !modules.is_empty())
-        .collect();
     let need = |(folder, requirements): &(RelPath, Requirements)| {
-        let is_missing = |name: &&String| !installed.contains(*name) && !own.contains(*name);
-        let required: Vec<_> = requirements.required.iter().filter(is_missing).collect();
-        let missing: Vec<_> =
-            required.iter().copied().chain(requirements.optional.iter().filter(is_missing)).collect();
-        // Nothing tells the modules of a distribution that is not there, unless their names are alike.
-        let has_no_environment = !required.is_empty() && required.len() * 2 >= requirements.required.len();
-        let is_explained =
-            |module: &String| has_no_environment || missing.iter().any(|name| may_provide(name, module));
-        let users =
-            importers.iter().filter(|(file, modules)| file.is_in(folder) && modules.iter().any(is_explained));
-        let files: BTreeSet<_> = users.clone().map(|(file, _)| (*file).clone()).collect();
-        let is_imported = |name: &&&String| {
-            users.clone().flat_map(|(_, modules)| modules).any(|module| may_provide(name, module))
+        let files = || unit.files.iter().filter(|file| file.is_in(folder));
+        let lacking: Vec<_> =
+            requirements.required.iter().filter(|name| !installed.contains(*name)).collect();
+        // Through the project's own modules, any file can then see the types that are missing.
+        if !lacking.is_empty()
+            && lacking.len() * 2 >= requirements.required.len()
+            && files().any(|file| !unresolved(new, file).is_empty())
+        {
+            let gap = gap(folder, requirements, lacking[0]);
+            return Some(Need { gap, files: files().cloned().collect(), is_certain });
+        }
+        // The project's own check may go without an extra too, so only an import that the change adds is in doubt.
+        let declared = || {
+            lacking
+                .iter()
+                .copied()
+                .chain(requirements.optional.iter().filter(|name| !installed.contains(*name)))
         };
-        let example = missing.iter().find(is_imported).or(missing.first()).filter(|_| !files.is_empty())?;
-        let reason =
-            format!("packages that the project declares are not installed, such as `{}`", quote(example, 80));
-        let place =
-            if folder.is_root() { String::new() } else { format!(" in {}", quote(folder.as_str(), 120)) };
-        let extras = if requirements.required.contains(*example) {
-            ""
-        } else {
-            ", with the extra or group that has it"
+        let wanted = |file: &RelPath| {
+            let added = &unresolved(new, file) - &unresolved(old, file);
+            declared().find(|name| added.iter().any(|module| may_provide(name, module)))
         };
-        let gap =
-            Gap::new(GapKind::Unready, reason, format!("run `{}`{place}{extras}", requirements.install));
-        // Through the project's own modules, any file can see the types that are missing.
-        let all = || unit.files.iter().filter(|file| file.is_in(folder)).cloned().collect();
-        Some(Need { gap, files: if has_no_environment { all() } else { files }, is_certain })
+        let changed = files().filter(|file| declared().next().is_some() && old.hash(file) != new.hash(file));
+        let users: Vec<_> = changed.filter_map(|file| Some((file.clone(), wanted(file)?))).collect();
+        let gap = gap(folder, requirements, users.first()?.1);
+        Some(Need { gap, files: users.into_iter().map(|(file, _)| file).collect(), is_certain })
     };
-    lacking.into_iter().filter_map(need).collect()
+    projects.iter().filter_map(need).collect()
+}
+
+fn gap(folder: &RelPath, requirements: &Requirements, example: &String) -> Gap {
+    let reason =
+        format!("packages that the project declares are not installed, such as `{}`", quote(example, 80));
+    let place = if folder.is_root() { String::new() } else { format!(" in {}", quote(folder.as_str(), 120)) };
+    let extras =
+        if requirements.required.contains(example) { "" } else { ", with the extra or group that has it" };
+    Gap::new(GapKind::Unready, reason, format!("run `{}`{place}{extras}", requirements.install))
 }
 
 /// Every name that an import of the project's own code can start with.

@@ -139,11 +139,14 @@ impl Subproject for PythonProject {
             && !certain::is_certain(finding, difference)
     }
 
-    fn readiness(&self, unit: &Unit, _old: &Snapshot, new: &Snapshot, host: &Host<'_>) -> Readiness {
+    fn readiness(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, host: &Host<'_>) -> Readiness {
         let projects = &self.setup.requirements;
         let installed = || Discovery::new(self, host).installed();
-        let needs =
-            if projects.is_empty() { Vec::new() } else { missing::needs(unit, new, projects, &installed()) };
+        let needs = if projects.is_empty() {
+            Vec::new()
+        } else {
+            missing::needs(unit, [old, new], projects, &installed())
+        };
         Readiness { needs, ..Readiness::default() }
     }
 

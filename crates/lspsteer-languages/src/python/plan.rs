@@ -204,7 +204,8 @@ impl<'a> Survey<'a> {
             Family::Mypy | Family::Pyrefly => setup.command_config().into_iter().collect(),
         };
         if let Some((home, _)) = nearest {
-            let program = setup.command_name().or(setup.checkers.first().copied()).unwrap_or_default();
+            let served = if family == Family::Ty { setup.checkers.last() } else { setup.checkers.first() };
+            let program = setup.command_name().or(served.copied()).unwrap_or_default();
             setup.runs = invocations(self.snapshot, home, program);
         }
         Draft {

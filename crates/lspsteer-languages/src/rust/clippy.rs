@@ -85,14 +85,26 @@ impl Lints {
             first.diagnostics.iter().map(|(_, found)| found).filter(|found| found.severity == Severity::Error)
         };
         let denied: BTreeSet<_> = errors().map(|error| error.code.clone()).collect();
-        let compiles = denied.iter().all(|code| masking::is_lint(code));
         let mut build = first;
-        if compiles && files.iter().any(|file| build.coverage.gap(file).is_some()) {
+        if denied.iter().any(|code| masking::is_lint(code))
+            && files.iter().any(|file| build.coverage.gap(file).is_some())
+        {
             let capped = Builder { cargo: &builder.cargo.clippy(self.options(true)), ..*builder };
             build = capped.build(&[]).await?.unwrap_or(build);
         }
+        // An error of the compiler hides the lints of its whole crate.
+        let errors = build
+            .diagnostics
+            .iter()
+            .filter(|(_, found)| found.severity == Severity::Error && !masking::is_lint(&found.code));
+        let wrong: BTreeSet<_> = errors.map(|(file, _)| file).collect();
+        let broken = build.compilations.iter().filter(|compilation| {
+            compilation.has_failed && compilation.files.iter().any(|file| wrong.contains(file))
+        });
+        let unlinted: BTreeSet<_> = broken.flat_map(|compilation| &compilation.files).collect();
+        // The compiler's own unit reports that error, so only a changed file has to be a gap.
         let hidden =
-            Gap::new(GapKind::Masked, "errors of the compiler keep clippy from checking", masking::HINT);
+            Gap::new(GapKind::Unbuilt, "errors of the compiler keep clippy from checking", masking::HINT);
         let observe = |file: &RelPath| {
             let own = build
                 .diagnostics
@@ -104,7 +116,7 @@ impl Lints {
                 true => Diagnostic { severity: Severity::Error, ..found.clone() },
                 false => found.clone(),
             };
-            let observation = match build.coverage.gap(file).or((!compiles).then_some(&hidden)) {
+            let observation = match build.coverage.gap(file).or(unlinted.contains(file).then_some(&hidden)) {
                 Some(gap) => Observation::Partial(own.map(weigh).collect(), gap.clone()),
                 None => Observation::Final(own.map(weigh).collect()),
             };

@@ -8,6 +8,8 @@ use lspsteer_os::Command;
 
 use super::analyzer::Analyzer;
 use super::clippy::Lints;
+use super::feature_builds::NO_DEFAULTS;
+use super::judge::Builds;
 use super::masking::is_found_late;
 use super::plan::{Manifests, Reads};
 use super::{CargoCheck, rustup};
@@ -16,7 +18,7 @@ use crate::discover::{Found, Search, Values, setup_gap};
 use crate::generic::Plain;
 use crate::generic::batch::{self, Batch, Run};
 use crate::plan::Layout;
-use crate::plan::commands::holds_commands;
+use crate::plan::commands::{holds_commands, invocations};
 
 const CLIPPY: &str = "clippy";
 
@@ -27,13 +29,13 @@ pub(crate) struct Rust {
 struct CargoWorkspace {
     layout: Arc<Layout>,
     reads: Reads,
-    /// Set for the workspace's second unit, which is clippy.
-    lints: Option<Lints>,
+    /// Clippy is a second unit of the workspace.
+    builds: Builds,
 }
 
 struct CargoJudge {
     cargo: Command,
-    lints: Option<Lints>,
+    builds: Builds,
 }
 
 impl Ecosystem for Rust {
@@ -48,29 +50,36 @@ impl Ecosystem for Rust {
     fn plan(&self, snapshot: &Snapshot) -> Vec<Unit> {
         let members = self.definition.members(snapshot);
         let manifests = Manifests::read(snapshot, &members);
-        let workspace = |layout: Layout, sources: &[RelPath], lints| CargoWorkspace {
-            reads: manifests.reads(snapshot, &layout, sources),
-            layout: layout.into(),
-            lints,
-        };
-        let mut units = self.definition.units(
-            snapshot,
-            &members,
-            manifests.subprojects(snapshot),
-            |layout, (), sources| workspace(layout, sources, None),
-        );
-        if self.definition.catalog.has_linters && !units.is_empty() {
-            let linted = self.definition.units(
+        let mut units = Vec::new();
+        let lints = self.definition.catalog.has_linters;
+        for is_clippy in [false].into_iter().chain(lints.then_some(true)) {
+            let planned = self.definition.units(
                 snapshot,
                 &members,
                 manifests.subprojects(snapshot),
                 |layout, (), sources| {
-                    let lints = Lints::of(snapshot, &layout).filter(|_| !layout.configs.is_empty());
-                    workspace(layout, if lints.is_some() { sources } else { &[] }, lints)
+                    let lints = (is_clippy && !layout.configs.is_empty())
+                        .then(|| Lints::of(snapshot, &layout))
+                        .flatten();
+                    let without_defaults = || {
+                        invocations(snapshot, &layout.folder, "cargo").iter().any(|run| run.has(NO_DEFAULTS))
+                    };
+                    let builds = lints.map_or_else(
+                        || Builds::Check { without_defaults: !is_clippy && without_defaults() },
+                        Builds::Clippy,
+                    );
+                    CargoWorkspace {
+                        reads: manifests.reads(snapshot, &layout, sources),
+                        layout: layout.into(),
+                        builds,
+                    }
                 },
             );
-            let linted = linted.into_iter().filter(|unit| unit.subproject.duty() == Duty::Linter);
-            units.extend(linted.map(|unit| Unit { checker: CLIPPY.to_owned(), ..unit }));
+            let own =
+                planned.into_iter().filter(|unit| is_clippy == (unit.subproject.duty() == Duty::Linter));
+            units.extend(
+                own.map(|unit| if is_clippy { Unit { checker: CLIPPY.to_owned(), ..unit } } else { unit }),
+            );
         }
         units
     }
@@ -105,7 +114,7 @@ impl Subproject for CargoWorkspace {
 
     fn locate(&self, unit: &Unit, role: Role, host: &Host<'_>) -> Option<Result<Launch, Gap>> {
         let search = Search { is_usable: rustup::is_installed, ..Search::new(&self.layout, host) };
-        if self.lints.is_some() {
+        if self.is_clippy() {
             return (role == Role::Judge).then(|| self.clippy(unit, &search));
         }
         match (role, self.is_judged_by_cargo()) {
@@ -117,15 +126,19 @@ impl Subproject for CargoWorkspace {
     }
 
     fn is_found_late(&self, diagnostic: &Diagnostic) -> bool {
-        self.lints.is_none() && self.is_judged_by_cargo() && is_found_late(diagnostic)
+        !self.is_clippy() && self.is_judged_by_cargo() && is_found_late(diagnostic)
     }
 
     fn duty(&self) -> Duty {
-        if self.lints.is_some() { Duty::Linter } else { Duty::Checker }
+        if self.is_clippy() { Duty::Linter } else { Duty::Checker }
     }
 }
 
 impl CargoWorkspace {
+    fn is_clippy(&self) -> bool {
+        matches!(self.builds, Builds::Clippy(_))
+    }
+
     /// Otherwise the user chose a language server.
     fn is_judged_by_cargo(&self) -> bool {
         let Definition { catalog, language } = &self.layout.definition;
@@ -142,13 +155,13 @@ impl CargoWorkspace {
             ));
         }
         let (command, mut identity) = search.command_and_identity(&found, &Values::new())?;
-        identity.toggle(&format!("{:?}", self.lints), ContentHash::default());
+        identity.toggle(&format!("{:?}", self.builds), ContentHash::default());
         Ok(batch::launch(
             CLIPPY,
             unit,
             command.clone(),
             identity,
-            CargoJudge { cargo: command, lints: self.lints.clone() },
+            CargoJudge { cargo: command, builds: self.builds.clone() },
         ))
     }
 
@@ -157,8 +170,9 @@ impl CargoWorkspace {
         if self.layout.configs.is_empty() {
             return Err(setup_gap("no Cargo.toml covers these Rust files", "put them in a Cargo package"));
         }
-        let (command, identity) = search.command_and_identity(&found, &Values::new())?;
-        let judge = CargoJudge { cargo: command.clone(), lints: None };
+        let (command, mut identity) = search.command_and_identity(&found, &Values::new())?;
+        identity.toggle(&format!("{:?}", self.builds), ContentHash::default());
+        let judge = CargoJudge { cargo: command.clone(), builds: self.builds.clone() };
         let launch = batch::launch(&found.profile.name, unit, command, identity, judge);
         Ok(Launch { memory_mb: found.profile.memory_mb, ..launch })
     }
@@ -175,7 +189,7 @@ impl Batch for CargoJudge {
             private: &run.workspace.private,
             files: &run.unit.files,
         };
-        check.run(self.lints.as_ref(), &*run.workspace.on_spawn).await
+        check.run(&self.builds, &*run.workspace.on_spawn).await
     }
 }
 

@@ -9,13 +9,14 @@ use lspsteer_core::{Diagnostic, Gap, GapKind, Observation, RelPath, quote};
 
 use super::builder::{Build, Builder};
 use super::features::{self, Feature};
-use super::masking;
 use super::messages::identity;
 use super::obstacle::{Obstacle, ObstacleKind};
+use super::{failure, masking};
 
 /// A run that cargo refuses at once costs 1.
 const EFFORT: usize = 48;
 const EFFORT_OF_A_BUILD: usize = 4;
+pub(super) const NO_DEFAULTS: &str = "--no-default-features";
 const ALL_FEATURES: &str = "--all-features";
 
 pub(super) struct FeatureBuilds<'a> {
@@ -29,9 +30,19 @@ pub(super) struct FeatureBuilds<'a> {
 }
 
 impl<'a> FeatureBuilds<'a> {
-    pub(super) async fn after(default: Build, builder: &'a Builder<'a>) -> Result<Self, Gap> {
+    pub(super) async fn after(
+        default: Build,
+        builder: &'a Builder<'a>,
+        without_defaults: bool,
+    ) -> Result<Self, Gap> {
         let mut builds = Self { builder, default, others: Vec::new(), gaps: BTreeMap::new(), effort: 0 };
         let off = features::off_by_default(builder.workspace);
+        if without_defaults && !builder.cargo.chooses_features() {
+            let options = vec![NO_DEFAULTS.to_owned()];
+            let build =
+                builder.build(&options).await?.map_err(|output| failure::gap(&output, builder.paths))?;
+            builds.others.push((options, build));
+        }
         if off.is_empty() || builder.cargo.chooses_features() {
             return Ok(builds);
         }

@@ -29,16 +29,24 @@ pub struct CargoCheck<'a> {
     pub files: &'a [RelPath],
 }
 
+#[derive(Clone, Debug)]
+pub(super) enum Builds {
+    Check {
+        /// The project's scripts build with `--no-default-features` too.
+        without_defaults: bool,
+    },
+    Clippy(clippy::Lints),
+}
+
 impl CargoCheck<'_> {
     /// Reports on each of `files`. Dropping the future ends cargo.
     pub async fn observe(&self, on_spawn: &(dyn Fn(u32) + Send + Sync)) -> Result<Report, Gap> {
-        self.run(None, on_spawn).await
+        self.run(&Builds::Check { without_defaults: false }, on_spawn).await
     }
 
-    /// As `observe`, or with clippy's lints in place of the compiler's errors.
     pub(super) async fn run(
         &self,
-        lints: Option<&clippy::Lints>,
+        builds: &Builds,
         on_spawn: &(dyn Fn(u32) + Send + Sync),
     ) -> Result<Report, Gap> {
         let root = self.root.canonicalize_utf8().map_err(disk_gap)?;
@@ -58,7 +66,8 @@ impl CargoCheck<'_> {
         paths.set_workspace(&workspace.workspace_root);
         target.remove_outdated(self.snapshot, &paths).map_err(disk_gap)?;
 
-        let cargo = lints.map(|lints| cargo.clippy(lints.options(false))).unwrap_or(cargo);
+        let cargo =
+            if let Builds::Clippy(lints) = builds { cargo.clippy(lints.options(false)) } else { cargo };
         let builder = Builder { cargo: &cargo, target: &target, workspace: &workspace, paths: &paths };
         let default = match builder.build(&[]).await? {
             Ok(build) => build,
@@ -69,10 +78,12 @@ impl CargoCheck<'_> {
         {
             return Err(failure::gap(&default.output, &paths));
         }
-        if let Some(lints) = lints {
-            return lints.report(default, &builder, self.files).await;
-        }
-        let builds = FeatureBuilds::after(default, &builder).await?;
+        let builds = match builds {
+            Builds::Clippy(lints) => return lints.report(default, &builder, self.files).await,
+            Builds::Check { without_defaults } => {
+                FeatureBuilds::after(default, &builder, *without_defaults).await?
+            }
+        };
         Ok(Report {
             files: builds.observations(self.files),
             inputs: Some(inputs::of(builds.all(), &builder)),

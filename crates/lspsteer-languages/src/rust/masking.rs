@@ -27,6 +27,8 @@ const CONTAINED: &[&[u16]] = &[
     MOVES_AND_BORROWS,
     // An `impl` that differs from its trait, a missing lifetime, a private item.
     &[46, 50, 53, 106, 407, 603],
+    // `#![feature]` on a stable compiler, as in many crates' benchmarks.
+    &[554],
 ];
 
 pub(crate) fn cuts_checking_short(code: &str, message: &str) -> bool {

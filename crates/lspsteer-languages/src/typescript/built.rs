@@ -33,7 +33,7 @@ impl BuiltPackages {
         let mut used_by: BTreeMap<_, _> = manifests
             .by_folder
             .keys()
-            .map(|folder| (folder.clone(), linked_from(manifests, folder)))
+            .map(|folder| (folder.clone(), manifests.linked_from(folder)))
             .collect();
         let used: BTreeSet<_> = used_by.values().flatten().cloned().collect();
         let package = |folder: RelPath| {
@@ -119,23 +119,6 @@ impl BuiltPackages {
         );
         Some(Need { gap, files, is_certain: |diagnostic| diagnostic.is_syntax })
     }
-}
-
-/// The workspace's packages that an install links for the one in `folder`, directly or not.
-fn linked_from(manifests: &Manifests, folder: &RelPath) -> BTreeSet<RelPath> {
-    let (mut found, mut pending) = (BTreeSet::new(), vec![folder]);
-    while let Some(user) = pending.pop() {
-        let peers =
-            manifests.by_folder.get(user).and_then(|manifest| manifest["peerDependencies"].as_object());
-        let names = manifests
-            .needed(user)
-            .chain(peers.into_iter().flat_map(|peers| peers.keys()).map(String::as_str));
-        let linked = names
-            .flat_map(|name| manifests.folders_named(name))
-            .filter(|other| manifests.by_folder.contains_key(*other));
-        pending.extend(linked.filter(|&other| other != user && found.insert(other.clone())));
-    }
-    found
 }
 
 /// For a path that git does not have. A `*` in it stays in the source's path.

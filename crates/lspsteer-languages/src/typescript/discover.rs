@@ -58,9 +58,8 @@ impl<'a> Discovery<'a> {
         let (mut found, tools) = self.typescript_server()?;
         let (setup, tools) = (self.setup, self.with_vue_compiler(tools)?);
         if !setup.has_config() {
-            found.remarks.push(
-                "There is no tsconfig.json or jsconfig.json, so types are checked loosely, and in JavaScript only what is certain to fail counts.".to_owned(),
-            );
+            let remark = "With no tsconfig.json, `strict` is off, and in JavaScript only what is certain to fail counts.";
+            found.remarks.push(remark.to_owned());
         }
         // Only the user's choice of a server can pass over the project's own compiler.
         let own = if self.search.language.choice.is_some() { self.own_compiler() } else { None };
@@ -72,11 +71,13 @@ impl<'a> Discovery<'a> {
             let (wanted, version) = (quote(wanted, 40), quote(version, 40));
             found.remarks.push(format!("The project asks for TypeScript {wanted}, but {version} is used."));
         }
+        let is_built_in = Flavor::of(&found.profile).is_some();
         found.version.clone_from(&tools.version);
         found.installed.push(tools.compiler.clone());
         let sees_unsaved_text = !tools.has_virtual_workspace();
         let mut launch = self.search.launch(found, TypeScriptStarter { setup: setup.clone(), tools })?;
         launch.capabilities.takes_unsaved_text &= sees_unsaved_text;
+        launch.capabilities.remembers_answers = is_built_in;
         let checker = if self.is_vue() { VUE_COMPILER.to_owned() } else { launch.checker };
         Ok(Launch { identity: self.with_named_configs(launch.identity), checker, ..launch })
     }

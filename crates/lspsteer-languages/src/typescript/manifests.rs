@@ -1,6 +1,6 @@
 //! The project's `package.json` files, and the packages of its own that a name can mean.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lspsteer_core::{RelPath, Snapshot};
 use serde_json::Value;
@@ -75,6 +75,22 @@ impl Manifests {
     /// Whether `folder` has the package from its own manifest, or from that of a workspace around it.
     pub(super) fn provides(&self, folder: &RelPath, package: &str) -> bool {
         folder.ancestors().any(|above| self.declares(&above, package))
+    }
+
+    /// The workspace's packages that an install links for the one in `folder`, directly or not.
+    pub(crate) fn linked_from(&self, folder: &RelPath) -> BTreeSet<RelPath> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![folder]);
+        while let Some(user) = pending.pop() {
+            let peers =
+                self.by_folder.get(user).and_then(|manifest| manifest["peerDependencies"].as_object());
+            let names =
+                self.needed(user).chain(peers.into_iter().flat_map(|peers| peers.keys()).map(String::as_str));
+            let linked = names
+                .flat_map(|name| self.folders_named(name))
+                .filter(|other| self.by_folder.contains_key(*other));
+            pending.extend(linked.filter(|&other| other != user && found.insert(other.clone())));
+        }
+        found
     }
 
     pub(super) fn dependencies(&self) -> impl Iterator<Item = Dependency<'_>> {

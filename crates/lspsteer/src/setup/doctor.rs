@@ -103,9 +103,6 @@ fn examine_languages(survey: &Survey, results: &mut Results) -> anyhow::Result<(
         for remark in &launch.remarks {
             results.tell(Mark::Note, &unit.language, &Problem::new(remark))?;
         }
-        for gap in survey.needs(unit) {
-            results.tell(Mark::Failed, &parts::title(unit), &problem(gap))?;
-        }
         if launch.capabilities.is_batch
             && let Some(Err(gap)) = survey.locate(unit, Role::Navigator)
         {
@@ -117,6 +114,9 @@ fn examine_languages(survey: &Survey, results: &mut Results) -> anyhow::Result<(
 }
 
 fn lack(survey: &Survey, unit: &Unit, gap: Gap) -> Problem {
+    if let Some(need) = survey.need(unit) {
+        return problem(need);
+    }
     if !survey.catalog.servers_of(&unit.language).is_empty() {
         return problem(gap);
     }

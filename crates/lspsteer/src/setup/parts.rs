@@ -52,7 +52,7 @@ pub(super) fn gate(survey: &Survey, unit: &Unit) -> &'static str {
         _ if unit.subproject.duty() == Duty::Linter && survey.settings.linters == LinterMode::Advice => {
             "its findings are advice"
         }
-        StopMode::Block if !survey.needs(unit).is_empty() => "the gate cannot block until it is set up",
+        StopMode::Block if survey.need(unit).is_some() => "the gate cannot block until it is set up",
         StopMode::Block => "the gate can block",
         StopMode::Report | StopMode::Off => "the `stop` setting keeps the gate from blocking",
     }

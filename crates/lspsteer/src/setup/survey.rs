@@ -56,9 +56,8 @@ impl<'a> Survey<'a> {
                 .unwrap_or_default();
             let mut words = format!("{}{environment}; {}.", launch.checker, parts::gate(self, unit));
             words.extend(
-                self.needs(unit)
+                self.need(unit)
                     .iter()
-                    .take(1)
                     .map(|gap| format!(" First {}.", gap.hint))
                     .chain(launch.remarks.iter().map(|remark| format!(" {remark}"))),
             );
@@ -73,10 +72,10 @@ impl<'a> Survey<'a> {
         [Role::Judge, Role::Server].into_iter().find_map(|role| self.locate(unit, role)?.ok())
     }
 
-    /// What has to be installed or generated before the unit can be checked.
-    pub(super) fn needs(&self, unit: &Unit) -> Vec<Gap> {
+    /// What has to be installed or generated before most of the unit can be checked.
+    pub(super) fn need(&self, unit: &Unit) -> Option<Gap> {
         let readiness = unit.subproject.readiness(unit, &self.snapshot, &self.snapshot, &self.host());
-        readiness.needs.into_iter().map(|need| need.gap).collect()
+        readiness.needs.into_iter().find(|need| need.files.len() * 2 > unit.files.len()).map(|need| need.gap)
     }
 
     pub(super) fn environment_of(&self, launch: &Launch) -> Option<String> {
