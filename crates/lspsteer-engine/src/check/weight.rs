@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use lspsteer_checker::Need;
 use lspsteer_core::{Assessment, CheckerShare, Coverage, Finding, Observation, Origin, Reach, RelPath};
 
+use super::run::CheckerRun;
 use super::runs::{Pending, Purpose, Runs};
 
 pub(super) fn assess_unit(runs: &Runs, assessment: &mut Assessment, purpose: Purpose, pending: Pending<'_>) {
@@ -30,7 +31,10 @@ pub(super) fn assess_unit(runs: &Runs, assessment: &mut Assessment, purpose: Pur
     add_needs(runs, &mut assessment.coverage, &input.reach);
     assessment
         .set_advice_aside(start, |finding| input.unit().subproject.is_advice(finding, &input.difference));
-    if let Some(run) = runs.all().filter(|run| !run.current.observations().is_empty()).last() {
+    let has_answered = |run: &&CheckerRun| {
+        run.current.observations().values().any(|found| !matches!(found, Observation::Missing(_)))
+    };
+    if let Some(run) = runs.all().filter(has_answered).last() {
         let existing =
             assessment.findings[start..].iter().filter(|finding| finding.origin == Origin::Existing).count();
         let (name, folder) = (run.checker.launch.checker.clone(), input.unit().folder.clone());

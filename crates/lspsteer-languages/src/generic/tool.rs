@@ -137,8 +137,9 @@ impl Tool {
     }
 }
 
-/// No colours, caches, reports home or looks for newer versions.
-pub(crate) const QUIET: [(&str, &str); 8] = [
+/// No questions, colours, caches, reports home or looks for newer versions.
+pub(crate) const QUIET: [(&str, &str); 9] = [
+    ("CI", "true"),
     ("NO_COLOR", "1"),
     ("PYTHONDONTWRITEBYTECODE", "1"),
     ("DO_NOT_TRACK", "1"),

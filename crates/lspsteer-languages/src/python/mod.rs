@@ -108,8 +108,13 @@ impl Ecosystem for Python {
 
 impl Python {
     fn is_used(&self, setup: &Setup) -> bool {
-        let stands_in = !setup.has_checker() || self.definition.language.choice.is_some();
-        setup.configures(setup.family) || (setup.family == Family::Served && stands_in)
+        let has_choice = self.definition.language.choice.is_some();
+        match setup.family {
+            Family::Served => setup.configures(Family::Served) || !setup.has_checker() || has_choice,
+            // The user's choice is the one server to use.
+            Family::Ty => setup.configures(Family::Ty) && !has_choice,
+            command => setup.configures(command),
+        }
     }
 }
 

@@ -32,18 +32,20 @@ pub(super) fn title(unit: &Unit) -> String {
     }
 }
 
-/// `None` for a unit that has no part in verdicts, or no checker.
+/// `None` for a unit that has no part in verdicts, or whose checker gave no answer.
 pub(super) fn describe(survey: &Survey, unit: &Unit, report: &Report) -> Option<String> {
     let launch = survey.checker(unit).filter(|_| unit.subproject.duty() != Duty::Notes)?;
     let share = report
         .coverage
         .checkers
         .iter()
-        .find(|share| share.name == launch.checker && share.folder == unit.folder.to_string());
+        .find(|share| share.name == launch.checker && share.folder == unit.folder.to_string())?;
     let mut facts = vec![counted(unit.files.iter().filter(|file| unit.is_source(file)).count(), "file")];
     facts.extend(survey.environment_of(&launch).map(|environment| format!("with {environment}")));
-    facts.extend(share.map(|share| counted(share.existing, "old error")));
-    let version = version(survey, &launch).map(|version| format!(" {version}")).unwrap_or_default();
+    facts.push(counted(share.existing, "old error"));
+    // It gives the version of the compiler that it runs.
+    let of = if launch.checker == "vue-tsc" { " on TypeScript" } else { "" };
+    let version = version(survey, &launch).map(|version| format!("{of} {version}")).unwrap_or_default();
     Some(format!("{}{version}: {}; {}", launch.checker, facts.join(", "), gate(survey, unit)))
 }
 

@@ -46,6 +46,29 @@ fn pyright() {
     Trial::new("python", "pyright", Tool::Pyright, "pyright | grep ' - error'").chosen().run();
 }
 
+#[needs(OlderPyright)]
+#[test]
+fn oldest_pyright() {
+    Trial::new("python", "pyright", Tool::OlderPyright, "pyright | grep ' - error'").chosen().run();
+}
+
+fn mypy_trial(tool: Tool) -> Trial {
+    let config = "[tool.mypy]\nfiles = [\".\"]\npython_version = \"3.11\"\n";
+    Trial::new("python", "mypy", tool, "mypy | grep ': error'").with_file("pyproject.toml", config)
+}
+
+#[needs(Mypy)]
+#[test]
+fn mypy() {
+    mypy_trial(Tool::Mypy).run();
+}
+
+#[needs(OlderMypy)]
+#[test]
+fn oldest_mypy() {
+    mypy_trial(Tool::OlderMypy).run();
+}
+
 #[needs(Basedpyright)]
 #[test]
 fn basedpyright() {

@@ -48,6 +48,12 @@ impl Trial {
         Self { is_chosen: true, ..self }
     }
 
+    /// In place of the project's own file of that name.
+    pub(crate) fn with_file(mut self, path: &str, text: &str) -> Self {
+        self.fixture.files.insert(path.to_owned(), text.to_owned());
+        self
+    }
+
     pub(crate) fn beside(mut self, tool: Tool) -> Self {
         self.tools.push(tool);
         self
