@@ -112,10 +112,13 @@ fn of_prisma(snapshot: &Snapshot, folder: &RelPath, schema: &RelPath) -> Option<
     {
         return None;
     }
-    // The older generator writes among the installed packages, and downloads engines.
-    let is_private = output.is_some() && value(block, "provider") == Some("prisma-client");
-    let no_engine = ["PRISMA_SCHEMA_ENGINE_BINARY", "PRISMA_QUERY_ENGINE_LIBRARY"]
-        .map(|variable| (variable, "package.json".to_owned()));
+    // With no output of its own, it writes among the installed packages.
+    let is_private = output.is_some();
+    // It would download any engine that it lacks, even the one for migrations, which it does not run.
+    let no_engine = [
+        ("PRISMA_SCHEMA_ENGINE_BINARY", "package.json".to_owned()),
+        ("PRISMA_ENGINES_MIRROR", "none:".to_owned()),
+    ];
     Some(Generator {
         folder: folder.clone(),
         command: vec!["prisma".into(), "generate".into()],

@@ -6,8 +6,8 @@ use std::{fs, io};
 
 use camino::{Utf8DirEntry, Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Checker, Inputs, Program, Report, Unit, Workspace, async_trait};
-use lspsteer_core::{ContentHash, Entry, Gap, RelPath, Snapshot, View};
-use lspsteer_os::Command;
+use lspsteer_core::{ContentHash, Entry, Gap, Observation, RelPath, Snapshot, View};
+use lspsteer_os::{Command, Output};
 
 use super::generator::Generator;
 use crate::discover::stamp;
@@ -46,18 +46,18 @@ impl Checker for RegeneratingChecker {
         let run = Run { name: &steps[0].0.command[0], unit, workspace, snapshot: &view.disk };
         let copy = self.write_copy(&view.disk).await.map_err(|error| run.unwritable(&error))?;
         let inside = Workspace { root: copy.root.clone(), ..workspace.clone() };
-        let mut snapshot = Snapshot::clone(&view.disk);
+        let (mut snapshot, mut unsure) = (Snapshot::clone(&view.disk), Vec::new());
         for (generator, command) in steps {
-            self.generate(
-                &Run { name: &generator.command[0], workspace: &inside, ..run },
-                generator,
-                command,
-            )
-            .await?;
+            let own = Run { name: &generator.command[0], workspace: &inside, ..run };
+            if let Some(gap) = self.generate(&own, generator, command).await? {
+                let users = generator.users(unit, &view.disk, generator.is_missing(&copy.root));
+                unsure.extend(users.into_iter().map(|file| (file, Observation::Missing(gap.clone()))));
+            }
             snapshot = with_outputs(&snapshot, &copy.root, generator, unit);
         }
         let snapshot = Arc::new(snapshot);
         let mut report = judge.start(&inside, &snapshot)?.observe(&View::of(snapshot), files).await?;
+        report.files.extend(unsure);
         let is_input = |path: &Utf8PathBuf| {
             run.place(path).is_none_or(|file| !steps.iter().any(|(generator, _)| generator.is_output(&file)))
         };
@@ -100,8 +100,14 @@ impl RegeneratingChecker {
         tokio::task::spawn_blocking(write).await?
     }
 
-    /// The last output is kept, and serves for as long as the inputs are the same.
-    async fn generate(&self, run: &Run<'_>, generator: &Generator, command: &Command) -> Result<(), Gap> {
+    /// The last output is kept, and serves for as long as the inputs are the same. Gives the gap of the output's users,
+    /// if it could not be brought up to date.
+    async fn generate(
+        &self,
+        run: &Run<'_>,
+        generator: &Generator,
+        command: &Command,
+    ) -> Result<Option<Gap>, Gap> {
         let (root, unwritable) = (&run.workspace.root, |error| run.unwritable(&error));
         let name = ContentHash::of(format!("{} {:?}", generator.folder, generator.command).as_bytes());
         let kept = self.workspace.private.join("generated").join(name.to_string());
@@ -117,7 +123,7 @@ impl RegeneratingChecker {
             )
         );
         if fs::read_to_string(kept.join("state")).is_ok_and(|earlier| earlier == state) {
-            return copy_outputs(generator, &kept.join("files"), root).map_err(unwritable);
+            return copy_outputs(generator, &kept.join("files"), root).map(|()| None).map_err(unwritable);
         }
         let mut command = Command { folder: generator.folder.to_absolute(root), ..command.clone() };
         // A script of the project may find the project from its own path.
@@ -133,18 +139,23 @@ impl RegeneratingChecker {
             .for_each(|argument| *argument = shadow_files::redirect(argument, run.workspace));
         let output = plain(run.output(&command).await?);
         if !output.status.success() || generator.is_missing(root) {
-            return self.borrow_outputs(run, generator, &run.failure(&output));
+            return self.borrow_outputs(run, generator, &output);
         }
         let keep = || {
             remove(&kept)?;
             copy_outputs(generator, root, &kept.join("files"))?;
             fs::write(kept.join("state"), &state)
         };
-        keep().map_err(unwritable)
+        keep().map(|()| None).map_err(unwritable)
     }
 
-    /// Where the generator fails, the output that the project has will do if that is up to date.
-    fn borrow_outputs(&self, run: &Run<'_>, generator: &Generator, failure: &Gap) -> Result<(), Gap> {
+    /// Where the generator fails, the output that the project has stands in. Gives a gap unless that is up to date.
+    fn borrow_outputs(
+        &self,
+        run: &Run<'_>,
+        generator: &Generator,
+        output: &Output,
+    ) -> Result<Option<Gap>, Gap> {
         let live = &self.workspace.live_root;
         let is_as_in_project = |path: &RelPath| {
             run.snapshot.files()[path]
@@ -153,11 +164,18 @@ impl RegeneratingChecker {
         };
         let has_same_inputs =
             run.snapshot.files().keys().filter(|path| generator.reads_content(path)).all(is_as_in_project);
-        if !has_same_inputs || generator.is_stale(live, run.snapshot, run.snapshot) {
-            return Err(generator.gap(&format!(", and {}", failure.reason)));
-        }
-        copy_outputs(generator, &self.workspace.root, &run.workspace.root)
-            .map_err(|error| run.unwritable(&error))
+        let is_current = has_same_inputs && !generator.is_stale(live, run.snapshot, run.snapshot);
+        let is_unneeded = generator.is_optional && generator.is_missing(live);
+        let borrow = || {
+            generator
+                .paths()
+                .iter()
+                .try_for_each(|output| remove(&output.to_absolute(&run.workspace.root)))?;
+            copy_outputs(generator, &self.workspace.root, &run.workspace.root)
+        };
+        borrow().map_err(|error| run.unwritable(&error))?;
+        let cause = run.failure(output).reason.replace("printed what lspsteer cannot read", "wrote nothing");
+        Ok((!is_current && !is_unneeded).then(|| generator.gap(&format!(", and {cause}"))))
     }
 }
 

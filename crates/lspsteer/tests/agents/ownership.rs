@@ -161,6 +161,7 @@ fn a_package_that_the_agent_removes_is_never_clean() {
     project.check(&["--all"]);
     session.stop().is_silent();
     session.prompt();
-    session.shell("rm -r node_modules/buoy");
+    assert!(session.shell("rm -r node_modules/buoy").model.contains("run `npm install`"));
+    session.shell("echo {} > package.json");
     session.stop().blocks_for("src/swell.ts:1").omits("old.ts");
 }

@@ -27,7 +27,7 @@ fn project_with_checker(extension: &str, script: &str) -> Project {
 #[test]
 fn it_runs_beside_the_type_checker_once_trusted() {
     let project = project_with_checker("py", FIND_BANNED).with_tool(&Tool::Pyright.installed());
-    project.write("a b.py", "old = 1  # TODO\n").commit();
+    project.write("pyrightconfig.json", "{}").write("a b.py", "old = 1  # TODO\n").commit();
     project.write("a b.py", "size: int = ''  # TODO: new\nold = 1  # TODO\n");
     assert_eq!(findings(&project.check(&[]), "introduced"), ["a b.py:1:13 reportAssignmentType"]);
 
