@@ -11,8 +11,10 @@ pub enum Tool {
     /// `tsc` and `tsserver`.
     TypeScript6,
     Pyright,
-    /// The oldest that is tested. It answers nothing until it is told of its settings.
+    /// The last version that answers nothing until it is told of its settings.
     OlderPyright,
+    /// Its server has no pull, so only its judge can prove a file clean.
+    OldestPyright,
     /// `claude`.
     ClaudeCode,
     /// A library, in the folder's `node_modules`.
@@ -146,6 +148,7 @@ impl Tool {
             Self::TypeScript6 => ("typescript-6", NPM),
             Self::Pyright => ("pyright", NPM),
             Self::OlderPyright => ("older-pyright", NPM),
+            Self::OldestPyright => ("oldest-pyright", NPM),
             Self::ClaudeCode => ("claude-code", NPM),
             Self::McpSdk => ("mcp-sdk", NPM),
             Self::SarifSchema => ("sarif-schema", NPM),

@@ -46,10 +46,10 @@ fn pyright() {
     Trial::new("python", "pyright", Tool::Pyright, "pyright | grep ' - error'").chosen().run();
 }
 
-#[needs(OlderPyright)]
+#[needs(OldestPyright)]
 #[test]
 fn oldest_pyright() {
-    Trial::new("python", "pyright", Tool::OlderPyright, "pyright | grep ' - error'").chosen().run();
+    Trial::new("python", "pyright", Tool::OldestPyright, "pyright | grep ' - error'").chosen().run();
 }
 
 fn mypy_trial(tool: Tool) -> Trial {

@@ -95,9 +95,9 @@ fn a_missing_server_fails_with_the_command_that_installs_it() {
     let parts = [
         "FAIL typescript:",
         "`lspsteer install typescript`",
-        "note vue:",
+        "FAIL vue:",
         "run `lspsteer init`",
-        "1 thing needs fixing.",
+        "2 things need fixing.",
     ];
     assert_says(&doctor(&project), 1, &parts);
     assert_eq!(cached(&project), [""; 0]);
@@ -159,4 +159,18 @@ fn auto_install_lets_it_install_unasked() {
     stand_in(&project, "node", &format!("exec '{}' \"$@\"", node.trim()));
     stand_in(&project, "npm", &format!("/bin/ln -s '{}/node_modules' .", tool.folder));
     assert_says(&doctor(&project), 0, &["Installed typescript", "ok   typescript:"]);
+}
+
+#[needs(TypeScript7)]
+#[test]
+fn each_part_has_its_checker_and_its_old_errors_and_one_with_no_packages_fails() {
+    let project = project().with_tool(&Tool::TypeScript7.installed());
+    project.write("tsconfig.json", "{}").write("a.ts", "export const size: string = 1;\n").commit();
+    assert_says(&doctor(&project), 0, &["typescript: tsc 7.1.2: 1 file, 1 old error; the gate can block"]);
+    project.write("package.json", r#"{"dependencies": {"buoy": "1"}}"#).write("a.ts", "import 'buoy';\n");
+    assert_says(
+        &doctor(&project),
+        1,
+        &["the gate cannot block", "2 files would go unchecked", "npm install"],
+    );
 }
