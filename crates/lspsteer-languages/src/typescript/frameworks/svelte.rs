@@ -55,6 +55,14 @@ pub(super) fn tool(project: &FrameworkProject, search: &Search<'_>) -> Option<To
     Some(tool)
 }
 
+/// With no config of Svelte's own, svelteserver 0.18.8 runs Vite's, whose SvelteKit plugin generates files.
+pub(super) fn server_would_write(project: &FrameworkProject, search: &Search<'_>) -> bool {
+    let has_config = ["js", "mjs", "cjs", "ts"]
+        .iter()
+        .any(|ending| search.folder().join(format!("svelte.config.{ending}")).exists());
+    !has_config && project.typescript.setup.manifests.provides(&project.layout.folder, "@sveltejs/kit")
+}
+
 /// Each line is a time, then a finding or a word in capitals.
 fn read(output: &Output, folder: &Utf8Path) -> Option<Reading> {
     let lines = || output.stdout.lines().filter_map(|line| line.split_once(' ')).map(|(_, rest)| rest);

@@ -105,7 +105,11 @@ impl FrameworkProject {
         .launch(unit))
     }
 
-    fn server(search: &Search<'_>) -> Result<Launch, Gap> {
+    fn server(&self, search: &Search<'_>) -> Result<Launch, Gap> {
+        if self.framework == Framework::Svelte && svelte::server_would_write(self, search) {
+            let reason = "svelteserver would rewrite `.svelte-kit` as it loads the project's Vite config";
+            return Err(Gap::new(GapKind::Setup, reason, "move SvelteKit's options to `svelte.config.js`"));
+        }
         search.launch(search.checker()?, Plain)
     }
 }
@@ -139,8 +143,8 @@ impl Subproject for FrameworkProject {
         match role {
             Role::Judge => Some(self.judge(unit, &search)),
             // A server only makes notes quicker, so it is not missed.
-            Role::Server => Self::server(&search).ok().map(Ok),
-            Role::Navigator => Some(Self::server(&search)),
+            Role::Server => self.server(&search).ok().map(Ok),
+            Role::Navigator => Some(self.server(&search)),
         }
     }
 
