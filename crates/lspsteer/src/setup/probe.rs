@@ -79,6 +79,9 @@ fn settings_for(settings: &Settings, unit: &Unit, launch: &Launch) -> Settings {
     // A judge would answer for a project this small, and hide a broken server.
     let mut settings =
         Settings { exclude: Vec::new(), auto_install: false, judges: false, ..settings.clone() };
+    // Their programs and inputs are in the project, not beside the probe.
+    settings.checkers.clear();
+    settings.generators.clear();
     settings.languages.entry(unit.language.clone()).or_default().server = Some(launch.name.clone());
     settings.servers.entry(launch.name.clone()).or_default().path = Some(launch.command.program.to_string());
     settings

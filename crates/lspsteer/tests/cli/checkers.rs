@@ -37,10 +37,9 @@ fn it_runs_beside_the_type_checker_once_trusted() {
     assert_eq!(report["existing"], 1);
 
     assert_has(&project.lspsteer(&["status"]).succeeded().stdout, &["pyright", "tools/words"]);
-    assert_has(
-        &project.lspsteer(&["doctor"]).stdout,
-        &["words (tools/words) was found", "found a known error"],
-    );
+    let diagnosis = project.lspsteer(&["doctor"]).succeeded().stdout;
+    assert_has(&diagnosis, &["words: 1 file, 1 old error; the gate can block", "found a known error"]);
+    assert!(!diagnosis.contains("missing"), "{diagnosis}");
     project.lspsteer(&["report", "--output", "../report"]).succeeded();
     let told =
         project.lspsteer(&["config"]).succeeded().stdout + &project.shell("grep -rh WORDS_KEY ../report");
