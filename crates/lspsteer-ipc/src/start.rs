@@ -40,7 +40,7 @@ impl From<&anyhow::Error> for Outcome {
 /// The first stage: leaves the client's session and descriptors behind, and starts the second.
 pub fn detach(root: &Utf8Path) -> anyhow::Result<()> {
     lspsteer_os::leave_parent().context("cannot start a session")?;
-    stage("serve", root)?.spawn()?;
+    stage("serve", root)?.envs(lspsteer_os::LEAN_ALLOCATOR).spawn()?;
     Ok(())
 }
 

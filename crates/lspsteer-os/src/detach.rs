@@ -10,6 +10,11 @@ use std::sync::LazyLock;
 
 use tokio::io::AsyncRead;
 
+/// Variables for a process that lives long. By default, glibc keeps the largest syntax tree that each thread ever
+/// built, and stops giving large blocks back once it has freed one. Other allocators ignore these.
+pub const LEAN_ALLOCATOR: [(&str, &str); 2] =
+    [("MALLOC_ARENA_MAX", "1"), ("MALLOC_MMAP_THRESHOLD_", "131072")];
+
 /// On Linux this is the running program even after an upgrade has replaced its file.
 const RUNNING_PROGRAM: &str = "/proc/self/exe";
 
