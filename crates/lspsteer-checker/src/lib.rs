@@ -18,4 +18,4 @@ pub use launch::{Capabilities, Host, Launch, Program, Role, Workspace};
 pub use lspsteer_tree::{PackageLayout, Redirection, ToolFolders};
 pub use navigator::{Action, AskError, Asked, Navigator, Relation};
 pub use readiness::{Need, Readiness};
-pub use unit::{Duty, Subproject, Unaffected, Unit};
+pub use unit::{Duty, Subproject, Unaffected, Unit, Weight};

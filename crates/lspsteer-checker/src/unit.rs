@@ -32,6 +32,22 @@ pub enum Duty {
     Linter,
 }
 
+/// What a finding means to the project's own check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weight {
+    Full,
+    /// The check may accept it. A new one is neither blamed nor passed.
+    Unknown,
+    /// It is only the opinion of a checker that the project does not use.
+    Advice,
+}
+
+impl Weight {
+    pub fn full_if(counts: bool) -> Self {
+        if counts { Self::Full } else { Self::Advice }
+    }
+}
+
 /// An ecosystem's side of a unit. The predicates on paths are asked about every file of a snapshot, so they
 /// must be cheap. The other methods may block.
 pub trait Subproject: Send + Sync {
@@ -87,9 +103,8 @@ pub trait Subproject: Send + Sync {
         Duty::Checker
     }
 
-    /// Whether the finding is only a checker's opinion, since the project does not use that checker.
-    fn is_advice(&self, _finding: &Finding, _difference: &Difference) -> bool {
-        false
+    fn weight(&self, _finding: &Finding, _difference: &Difference) -> Weight {
+        Weight::Full
     }
 
     /// What is missing or out of date on the disk, which holds `new`.

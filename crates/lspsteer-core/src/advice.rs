@@ -9,8 +9,8 @@ const TOLERATED: usize = 3;
 
 impl Assessment {
     /// Takes the advice out of the findings from index `start` on, and keeps a few new ones as remarks.
-    pub fn set_advice_aside(&mut self, start: usize, is_advice: impl Fn(&Finding) -> bool) {
-        let advice: Vec<_> = self.findings.extract_if(start.., |finding| is_advice(finding)).collect();
+    pub fn set_advice_aside(&mut self, start: usize, is_advice: impl Fn(&mut Finding) -> bool) {
+        let advice: Vec<_> = self.findings.extract_if(start.., is_advice).collect();
         let is_tolerated = |new: &Finding| {
             let is_alike =
                 |old: &&Finding| old.origin == Origin::Existing && old.diagnostic.code == new.diagnostic.code;

@@ -37,6 +37,8 @@ pub enum Doubt {
     Masked,
     PackagesChanged,
     Generated,
+    /// It is new, but the project's own check may accept it.
+    MayBeAccepted,
     /// Changes by several parties overlapped, or a git operation conflicted.
     MixedChange,
 }

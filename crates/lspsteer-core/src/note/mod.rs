@@ -274,6 +274,7 @@ fn unattributed_heading(findings: &[&Finding]) -> String {
         Doubt::Masked => "older errors kept the checker from these lines before",
         Doubt::PackagesChanged => "the installed packages changed, or an older file could not be read",
         Doubt::Generated => "they are in new files that git ignores",
+        Doubt::MayBeAccepted => "they are new, but no config or script says that the project refuses them",
         Doubt::MixedChange => "they came with a change that has no single owner",
     });
     format!(

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use lspsteer_checker::Need;
-use lspsteer_core::{Assessment, CheckerShare, Coverage, Finding, Observation, Origin, Reach, RelPath};
+use lspsteer_checker::{Need, Weight};
+use lspsteer_core::{
+    Assessment, CheckerShare, Coverage, Doubt, Finding, Observation, Origin, Reach, RelPath,
+};
 
 use super::run::CheckerRun;
 use super::runs::{Pending, Purpose, Runs};
@@ -29,8 +31,13 @@ pub(super) fn assess_unit(runs: &Runs, assessment: &mut Assessment, purpose: Pur
     };
     assessment.findings.extract_if(start.., may_follow).for_each(drop);
     add_needs(runs, &mut assessment.coverage, &input.reach);
-    assessment
-        .set_advice_aside(start, |finding| input.unit().subproject.is_advice(finding, &input.difference));
+    assessment.set_advice_aside(start, |finding| {
+        let weight = input.unit().subproject.weight(finding, &input.difference);
+        if weight == Weight::Unknown && finding.origin == Origin::Introduced {
+            finding.origin = Origin::Unattributed(Doubt::MayBeAccepted);
+        }
+        weight == Weight::Advice
+    });
     let has_answered = |run: &&CheckerRun| {
         run.current.observations().values().any(|found| !matches!(found, Observation::Missing(_)))
     };

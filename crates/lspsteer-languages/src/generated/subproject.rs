@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use lspsteer_checker::{Duty, Host, Launch, Need, Readiness, Role, Subproject, Unaffected, Unit};
+use lspsteer_checker::{Duty, Host, Launch, Need, Readiness, Role, Subproject, Unaffected, Unit, Weight};
 use lspsteer_core::{ContentHash, Diagnostic, Difference, Finding, Gap, RelPath, Snapshot};
 use lspsteer_os::Command;
 
@@ -174,8 +174,8 @@ impl Subproject for WithGenerators {
         self.inner.duty()
     }
 
-    fn is_advice(&self, finding: &Finding, difference: &Difference) -> bool {
-        self.inner.is_advice(finding, difference)
+    fn weight(&self, finding: &Finding, difference: &Difference) -> Weight {
+        self.inner.weight(finding, difference)
     }
 
     fn prepare(&self, unit: &Unit, snapshot: &Snapshot) {

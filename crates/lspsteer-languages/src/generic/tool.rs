@@ -120,15 +120,15 @@ impl Tool {
             diagnostics.files.retain(|file, _| run.unit.has(file));
             diagnostics.project.clear();
         }
-        let gap = Gap::new(
-            GapKind::Masked,
-            format!("other errors keep {} from checking them", self.name),
-            "correct those errors",
-        );
         run.report(diagnostics, None, |file| match masks.iter().any(|is_masked| is_masked(file)) {
-            true => Extent::Partial(gap.clone()),
+            true => Extent::Partial(self.masked()),
             false => Extent::Whole,
         })
+    }
+
+    pub(crate) fn masked(&self) -> Gap {
+        let reason = format!("other errors keep {} from checking them", self.name);
+        Gap::new(GapKind::Masked, reason, "correct those errors")
     }
 
     fn broken_config(&self, run: &Run<'_>, words: &str) -> Report {

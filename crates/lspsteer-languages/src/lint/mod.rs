@@ -17,7 +17,7 @@ use crate::catalog::{Catalog, Definition};
 use crate::discover::Search;
 use crate::generic::tool::Tool;
 use crate::plan::commands::{Invocation, holds_commands, invocations};
-use crate::plan::{Draft, Drafts, Layout, folder_of};
+use crate::plan::{Draft, Drafts, Layout, as_argument, folder_of};
 use crate::syntax::Syntax;
 use crate::typescript::Manifests;
 
@@ -102,18 +102,30 @@ impl Linting {
             .collect()
     }
 
-    fn folder(&self, snapshot: &Snapshot, mut layout: Layout, config: RelPath) -> LintedFolder {
-        let (folder, mut runs) =
-            (layout.folder.clone(), invocations(snapshot, &layout.folder, self.linter.name));
+    fn runs(&self, snapshot: &Snapshot, folder: &RelPath) -> Vec<Invocation> {
+        let mut runs = invocations(snapshot, folder, self.linter.name);
         runs.retain(|run| !run.has("format") && !run.has("--version"));
+        runs
+    }
+
+    fn folder(
+        &self,
+        snapshot: &Snapshot,
+        mut layout: Layout,
+        config: RelPath,
+        runs: Vec<Invocation>,
+    ) -> LintedFolder {
+        let folder = layout.folder.clone();
         let paths: Vec<_> = runs.iter().map(|run| run.paths(snapshot)).collect();
-        let below = paths.iter().flatten().filter(|path| path.is_in(&folder));
-        let mut targets: Vec<_> = below
-            .map(|path| format!("./{}", path.as_str()[folder.as_str().len()..].trim_start_matches('/')))
-            .collect();
+        let mut targets: Vec<_> =
+            paths.iter().flatten().filter_map(|path| as_argument(&folder, path)).collect();
         targets.sort();
         targets.dedup();
-        if targets.is_empty() || targets[0] == "./" || paths.iter().any(Vec::is_empty) {
+        if targets.is_empty()
+            || targets[0] == "./"
+            || paths.iter().any(Vec::is_empty)
+            || runs.iter().any(Invocation::is_given_files)
+        {
             targets = vec!["./".to_owned()];
         }
         layout.packages.extend(
@@ -138,6 +150,16 @@ impl Linting {
     }
 }
 
+/// Where a hook runs the linter, the files that any run is given. The command itself is run on the whole folder.
+fn hooks_scope<'a>(snapshot: &Snapshot, runs: &'a [Invocation]) -> impl Fn(&RelPath) -> bool + use<'a> {
+    let named: Vec<_> = runs.iter().flat_map(|run| run.paths(snapshot)).collect();
+    let is_whole = !runs.iter().any(Invocation::is_given_files)
+        || runs.iter().any(|run| !run.is_given_files() && run.paths(snapshot).is_empty());
+    move |file| {
+        is_whole || named.iter().any(|path| file.is_in(path)) || runs.iter().any(|run| run.selects(file))
+    }
+}
+
 impl Ecosystem for Linting {
     fn language(&self) -> &str {
         self.linter.language
@@ -152,9 +174,14 @@ impl Ecosystem for Linting {
         if configs.is_empty() {
             return Vec::new();
         }
+        let runs: BTreeMap<_, _> =
+            configs.keys().map(|folder| (folder.clone(), self.runs(snapshot, folder))).collect();
+        let scopes: BTreeMap<_, _> =
+            runs.iter().map(|(folder, runs)| (folder, hooks_scope(snapshot, runs))).collect();
         let mut members = self.definition.members(snapshot);
         members.sources.retain(|source| {
-            !snapshot.is_generated(source) && configs.keys().any(|folder| source.is_in(folder))
+            let nearest = source.ancestors().find_map(|folder| scopes.get(&folder));
+            !snapshot.is_generated(source) && nearest.is_some_and(|has| has(source))
         });
         let draft = |config: &RelPath| Draft {
             configs: [config.clone()].into(),
@@ -164,7 +191,8 @@ impl Ecosystem for Linting {
         let drafts: Drafts<_> =
             configs.iter().map(|(folder, config)| (folder.clone(), draft(config))).collect();
         let units = self.definition.units(snapshot, &members, drafts, |layout, config, _| {
-            self.folder(snapshot, layout, config.unwrap_or_else(RelPath::root))
+            let runs = runs.get(&layout.folder).cloned().unwrap_or_default();
+            self.folder(snapshot, layout, config.unwrap_or_else(RelPath::root), runs)
         });
         let named = |unit: Unit| {
             let mut files = unit.files.to_vec();

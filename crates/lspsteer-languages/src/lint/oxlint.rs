@@ -79,6 +79,10 @@ fn read(output: &Output, folder: &Utf8Path) -> Option<Reading> {
         let words: Vec<_> = text.split_whitespace().collect();
         return text.contains("Failed to parse").then(|| Reading::BrokenConfig(words.join(" ")));
     };
+    // It fails only for a finding, which it then lists.
+    if !output.status.success() && diagnostics.is_empty() {
+        return None;
+    }
     let printed = diagnostics.into_iter().map(|Finding { filename, code, severity, message, labels }| {
         let start = labels
             .first()

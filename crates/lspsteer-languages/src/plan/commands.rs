@@ -5,7 +5,8 @@ use std::sync::Arc;
 use lspsteer_core::{RelPath, Snapshot};
 use serde_json::Value;
 
-use super::{config, files_in, folder_of};
+use super::pre_commit::{self, Selection};
+use super::{below, config, files_in, folder_of, own_files};
 
 /// By the start of their names, in lower case.
 const TASK_FILES: [&str; 13] = [
@@ -34,6 +35,8 @@ pub(crate) struct Invocation {
     /// Where it is taken to run.
     pub(crate) folder: RelPath,
     pub(crate) words: Vec<String>,
+    /// The files that pre-commit adds to the words.
+    selection: Option<Selection>,
 }
 
 /// Whether the file is one in which projects keep commands.
@@ -46,37 +49,47 @@ pub(crate) fn holds_commands(path: &RelPath) -> bool {
         "sh" | "mk" => true,
         "yml" | "yaml" if path.as_str().split('/').any(|folder| TASK_FOLDERS.contains(&folder)) => true,
         _ => {
-            name == "pyproject.toml"
+            matches!(name, "pyproject.toml" | pre_commit::CONFIG)
                 || TASK_FILES.iter().any(starts_with)
                 || path.as_str().starts_with(".husky/pre-")
         }
     }
 }
 
-/// The arguments of each run of one of `programs` in a script.
-pub(crate) fn arguments_in(snapshot: &Snapshot, script: &RelPath, programs: &[&str]) -> Vec<Vec<String>> {
+/// Each run of one of `programs` in a script.
+pub(crate) fn invocations_in(snapshot: &Snapshot, script: &RelPath, programs: &[&str]) -> Vec<Invocation> {
     let names_program = |text: &&Arc<str>| {
         let text = text.to_ascii_lowercase();
         programs.iter().any(|name| text.contains(name))
     };
     let Some(text) = snapshot.text(script).filter(names_program) else { return Vec::new() };
-    let texts = match script.extension() {
-        "json" | "toml" => commands_of(config::read(snapshot, script)),
-        _ => vec![text.replace("\\\r\n", " ").replace("\\\n", " ")],
+    let commands: Vec<_> = match script.extension() {
+        "json" | "toml" => {
+            commands_of(config::read(snapshot, script)).into_iter().map(|text| (text, None)).collect()
+        }
+        _ if script.file_name() == pre_commit::CONFIG => {
+            pre_commit::hooks(text, programs).into_iter().map(|hook| (hook.command, hook.selection)).collect()
+        }
+        _ => vec![(text.replace("\\\r\n", " ").replace("\\\n", " "), None)],
     };
-    texts.iter().flat_map(|text| arguments(text, programs)).collect()
+    let runs = commands.iter().flat_map(|(text, selection)| {
+        let run = |words| Invocation { folder: working_folder(script), words, selection: selection.clone() };
+        arguments(text, programs).map(run)
+    });
+    runs.collect()
 }
 
-/// The runs of `program` on `folder`, those of its own scripts first. A script above it has to name it.
+/// The runs of `program` on `folder`, those of its own scripts first and hooks last. A script above it has to name it.
 pub(crate) fn invocations(snapshot: &Snapshot, folder: &RelPath, program: &str) -> Vec<Invocation> {
     let scripts = snapshot.files().keys().filter(|path| holds_commands(path) && !snapshot.is_generated(path));
-    let mut found = Vec::new();
-    for script in scripts.filter(|script| folder.is_in(&working_folder(script))) {
-        let runs = arguments_in(snapshot, script, &[program]).into_iter();
-        found.extend(runs.map(|words| Invocation { folder: working_folder(script), words }));
-    }
-    found.retain(|run| run.folder == *folder || run.paths(snapshot).iter().any(|path| path.is_in(folder)));
-    found.sort_by_key(|run| run.folder != *folder);
+    let scripts = scripts.filter(|script| folder.is_in(&working_folder(script)));
+    let mut found: Vec<_> = scripts.flat_map(|script| invocations_in(snapshot, script, &[program])).collect();
+    found.retain(|run| {
+        run.folder == *folder
+            || run.paths(snapshot).iter().any(|path| path.is_in(folder))
+            || own_files(snapshot, folder).any(|path| run.selects(path))
+    });
+    found.sort_by_key(|run| (run.is_given_files(), run.folder != *folder));
     found
 }
 
@@ -89,18 +102,42 @@ impl Invocation {
         self.words.windows(2).filter(move |pair| pair[0] == option).map(|pair| pair[1].as_str())
     }
 
-    /// The files and folders that it is given to check. A pattern counts as the folder that it starts from.
+    /// Whether it is a hook that pre-commit gives file names to.
+    pub(crate) fn is_given_files(&self) -> bool {
+        self.selection.is_some()
+    }
+
+    /// Whether pre-commit would give it this file, if that is of its language.
+    pub(crate) fn selects(&self, path: &RelPath) -> bool {
+        let has =
+            |selection: &Selection| path.is_in(&self.folder) && selection.has(below(&self.folder, path));
+        self.selection.as_ref().is_some_and(has)
+    }
+
+    /// The files and folders that its words name. A pattern counts as the folder that it starts from.
     pub(crate) fn paths(&self, snapshot: &Snapshot) -> Vec<RelPath> {
-        let before = std::iter::once("").chain(self.words.iter().map(String::as_str));
-        let operands = self.words.iter().zip(before).filter(|(word, before)| {
-            !word.starts_with(['-', '$', '{'])
-                && !PATH_OPTIONS.split_whitespace().any(|option| option == *before)
-        });
-        let paths = operands.filter_map(|(word, _)| {
-            let plain: Vec<_> = word.split('/').take_while(|name| !name.contains(['*', '{'])).collect();
-            self.folder.join(&plain.join("/"))
-        });
-        paths.filter(|path| files_in(snapshot, path).next().is_some()).collect()
+        let operands = self
+            .operands()
+            .filter(|(before, _)| !PATH_OPTIONS.split_whitespace().any(|option| option == *before));
+        operands.filter_map(|(_, word)| self.path_of(snapshot, word)).collect()
+    }
+
+    /// Whether it starts as a sentence would: "run mypy on tests".
+    pub(crate) fn is_prose(&self, snapshot: &Snapshot) -> bool {
+        self.words.first().is_some_and(|word| {
+            word.chars().all(char::is_alphabetic) && self.path_of(snapshot, word).is_none()
+        })
+    }
+
+    /// Each word that is no option or variable, after the word before it.
+    fn operands(&self) -> impl Iterator<Item = (&str, &str)> {
+        let words = || self.words.iter().map(String::as_str);
+        std::iter::once("").chain(words()).zip(words()).filter(|(_, word)| !word.starts_with(['-', '$', '{']))
+    }
+
+    fn path_of(&self, snapshot: &Snapshot, word: &str) -> Option<RelPath> {
+        let plain: Vec<_> = word.split('/').take_while(|name| !name.contains(['*', '{'])).collect();
+        self.folder.join(&plain.join("/")).filter(|path| files_in(snapshot, path).next().is_some())
     }
 }
 
@@ -171,6 +208,7 @@ mod tests {
             ("Makefile", "check:\r\n\tuv run mypy --config-file mypy.ini \\\r\n src # tests\r\n"),
             ("scripts/lint.sh", "pip install mypy tests && mypy --exclude tests src/**/*.py"),
             (".github/workflows/ci.yml", "- name: mypy tests\n  run: python -m mypy src"),
+            (".pre-commit-config.yaml", "repos:\n- hooks: [{id: mypy, args: [src], pass_filenames: false}]"),
             ("noxfile.py", "session.install('mypy', 'tests')\nsession.run('mypy', 'src')"),
             (
                 "pyproject.toml",

@@ -4,6 +4,7 @@ pub(crate) mod commands;
 pub(crate) mod config;
 mod layout;
 mod packages;
+mod pre_commit;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -157,6 +158,16 @@ pub(crate) fn enclosing<Setup>(subprojects: &Drafts<Setup>, path: &RelPath) -> R
 fn folders_above(path: &RelPath) -> impl Iterator<Item = &str> {
     let path = path.as_str();
     path.rmatch_indices('/').map(|(at, _)| &path[..at])
+}
+
+/// `path` as an argument of a command that runs in `folder`. `None` if it is not in there.
+pub(crate) fn as_argument(folder: &RelPath, path: &RelPath) -> Option<String> {
+    path.is_in(folder).then(|| format!("./{}", below(folder, path)))
+}
+
+/// What follows `folder` in a path that is in it.
+fn below<'a>(folder: &RelPath, path: &'a RelPath) -> &'a str {
+    path.as_str()[folder.as_str().len()..].trim_start_matches('/')
 }
 
 /// The folder of a file.

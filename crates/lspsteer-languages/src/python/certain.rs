@@ -1,5 +1,6 @@
 //! What counts in a project that has no type checker: only what is certain to fail when it runs.
 
+use lspsteer_checker::Weight;
 use lspsteer_core::{Difference, Finding, Lines, Origin, RelPath, Snapshot};
 use tree_sitter::Node;
 
@@ -20,16 +21,18 @@ const WRONG_ARGUMENTS: [&str; 9] = [
 ];
 const PLAIN_DECORATORS: [&str; 3] = ["@staticmethod", "@classmethod", "@abstractmethod"];
 
-pub(super) fn is_certain(finding: &Finding, difference: &Difference) -> bool {
+pub(super) fn weight(finding: &Finding, difference: &Difference) -> Weight {
     let (diagnostic, snapshot) = (&finding.diagnostic, &*difference.new);
     let quoted = |index: usize| diagnostic.message.split(['"', '`']).nth(index * 2 + 1).unwrap_or_default();
     let fails_here: fn(&Place<'_>) -> bool = match diagnostic.code.as_str() {
-        _ if diagnostic.is_syntax => return true,
+        _ if diagnostic.is_syntax => return Weight::Full,
         // What pyright says with no rule, Python refuses too: `return` outside a function, `await` in a plain one.
         "" => {
-            return diagnostic.source == "pylsp"
-                || diagnostic.message.contains("only within")
-                || diagnostic.message.contains("allowed only");
+            return Weight::full_if(
+                diagnostic.source == "pylsp"
+                    || diagnostic.message.contains("only within")
+                    || diagnostic.message.contains("allowed only"),
+            );
         }
         "reportUndefinedVariable" | "unresolved-reference" => {
             |place| !place.is_guarded() && !place.has_star_import()
@@ -40,25 +43,29 @@ pub(super) fn is_certain(finding: &Finding, difference: &Difference) -> bool {
         }
         "reportAttributeAccessIssue" if diagnostic.message.contains("attribute of module") => {
             let (name, module) = (quoted(0), quoted(1));
-            return lacks_member(snapshot, &finding.path, module, name);
+            return Weight::full_if(lacks_member(snapshot, &finding.path, module, name));
         }
         "reportCallIssue" | "missing-argument" | "too-many-positional-arguments" | "unknown-argument"
             if WRONG_ARGUMENTS.iter().any(|start| diagnostic.message.starts_with(start)) =>
         {
             |place| place.calls_own_declaration()
         }
-        _ => return false,
+        _ => return Weight::Advice,
     };
     // Old errors are only counted, which is not worth a parse of their files.
     if finding.origin == Origin::Existing {
-        return diagnostic.code != "reportMissingImports" && diagnostic.code != "unresolved-import";
+        return Weight::full_if(
+            diagnostic.code != "reportMissingImports" && diagnostic.code != "unresolved-import",
+        );
     }
-    let Some(source) = snapshot.text(&finding.path).and_then(|text| parse(text)) else { return false };
+    let Some(source) = snapshot.text(&finding.path).and_then(|text| parse(text)) else {
+        return Weight::Unknown;
+    };
     let lines = Lines::new(&source.text);
     let [start, end] = [diagnostic.range.start, diagnostic.range.end].map(|position| lines.offset(position));
     let is_on_argument = diagnostic.message.contains("positional") && !diagnostic.message.contains(" more ");
     let node = source.root().descendant_for_byte_range(start, end);
-    node.is_some_and(|node| {
+    Weight::full_if(node.is_some_and(|node| {
         fails_here(&Place {
             snapshot,
             baseline: &difference.old,
@@ -67,7 +74,7 @@ pub(super) fn is_certain(finding: &Finding, difference: &Difference) -> bool {
             node,
             is_on_argument,
         })
-    })
+    }))
 }
 
 struct Place<'a> {

@@ -27,7 +27,7 @@ mod version;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use lspsteer_checker::{Ecosystem, Host, Launch, Readiness, Role, Subproject, Unaffected, Unit};
+use lspsteer_checker::{Ecosystem, Host, Launch, Readiness, Role, Subproject, Unaffected, Unit, Weight};
 use lspsteer_core::{Declaration, Difference, Finding, Gap, RelPath, Snapshot};
 
 use self::discover::Discovery;
@@ -138,10 +138,16 @@ impl Subproject for PythonProject {
         }
     }
 
-    fn is_advice(&self, finding: &Finding, difference: &Difference) -> bool {
-        !self.setup.has_checker()
-            && self.layout.definition.language.choice.is_none()
-            && !certain::is_certain(finding, difference)
+    fn weight(&self, finding: &Finding, difference: &Difference) -> Weight {
+        let is_beyond = |sure: &Vec<RelPath>| !sure.iter().any(|target| finding.path.is_in(target));
+        if !self.setup.has_checker() && self.layout.definition.language.choice.is_none() {
+            certain::weight(finding, difference)
+        } else if self.is_source(&finding.path) && self.setup.guessed_targets.as_ref().is_some_and(is_beyond)
+        {
+            Weight::Unknown
+        } else {
+            Weight::Full
+        }
     }
 
     fn readiness(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, host: &Host<'_>) -> Readiness {

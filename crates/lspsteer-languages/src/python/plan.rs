@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::keys::ConfigFormat;
 use super::requirements::{self, Requirements};
 use super::scope::is_notebook;
+use super::unserved::targets;
 use crate::plan::commands::{Invocation, invocations};
 use crate::plan::{Draft, Drafts, Members, config, folder_of};
 
@@ -37,6 +38,8 @@ pub(crate) struct Setup {
     pub(crate) commands: BTreeMap<&'static str, Option<RelPath>>,
     /// How the project's scripts run the checker.
     pub(crate) runs: Vec<Invocation>,
+    /// Set if nothing says what mypy checks: the files and folders that it is sure to be meant for.
+    pub(crate) guessed_targets: Option<Vec<RelPath>>,
     /// Those of each folder that has some, at or around the subproject.
     pub(crate) requirements: Vec<(RelPath, Requirements)>,
     /// The config that pyright reads, then each that it extends, with their values.
@@ -207,6 +210,11 @@ impl<'a> Survey<'a> {
             let served = if family == Family::Ty { setup.checkers.last() } else { setup.checkers.first() };
             let program = setup.command_name().or(served.copied()).unwrap_or_default();
             setup.runs = invocations(self.snapshot, home, program);
+            if family == Family::Mypy {
+                let config = setup.command_config().and_then(|path| self.snapshot.text(&path));
+                setup.guessed_targets =
+                    targets::guess(self.snapshot, home, config.map_or("", |text| text), &setup.runs);
+            }
         }
         Draft {
             workspace: nearest.map(|(home, _)| home.clone()),

@@ -1,5 +1,6 @@
 //! What counts in JavaScript that no config covers: only what is certain to fail when it runs.
 
+use lspsteer_checker::Weight;
 use lspsteer_core::lookup::words::mentions;
 use lspsteer_core::{Difference, Finding, Lines, Origin, RelPath, Snapshot, is_word_character};
 use tree_sitter::Node;
@@ -15,34 +16,27 @@ const AMBIENT_NAMES: &str = "require module exports process global Buffer setImm
 const MODULE_ENDINGS: [&str; 10] =
     ["", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".json", ".node", ".vue"];
 
-pub(super) fn is_certain(finding: &Finding, difference: &Difference) -> bool {
+pub(super) fn weight(finding: &Finding, difference: &Difference) -> Weight {
     let (diagnostic, snapshot) = (&finding.diagnostic, &*difference.new);
-    if diagnostic.is_syntax {
-        return true;
-    }
-    // Old errors are only counted, which is not worth a parse of their files.
-    let text = snapshot.text(&finding.path).filter(|_| finding.origin != Origin::Existing);
     let quoted = diagnostic.message.split('\'').nth(1).unwrap_or_default().trim_matches('"');
-    let place = || Place::of(text?, finding);
-    match diagnostic.code.as_str() {
-        "2304" | "2552" | "18004" => place().is_some_and(|place| {
+    let fails_here: &dyn Fn(&Place) -> bool = match diagnostic.code.as_str() {
+        _ if diagnostic.is_syntax => return Weight::Full,
+        // Old errors are only counted, which is not worth a parse of their files.
+        _ if finding.origin == Origin::Existing => return Weight::Advice,
+        "2304" | "2552" | "18004" => &|place| {
             !place.is_guarded() && is_undefined(quoted, &place.source.text, &finding.path, difference)
-        }),
-        "2307" => {
-            place().is_some_and(|place| !place.is_guarded() && is_missing(snapshot, &finding.path, quoted))
-        }
-        "2305" | "2459" | "2614" | "2724" | "1192" => {
-            quoted.starts_with('.')
-                && place().is_some_and(|place| !place.is_guarded())
-                && has_plain_exports(snapshot, &finding.path, quoted)
+        },
+        "2307" => &|place| !place.is_guarded() && is_missing(snapshot, &finding.path, quoted),
+        "2305" | "2459" | "2614" | "2724" | "1192" if quoted.starts_with('.') => {
+            &|place| !place.is_guarded() && has_plain_exports(snapshot, &finding.path, quoted)
         }
         // In JavaScript every parameter is optional, unless a comment says otherwise.
-        "2554" => {
-            place().is_some_and(|place| place.callee().is_some_and(|name| is_own_function(snapshot, name)))
-        }
-        "2588" => text.is_some(),
-        _ => false,
-    }
+        "2554" => &|place| place.callee().is_some_and(|name| is_own_function(snapshot, name)),
+        "2588" => return Weight::Full,
+        _ => return Weight::Advice,
+    };
+    let place = snapshot.text(&finding.path).and_then(|text| Place::of(text, finding));
+    place.map_or(Weight::Unknown, |place| Weight::full_if(fails_here(&place)))
 }
 
 struct Place {

@@ -25,7 +25,9 @@ mod tsserver;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use lspsteer_checker::{Duty, Ecosystem, Host, Launch, Readiness, Role, Subproject, Unaffected, Unit};
+use lspsteer_checker::{
+    Duty, Ecosystem, Host, Launch, Readiness, Role, Subproject, Unaffected, Unit, Weight,
+};
 use lspsteer_core::{Declaration, Diagnostic, Difference, Finding, Gap, RelPath, Snapshot};
 
 use self::discover::Discovery;
@@ -152,10 +154,9 @@ impl Subproject for TypeScriptProject {
         if self.own_checker().is_some() { Duty::Notes } else { Duty::Checker }
     }
 
-    fn is_advice(&self, finding: &Finding, difference: &Difference) -> bool {
-        !self.setup.has_config()
-            && finding.path.extension().contains("js")
-            && !certain::is_certain(finding, difference)
+    fn weight(&self, finding: &Finding, difference: &Difference) -> Weight {
+        let has_no_checker = !self.setup.has_config() && finding.path.extension().contains("js");
+        if has_no_checker { certain::weight(finding, difference) } else { Weight::Full }
     }
 
     fn readiness(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, host: &Host<'_>) -> Readiness {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use globset::GlobBuilder;
 use lspsteer_core::{RelPath, Snapshot};
 
-use crate::plan::commands::{arguments_in, holds_commands};
+use crate::plan::commands::{holds_commands, invocations_in};
 use crate::plan::folder_of;
 
 const COMPILERS: [&str; 5] = ["tsc", "vue-tsc", "tsgo", "tspc", "ttsc"];
@@ -15,8 +15,8 @@ pub(super) fn named_configs<'a>(snapshot: &Snapshot, files: &[&'a RelPath]) -> B
     let files = || files.iter().copied().filter(|path| !snapshot.is_generated(path));
     let mut named = BTreeSet::new();
     for script in files().filter(|path| holds_commands(path)) {
-        let runs = arguments_in(snapshot, script, &COMPILERS);
-        for argument in runs.iter().flatten().filter(|word| word.ends_with(".json")) {
+        let runs = invocations_in(snapshot, script, &COMPILERS);
+        for argument in runs.iter().flat_map(|run| &run.words).filter(|word| word.ends_with(".json")) {
             let matching = |pattern: &str| {
                 let glob = GlobBuilder::new(pattern)
                     .literal_separator(true)

@@ -3,7 +3,7 @@
 mod mypy;
 mod mypy_cache;
 mod pyrefly;
-mod targets;
+pub(super) mod targets;
 
 use camino::Utf8PathBuf;
 use lspsteer_checker::{Launch, Unit};

@@ -5,11 +5,12 @@ use std::sync::{Arc, LazyLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Inputs, Report, async_trait};
-use lspsteer_core::{Gap, GapKind, Observation, Position, quote};
+use lspsteer_core::{Gap, GapKind, Observation, Position, RelPath, quote};
 use lspsteer_os::{Command, Output};
 use regex::Regex;
 
-use super::{in_workspace, mypy_cache, targets};
+use super::targets::{self, Check};
+use super::{in_workspace, mypy_cache};
 use crate::generic::batch::{Batch, Run, without_dots};
 use crate::generic::printed::Printed;
 use crate::generic::tool::{Reading, Tool, diagnostic};
@@ -18,7 +19,7 @@ use crate::python::discover::Tools;
 use crate::python::plan::Setup;
 
 /// With `-v`, it logs the files that it reads.
-pub(super) const ARGUMENTS: &str = "-v --cache-dir={private}/cache --no-install-types --no-pretty --no-color-output \
+pub(super) const ARGUMENTS: &str = "-v --no-install-types --no-pretty --no-color-output \
     --error-summary --show-column-numbers --show-error-end --show-error-codes --hide-error-context --show-absolute-path";
 /// The settings that have it write files, with the options that send those elsewhere.
 const REPORTS: [&str; 10] = [
@@ -56,30 +57,77 @@ impl Batch for Mypy {
         {
             return Ok(self.tool.report(run, vec![Reading::BrokenConfig(error.message)]));
         }
-        let command = self.command(run, config.map_or("", |(_, text)| text))?;
-        let mut output = run.output(&command).await?;
+        let config = config.map_or("", |(_, text)| text);
+        let command = self.command(run, config)?;
+        let folder = run.place(&command.folder).unwrap_or_else(|| run.unit.folder.clone());
+        let mut found = Found::default();
+        for (index, check) in
+            targets::checks(run.snapshot, &folder, config, &self.setup.runs).iter().enumerate()
+        {
+            if index == 0 || !found.covers(run, check) {
+                let mut command = command.clone();
+                // Runs with other options would keep replacing each other's entries.
+                command.arguments.push(format!("--cache-dir={}/cache/{index}", run.workspace.private));
+                command.arguments.extend(check.arguments.iter().cloned());
+                found.add(run, &command, check).await?;
+            }
+        }
+        let mut report = self.tool.report(run, vec![Reading::Complete(found.errors)]);
+        for (file, observation) in report.files.iter_mut().filter(|(file, _)| !found.own.contains(*file)) {
+            let diagnostics = observation.diagnostics();
+            let is_own_source = run.unit.is_source(file) && !run.snapshot.is_generated(file);
+            if found.is_stopped && (found.own.is_empty() || is_own_source) {
+                *observation = Observation::Partial(diagnostics.into(), self.tool.masked());
+            } else if run.unit.is_source(file) && diagnostics.is_empty() {
+                *observation = Observation::Outside;
+            }
+        }
+        if !found.is_stopped {
+            report.inputs = Some(Inputs { files: found.read, folders: [command.folder].into() });
+        }
+        Ok(report)
+    }
+}
+
+/// What the runs so far have given.
+#[derive(Default)]
+struct Found {
+    errors: Vec<Printed>,
+    is_stopped: bool,
+    /// By the runs that came to their end: the files that they read, those of the project, and their targets.
+    read: BTreeSet<Utf8PathBuf>,
+    own: BTreeSet<RelPath>,
+    targets: BTreeSet<RelPath>,
+}
+
+impl Found {
+    fn covers(&self, run: &Run<'_>, check: &Check) -> bool {
+        let mut files = check.targets.iter().flat_map(|target| targets::modules_in(run.snapshot, target));
+        files.all(|file| self.own.contains(file) || file.ancestors().any(|path| self.targets.contains(&path)))
+    }
+
+    async fn add(&mut self, run: &Run<'_>, command: &Command, check: &Check) -> Result<(), Gap> {
+        let mut output = run.output(command).await?;
         let files = files_read(&output.stderr, &command.folder);
-        output.stderr = output
-            .stderr
-            .lines()
-            .filter(|line| !line.starts_with("LOG:"))
-            .flat_map(|line| [line, "\n"])
-            .collect();
+        let words = output.stderr.lines().filter(|line| !line.starts_with("LOG:"));
+        output.stderr = words.flat_map(|line| [line, "\n"]).collect();
         if let Some(gap) = plugin_failure(&output) {
             return Err(gap);
         }
-        let reading = read(&output, &command.folder).ok_or_else(|| run.failure(&output))?;
-        let is_complete = matches!(reading, Reading::Complete(_)) && !files.is_empty();
-        let mut report = self.tool.report(run, vec![reading]);
-        if is_complete {
-            let own: BTreeSet<_> = files.iter().filter_map(|file| run.place(file)).collect();
-            let unread = report.files.iter_mut().filter(|(file, found)| {
-                run.unit.is_source(file) && !own.contains(*file) && found.diagnostics().is_empty()
-            });
-            unread.for_each(|(_, observation)| *observation = Observation::Outside);
-            report.inputs = Some(Inputs { files, folders: [command.folder].into() });
+        match read(&output, &command.folder) {
+            Some(Reading::Complete(errors)) if !files.is_empty() => {
+                self.errors.extend(errors);
+                self.own.extend(files.iter().filter_map(|file| run.place(file)));
+                self.read.extend(files);
+                self.targets.extend(check.targets.iter().cloned());
+            }
+            Some(Reading::Stopped(errors, _)) => {
+                self.errors.extend(errors);
+                self.is_stopped = true;
+            }
+            _ => return Err(run.failure(&output)),
         }
-        Ok(report)
+        Ok(())
     }
 }
 
@@ -104,8 +152,6 @@ impl Mypy {
             ));
         }
         command.arguments.extend(mypy_cache::stand_ins(run).map_err(|error| run.unwritable(&error))?);
-        let folder = run.place(&command.folder).unwrap_or_else(|| run.unit.folder.clone());
-        command.arguments.extend(targets::arguments(run.snapshot, &folder, config, &self.setup.runs));
         Ok(command)
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use lspsteer_core::{RelPath, Snapshot};
 
 use crate::plan::commands::Invocation;
+use crate::plan::{as_argument, own_files};
 
 /// How the options that only choose rules start. Others may write files or install packages.
 const RULES: [&str; 10] = [
@@ -19,56 +20,99 @@ const RULES: [&str; 10] = [
     "--ignore-missing-imports",
     "--explicit-package-bases",
 ];
-const VALUED: [&str; 9] = [
-    "--config-file",
-    "--follow-imports",
-    "--exclude",
-    "--enable-error-code",
-    "--disable-error-code",
-    "-p",
-    "--package",
-    "-m",
-    "--module",
-];
+const VALUED: [&str; 5] =
+    ["--config-file", "--follow-imports", "--exclude", "--enable-error-code", "--disable-error-code"];
+/// The options that name a target by its module.
+const NAMING: [&str; 4] = ["-p", "--package", "-m", "--module"];
 
-/// `folder` is where mypy runs, and `config` the text of its config.
-pub(super) fn arguments(
+/// One run of mypy.
+#[derive(Default, PartialEq)]
+pub(super) struct Check {
+    pub(super) arguments: Vec<String>,
+    /// The files and folders that the arguments name. Empty if they are left to the config.
+    pub(super) targets: Vec<RelPath>,
+}
+
+/// The project's runs of mypy, the main one first. `folder` is where it runs, and `config` the text of its config.
+pub(super) fn checks(snapshot: &Snapshot, folder: &RelPath, config: &str, runs: &[Invocation]) -> Vec<Check> {
+    let runs = runs.iter().filter(|run| !run.is_prose(snapshot));
+    let (mut named, bare): (Vec<_>, Vec<_>) =
+        runs.map(|run| of_script(snapshot, folder, run)).partition(|check| !check.targets.is_empty());
+    let bare = bare.into_iter().next().unwrap_or_default();
+    if has_targets(config) {
+        named.insert(0, bare);
+    } else if named.is_empty() {
+        // The second is for when mypy cannot read the whole folder, as with two tests of one name.
+        let mut whole = Check { arguments: bare.arguments.clone(), ..Check::default() };
+        whole.arguments.extend(ignored_folders(snapshot, folder));
+        named = vec![
+            whole.with(folder, vec![folder.clone()]),
+            bare.with(folder, usual_targets(snapshot, folder)),
+        ];
+    }
+    named
+}
+
+/// If nothing says what mypy checks: the files and folders that it is sure to be meant for.
+pub(crate) fn guess(
     snapshot: &Snapshot,
     folder: &RelPath,
     config: &str,
     runs: &[Invocation],
-) -> Vec<String> {
-    let names_targets = |run: &&Invocation| {
-        !run.paths(snapshot).is_empty() || VALUED[5..].iter().any(|option| run.has(option))
-    };
-    let has_own = has_setting(config, &["files", "packages", "modules"]);
-    // With targets in the config, a script that has others is a second check.
-    let run = runs.iter().find(|run| names_targets(run) != has_own);
-    let mut arguments = Vec::new();
-    if let Some(run) = run {
-        arguments.extend(
-            run.words.iter().filter(|word| RULES.iter().any(|start| word.starts_with(start))).cloned(),
-        );
-        for option in VALUED.iter().filter(|_| run.folder == *folder) {
-            arguments.extend(
-                run.values(option)
-                    .filter(|value| !value.contains('$'))
-                    .flat_map(|value| [*option, value])
-                    .map(str::to_owned),
-            );
+) -> Option<Vec<RelPath>> {
+    let names_targets =
+        |run: &Invocation| !run.is_prose(snapshot) && !of_script(snapshot, folder, run).targets.is_empty();
+    (!has_targets(config) && !runs.iter().any(names_targets)).then(|| usual_targets(snapshot, folder))
+}
+
+fn has_targets(config: &str) -> bool {
+    has_setting(config, &["files", "packages", "modules"])
+}
+
+fn of_script(snapshot: &Snapshot, folder: &RelPath, run: &Invocation) -> Check {
+    let is_rule = |word: &&String| RULES.iter().any(|start| word.starts_with(start));
+    let mut check =
+        Check { arguments: run.words.iter().filter(is_rule).cloned().collect(), targets: Vec::new() };
+    for option in VALUED.into_iter().chain(NAMING).filter(|_| run.folder == *folder) {
+        for value in run.values(option).filter(|value| !value.contains('$')) {
+            check.arguments.extend([option, value].map(str::to_owned));
+            if NAMING.contains(&option) {
+                let path = value.replace('.', "/");
+                let places = ["", "src/"].map(|base| [format!("{base}{path}"), format!("{base}{path}.py")]);
+                check.targets.extend(places.iter().flatten().filter_map(|place| folder.join(place)));
+            }
         }
     }
-    let paths = match run {
-        _ if has_own => Vec::new(),
-        Some(run) => run.paths(snapshot),
-        None => usual_targets(snapshot, folder),
-    };
-    let names_modules = arguments.iter().any(|word| VALUED[5..].contains(&word.as_str()));
-    let own = paths.iter().filter(|path| path.is_in(folder) && !names_modules);
-    arguments.extend(
-        own.map(|path| format!("./{}", path.as_str()[folder.as_str().len()..].trim_start_matches('/'))),
-    );
-    arguments
+    if !check.targets.is_empty() {
+        return check;
+    }
+    let mut paths = run.paths(snapshot);
+    // mypy refuses a module that is named beside its stub.
+    let has_stub =
+        |path: &RelPath| RelPath::new(&format!("{path}i")).is_some_and(|stub| snapshot.contains(&stub));
+    paths.extend(modules_in(snapshot, folder).filter(|path| run.selects(path) && !has_stub(path)).cloned());
+    check.with(folder, paths)
+}
+
+impl Check {
+    fn with(mut self, folder: &RelPath, mut targets: Vec<RelPath>) -> Self {
+        targets.retain(|path| path.is_in(folder));
+        self.arguments.extend(targets.iter().filter_map(|path| as_argument(folder, path)));
+        Self { targets, ..self }
+    }
+}
+
+pub(super) fn modules_in<'a>(snapshot: &'a Snapshot, path: &'a RelPath) -> impl Iterator<Item = &'a RelPath> {
+    own_files(snapshot, path).filter(|file| matches!(file.extension(), "py" | "pyi"))
+}
+
+/// The options that keep mypy out of folders at the top which git ignores, such as a build's copy of the package.
+fn ignored_folders(snapshot: &Snapshot, folder: &RelPath) -> Vec<String> {
+    let own: BTreeSet<_> = modules_in(snapshot, folder)
+        .filter_map(|file| file.ancestors().find(|top| top.parent().as_ref() == Some(folder)))
+        .collect();
+    let names: Vec<_> = own.iter().map(|top| regex::escape(top.file_name())).collect();
+    vec!["--exclude".to_owned(), format!("^(?!({})/)[^/]+/", names.join("|"))]
 }
 
 /// Whether a line of mypy's own section sets one of these keys, in INI or in TOML.
@@ -79,14 +123,9 @@ pub(super) fn has_setting(config: &str, keys: &[&str]) -> bool {
     own.any(|line| line.split_once(['=', ':']).is_some_and(|(key, _)| keys.contains(&key.trim())))
 }
 
-/// `src`, or else the packages and modules at the top. `mypy .` would stop at two tests of one name.
+/// `src`, or else the packages and modules at the top.
 fn usual_targets(snapshot: &Snapshot, folder: &RelPath) -> Vec<RelPath> {
-    let modules = || {
-        snapshot
-            .files()
-            .keys()
-            .filter(|path| path.extension() == "py" && path.is_in(folder) && !snapshot.is_generated(path))
-    };
+    let modules = || modules_in(snapshot, folder).filter(|path| path.extension() == "py");
     if let Some(sources) = folder.join("src").filter(|sources| modules().any(|path| path.is_in(sources))) {
         return vec![sources];
     }
@@ -106,21 +145,44 @@ mod tests {
     use super::*;
     use crate::plan::commands::invocations;
 
-    fn chosen(config: &str, script: &str) -> String {
-        let files =
-            [("shop/__init__.py", ""), ("tests/__init__.py", ""), ("manage.py", ""), ("Makefile", script)];
+    fn chosen(config: &str, script: (&str, &str)) -> Vec<String> {
+        let files = [("shop/__init__.py", ""), ("tests/__init__.py", ""), ("manage.py", ""), script];
         let (snapshot, root) = (Snapshot::of_texts(files), RelPath::root());
-        arguments(&snapshot, &root, config, &invocations(&snapshot, &root, "mypy")).join(" ")
+        let checks = checks(&snapshot, &root, config, &invocations(&snapshot, &root, "mypy"));
+        checks.iter().map(|check| check.arguments.join(" ")).collect()
     }
 
     #[test]
-    fn the_config_comes_before_the_scripts_and_those_before_a_guess() {
-        assert_eq!(chosen("[mypy]\r\nfiles = shop\r\n", "mypy tests\nmypy --strict"), "--strict");
+    fn each_run_that_names_targets_is_a_check_after_that_of_the_config() {
+        let chosen = |config, script| chosen(config, ("Makefile", script));
+        assert_eq!(
+            chosen("[mypy]\r\nfiles = shop\r\n", "mypy tests\nmypy --strict"),
+            ["--strict", "./tests"]
+        );
         assert_eq!(
             chosen("[mypy]\n[other]\nfiles = a\n", "mypy --install-types --strict shop tests"),
-            "--strict ./shop ./tests"
+            ["--strict ./shop ./tests"]
         );
-        assert_eq!(chosen("", "mypy -p shop"), "-p shop");
-        assert_eq!(chosen("", ""), "./manage.py ./shop");
+        assert_eq!(
+            chosen("", "echo run mypy on tests\nmypy -p shop\nmypy manage.py"),
+            ["-p shop", "./manage.py"]
+        );
+    }
+
+    #[test]
+    fn a_hook_checks_the_files_that_it_is_given() {
+        let hook = "repos:\n- hooks:\n  - {id: mypy, exclude: ^manage, args: [--strict]}";
+        assert_eq!(
+            chosen("", (".pre-commit-config.yaml", hook)),
+            ["--strict ./shop/__init__.py ./tests/__init__.py"]
+        );
+    }
+
+    #[test]
+    fn with_no_targets_the_whole_folder_is_tried_before_the_usual_ones() {
+        assert_eq!(
+            chosen("", ("Makefile", "mypy --strict $(FILES)")),
+            [r"--strict --exclude ^(?!(manage\.py|shop|tests)/)[^/]+/ ./", "--strict ./manage.py ./shop"]
+        );
     }
 }
