@@ -13,7 +13,7 @@ mod unit;
 
 pub use async_trait::async_trait;
 pub use checker::{Checker, Inputs, LastHeard, Report};
-pub use ecosystem::{Ecosystem, Ecosystems};
+pub use ecosystem::{Ecosystem, Ecosystems, Silencer};
 pub use launch::{Capabilities, Host, Launch, Program, Role, Workspace};
 pub use lspsteer_tree::{PackageLayout, Redirection, ToolFolders};
 pub use navigator::{Action, AskError, Asked, Navigator, Relation};

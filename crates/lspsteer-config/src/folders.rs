@@ -30,6 +30,11 @@ pub struct Folders {
 }
 
 impl Folders {
+    /// What the hooks and daemons of all worktrees know of agents' sessions. Its files expire.
+    pub fn sessions(&self) -> Utf8PathBuf {
+        self.state.join("sessions")
+    }
+
     /// Works the folders out. Creates nothing.
     pub fn locate(environment: &Environment) -> anyhow::Result<Self> {
         let shared_sockets = lspsteer_os::shared_socket_folder();

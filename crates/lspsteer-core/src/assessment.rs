@@ -137,7 +137,7 @@ impl Coverage {
     pub fn replace_gaps(&mut self, gap: &Gap, paths: &BTreeSet<&RelPath>) {
         self.gaps.retain(|other, own| {
             let was_empty = own.is_empty();
-            own.retain(|path| other.kind == GapKind::Unready || !paths.contains(path));
+            own.retain(|path| other.kind.has_command() || !paths.contains(path));
             was_empty || !own.is_empty()
         });
         paths.iter().for_each(|path| self.add_gap(gap, path));

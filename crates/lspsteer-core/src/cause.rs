@@ -7,12 +7,17 @@ use std::sync::Arc;
 use crate::lookup::words::mentions;
 use crate::matching::lines_of;
 use crate::{
-    Change, ChangeKind, Declaration, Difference, Finding, Origin, Position, RelPath, Snapshot, quote,
+    Change, ChangeKind, Declaration, Difference, Finding, Lines, Origin, Position, RelPath, Snapshot, quote,
+    shorten,
 };
 
 /// A change with more files than this is not explained declaration by declaration.
 const MOST_FILES: usize = 200;
 const SIGNATURE_BYTES: usize = 220;
+/// How much of an error's own text is searched for a cause's name.
+const HEAD_CHARACTERS: u32 = 400;
+/// What checkers say of a member that a type has to have.
+const LACKING: [&str; 5] = ["missing", "implement", "abstract", "not present", "incompatible with protocol"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cause {
@@ -41,6 +46,12 @@ pub enum CauseKind {
         name: String,
         was: String,
     },
+    /// A new member of a type that was there, which its implementations lack.
+    Added {
+        name: String,
+        line: u32,
+        now: String,
+    },
     FileDeleted,
     FileMoved {
         to: RelPath,
@@ -49,6 +60,11 @@ pub enum CauseKind {
     Body {
         name: String,
         line: u32,
+    },
+    /// Another version of the dependency that `word` names.
+    Upgraded {
+        was: String,
+        now: String,
     },
 }
 
@@ -77,7 +93,10 @@ pub fn find_causes(
         } else if let Some((old, new)) =
             declarations(&difference.old, path).zip(declarations(&difference.new, path))
         {
-            causes.extend(changed_declarations(difference, path, &old, &new));
+            let mut own = changed_declarations(difference, path, &old, &new);
+            // What git ignores may hold a secret, in its old version too.
+            own.retain(|cause| !difference.new.is_generated(path) || !cause.has_value());
+            causes.extend(own);
         }
     }
     causes.sort_by_key(Cause::rank);
@@ -86,32 +105,45 @@ pub fn find_causes(
 
 /// Points each new finding at the cause that its text mentions, if any.
 pub fn link_causes(findings: &mut [Finding], causes: &[Cause], current: &Snapshot) {
+    let is_broad =
+        |index: &usize| !matches!(causes[*index].kind, CauseKind::Added { .. } | CauseKind::Upgraded { .. });
+    let mut broad = (0..causes.len()).filter(is_broad);
+    let only = broad.next().filter(|_| broad.next().is_none());
     for file in findings.chunk_by_mut(|first, second| first.path == second.path) {
         if file.iter().all(|finding| finding.origin != Origin::Introduced) {
             continue;
         }
         let lines = lines_of(current, &file[0].path);
+        let upgrade = causes.iter().position(|cause| {
+            let is_named = |text: &Arc<str>| {
+                mentions(text, &cause.word) || mentions(text, &cause.word.replace('-', "_"))
+            };
+            matches!(cause.kind, CauseKind::Upgraded { .. })
+                && current.text(&file[0].path).is_some_and(is_named)
+        });
         for finding in file
             .iter_mut()
             .filter(|finding| finding.origin == Origin::Introduced && !finding.diagnostic.is_syntax)
         {
             let range = finding.diagnostic.range;
-            let head = lines.slice(crate::Range {
-                end: range.end.min(Position { line: range.start.line + 1, column: 1 }),
-                ..range
-            });
-            let texts = [head, &finding.diagnostic.message, lines.line(range.start.line)];
-            let can_explain = |cause: &Cause| {
-                !finding.is_in_changed_file
-                    || cause.path != finding.path
-                    || !cause.is_declared_on(range.start.line)
+            let end = range
+                .end
+                .min(Position { column: range.start.column.saturating_add(HEAD_CHARACTERS), ..range.start });
+            let message = &finding.diagnostic.message;
+            let texts = [lines.slice(crate::Range { end, ..range }), message, &finding.source_line];
+            let can_explain = |cause: &Cause| match cause.kind {
+                CauseKind::Added { .. } => {
+                    mentions(message, &cause.word) && LACKING.iter().any(|word| message.contains(word))
+                }
+                CauseKind::Upgraded { .. } => false,
+                _ => cause.path != finding.path || !cause.is_declared_on(range.start.line),
             };
             let mentioned = |text: &&str| {
                 causes.iter().position(|cause| can_explain(cause) && mentions(text, &cause.word))
             };
-            let only = (!finding.is_in_changed_file && causes.len() == 1).then_some(0);
+            let likely = upgrade.or(only).filter(|_| !finding.is_in_changed_file);
             finding.cause =
-                texts.iter().filter_map(mentioned).min_by_key(|&index| causes[index].rank()).or(only);
+                texts.iter().filter_map(mentioned).min_by_key(|&index| causes[index].rank()).or(likely);
         }
     }
 }
@@ -128,6 +160,15 @@ impl Cause {
                 format!("{} was renamed in {path}:{line}", quote(name, 80))
             }
             CauseKind::Removed { name, .. } => format!("{} was removed from {path}", quote(name, 80)),
+            CauseKind::Added { name, line, .. } => format!("{} was added in {path}:{line}", quote(name, 80)),
+            CauseKind::Upgraded { was, now } => {
+                format!(
+                    "{} went from {} to {} in {path}",
+                    quote(&self.word, 120),
+                    quote(was, 40),
+                    quote(now, 40)
+                )
+            }
             CauseKind::FileDeleted => format!("the file {path} was deleted"),
             CauseKind::FileMoved { to } => {
                 format!("the file {path} was moved to {}", quote(to.as_str(), 200))
@@ -138,32 +179,31 @@ impl Cause {
         }
     }
 
-    /// The old and the new signature, quoted. Long ones lose their common start rather than their difference.
+    /// The old and the new signature, quoted. Long ones lose what they share.
     pub fn signatures(&self) -> (Option<String>, Option<String>) {
         match &self.kind {
             CauseKind::Signature { was, now, .. } | CauseKind::Renamed { was, now, .. } => {
-                let common = was.bytes().zip(now.bytes()).take_while(|(old, new)| old == new).count();
-                let is_long = was.len().max(now.len()) > SIGNATURE_BYTES && common > SIGNATURE_BYTES / 2;
-                let start = if is_long { was.floor_char_boundary(common - SIGNATURE_BYTES / 4) } else { 0 };
-                let cut = |text: &str| {
-                    Some(format!(
-                        "{}{}",
-                        if is_long { "…" } else { "" },
-                        quote(&text[start..], SIGNATURE_BYTES)
-                    ))
-                };
-                (cut(was), cut(now))
+                let [was, now] = shorten::difference(was, now, SIGNATURE_BYTES);
+                (Some(was), Some(now))
             }
             CauseKind::Removed { was, .. } => (Some(quote(was, SIGNATURE_BYTES)), None),
-            CauseKind::FileDeleted | CauseKind::FileMoved { .. } | CauseKind::Body { .. } => (None, None),
+            CauseKind::Added { now, .. } => (None, Some(quote(now, SIGNATURE_BYTES))),
+            _ => (None, None),
         }
+    }
+
+    fn has_value(&self) -> bool {
+        let (was, now) = self.signatures();
+        was.iter()
+            .chain(&now)
+            .any(|signature| signature.contains(['"', '\'', '`']) || signature.contains(" = "))
     }
 
     fn rank(&self) -> u8 {
         match self.kind {
             CauseKind::Signature { .. } | CauseKind::Renamed { .. } | CauseKind::Removed { .. } => 0,
-            CauseKind::FileDeleted | CauseKind::FileMoved { .. } => 1,
-            CauseKind::Body { .. } => 2,
+            CauseKind::Added { .. } | CauseKind::FileDeleted | CauseKind::FileMoved { .. } => 1,
+            CauseKind::Body { .. } | CauseKind::Upgraded { .. } => 2,
         }
     }
 
@@ -200,6 +240,9 @@ fn changed_declarations(
     let mut added: Vec<_> = unclaimed.into_values().flatten().collect();
     added.sort_by_key(|declaration| declaration.position);
 
+    let source = |lines: &Lines<'_>, declaration: &Declaration| {
+        quote(lines.slice(crate::Range { start: declaration.position, ..declaration.range }), usize::MAX)
+    };
     let mut changed: Vec<(&Declaration, CauseKind)> = Vec::new();
     for (old, new) in pairs {
         let (name, was) = (old.name.clone(), old.signature.clone());
@@ -208,6 +251,15 @@ fn changed_declarations(
                 && was.replacen(old.short_name(), new.short_name(), 1) == new.signature
         };
         let kind = match new {
+            // A long value is cut short in a signature, perhaps before what changed.
+            Some(new)
+                if !old.is_function
+                    && was.ends_with('…')
+                    && source(&old_lines, old) != source(&new_lines, new) =>
+            {
+                let (was, now) = (source(&old_lines, old), source(&new_lines, new));
+                CauseKind::Signature { name, line: new.position.line, was, now }
+            }
             Some(new) if new.signature != was => {
                 CauseKind::Signature { name, line: new.position.line, was, now: new.signature.clone() }
             }
@@ -235,9 +287,17 @@ fn changed_declarations(
     };
     let causes =
         changed.iter().filter(|(old, kind)| !matches!(kind, CauseKind::Body { .. }) || !holds_another(old));
-    causes
-        .map(|(old, kind)| Cause { path: path.clone(), word: word_of(old).to_owned(), kind: kind.clone() })
-        .collect()
+    let is_member = |new: &&Declaration| {
+        new.name.rsplit_once('.').is_some_and(|(container, _)| old.iter().any(|old| old.name == container))
+    };
+    let members = added.into_iter().filter(is_member).map(|new| {
+        (
+            new,
+            CauseKind::Added { name: new.name.clone(), line: new.position.line, now: new.signature.clone() },
+        )
+    });
+    let causes = causes.cloned().chain(members);
+    causes.map(|(named, kind)| Cause { path: path.clone(), word: word_of(named).to_owned(), kind }).collect()
 }
 
 /// A constructor is used by its class's name.

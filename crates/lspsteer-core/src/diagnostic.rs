@@ -93,7 +93,9 @@ impl Gap {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum GapKind {
-    /// Packages are not installed, or generated files are missing or stale. A command that the agent can run ends it.
+    /// Declared packages are not installed. The hint has the command that installs them.
+    Uninstalled,
+    /// Built or generated files are missing or stale. The hint has the command that writes them.
     Unready,
     /// The time ran out, or the tree kept changing.
     Deadline,
@@ -115,6 +117,11 @@ pub enum GapKind {
 }
 
 impl GapKind {
+    /// Whether a command that the agent can run ends the gap.
+    pub fn has_command(self) -> bool {
+        matches!(self, Self::Uninstalled | Self::Unready)
+    }
+
     /// Whether the gap stays until a person acts, and so is worth telling only once.
     pub fn is_standing(self) -> bool {
         !matches!(self, Self::Deadline | Self::Failed)
@@ -134,4 +141,19 @@ pub enum TypeFact {
     Enclosing(String),
     /// The title of the one clear quick fix.
     Fix(String),
+    /// The interpreter in whose environment an import was looked for.
+    Environment(String),
+}
+
+impl TypeFact {
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Receiver { type_name, members } => members.iter_mut().chain([type_name]).collect(),
+            Self::Callee(text)
+            | Self::Binding(text)
+            | Self::Enclosing(text)
+            | Self::Fix(text)
+            | Self::Environment(text) => vec![text],
+        }
+    }
 }

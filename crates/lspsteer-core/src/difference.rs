@@ -37,6 +37,11 @@ impl Difference {
         self.changes.binary_search_by(|change| change.path.cmp(path)).is_ok()
     }
 
+    /// The lines that were removed from `path` and those that were added, each with its number.
+    pub fn changed_lines(&self, path: &RelPath) -> [Vec<(u32, &str)>; 2] {
+        self.mapping(path).changed_lines()
+    }
+
     /// The texts of `path` and of its origin, compared. A side that has no text counts as empty.
     pub(crate) fn mapping(&self, path: &RelPath) -> Mapping<'_> {
         let old = self.origin(path).and_then(|origin| self.old.text(origin));

@@ -4,14 +4,13 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 
 use crate::matching::{Diagnostics, Pairing, lines_of, match_diagnostics};
-use crate::text::excerpt;
 use crate::{
     Diagnostic, Difference, Doubt, Finding, Gap, GapKind, Lines, Observation, Observations, Origin, Reach,
     RelPath, Severity, finding,
 };
 
 const SOURCE_LINE_BYTES: usize = 160;
-const LEAD_CHARACTERS: usize = SOURCE_LINE_BYTES / 3;
+const LEAD_CHARACTERS: u32 = SOURCE_LINE_BYTES as u32 / 3;
 
 /// What one checker is known to have said, before and after.
 pub struct Evidence<'a> {
@@ -161,6 +160,5 @@ impl<'a> Evidence<'a> {
 }
 
 fn source_line(lines: &Lines, diagnostic: &Diagnostic) -> String {
-    let start = diagnostic.range.start;
-    excerpt(lines.line(start.line), start.column, LEAD_CHARACTERS, SOURCE_LINE_BYTES)
+    lines.excerpt(diagnostic.range.start, LEAD_CHARACTERS, SOURCE_LINE_BYTES)
 }

@@ -41,6 +41,8 @@ pub enum Doubt {
     MayBeAccepted,
     /// Changes by several parties overlapped, or a git operation conflicted.
     MixedChange,
+    /// It is by a subagent that has not reported its end.
+    Unfinished,
 }
 
 impl Origin {

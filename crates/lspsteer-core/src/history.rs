@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::merge::merge;
-use crate::{ContentHash, Entry, RelPath, Snapshot, Stamps};
+use crate::{ContentHash, Entry, Lines, Patch, RelPath, Snapshot, Stamps};
 
 /// Beyond this, the oldest steps are joined, and what they broke has no known owner.
 const MOST_STEPS: usize = 64;
@@ -25,8 +25,8 @@ pub struct History {
     /// The tree after the last step.
     pub latest: Arc<Snapshot>,
     pub steps: Vec<Step>,
-    /// Files whose baseline is uncertain, since incoming commits conflicted there.
-    pub conflicted: BTreeSet<RelPath>,
+    /// The lines on either side of a conflict with what git brought in. The baseline can hold only one side.
+    pub disputed: BTreeSet<ContentHash>,
 }
 
 #[derive(Clone, Debug)]
@@ -42,14 +42,9 @@ pub struct Step {
 #[derive(Clone, Copy, Debug)]
 pub struct Window<'a> {
     pub session: &'a str,
+    pub subagent: Option<&'a str>,
     /// The files that an editing tool named. Empty if the tool may write anywhere.
     pub files: &'a [RelPath],
-}
-
-/// A git operation that brought in other commits: the trees of the commits before and after.
-pub struct Incoming {
-    pub from: Arc<Snapshot>,
-    pub to: Arc<Snapshot>,
 }
 
 /// Who made a change to `path` (or, for `None`, to the installed packages) while `windows` were open.
@@ -70,7 +65,7 @@ pub fn owner_of(path: Option<&RelPath>, session: &str, windows: &[Window]) -> Ow
 
 impl History {
     pub fn new(baseline: Arc<Snapshot>) -> Self {
-        Self { latest: baseline, steps: Vec::new(), conflicted: BTreeSet::new() }
+        Self { latest: baseline, steps: Vec::new(), disputed: BTreeSet::new() }
     }
 
     pub fn baseline(&self) -> Arc<Snapshot> {
@@ -97,27 +92,27 @@ impl History {
         self.steps.iter().any(|step| step.owner == Owner::Session && step.before.contains_key(path))
     }
 
-    /// Moves the baseline by what `incoming` changed on the way to `now`, leaving the rest for `advance`.
-    /// `is_own` knows the versions that the session wrote and committed: those never become baseline.
+    pub fn is_disputed(&self, path: &RelPath, line: u32) -> bool {
+        let text = self.latest.text(path).filter(|_| !self.disputed.is_empty());
+        text.is_some_and(|text| self.disputed.contains(&line_key(path, Lines::new(text).line(line))))
+    }
+
+    /// Moves the baseline by changes that git made on the way to `now`, leaving the rest for `advance`.
     /// Returns how many files were taken in.
-    pub fn take_in(
-        &mut self,
-        now: &Snapshot,
-        incoming: &Incoming,
-        is_own: impl Fn(&RelPath, Option<ContentHash>) -> bool,
-    ) -> usize {
+    pub fn take_in(&mut self, now: &Snapshot, patches: impl IntoIterator<Item = Patch>) -> usize {
         let mut taken = Vec::new();
-        for change in incoming.to.changes_since(&incoming.from) {
-            let path = change.path;
+        for Patch { path, before: base, after: theirs } in patches {
             // `git reset --soft` moves the branch and leaves the files.
-            if self.latest.hash(&path) == now.hash(&path) || is_own(&path, incoming.to.hash(&path)) {
+            if self.latest.hash(&path) == now.hash(&path) {
                 continue;
             }
-            let (base, theirs) = (incoming.from.files().get(&path), incoming.to.files().get(&path));
             let mut apply = |ours: Option<&Entry>| {
-                merge(base, ours, theirs).unwrap_or_else(|_| {
-                    self.conflicted.insert(path.clone());
-                    theirs.cloned()
+                merge(base.as_ref(), ours, theirs.as_ref()).unwrap_or_else(|_| {
+                    for bytes in [ours, theirs.as_ref()].into_iter().flatten().filter_map(Entry::bytes) {
+                        self.disputed
+                            .extend(String::from_utf8_lossy(bytes).lines().map(|line| line_key(&path, line)));
+                    }
+                    theirs.clone()
                 })
             };
             for before in self.steps.iter_mut().filter_map(|step| step.before.get_mut(&path)) {
@@ -129,6 +124,34 @@ impl History {
         let count = taken.len();
         self.latest = Arc::new(self.latest.with(taken));
         count
+    }
+
+    /// The file as the baseline and the others' steps alone would have it.
+    pub fn without_session(&self, path: &RelPath) -> Option<Entry> {
+        let steps: Vec<_> = self
+            .steps
+            .iter()
+            .filter_map(|step| Some((step.owner, step.before.get(path)?.as_ref())))
+            .collect();
+        let afters = steps.iter().skip(1).map(|(_, before)| *before).chain([self.latest.files().get(path)]);
+        let first = steps.first().map_or(self.latest.files().get(path), |(_, before)| *before).cloned();
+        let others = steps.iter().zip(afters).filter(|((owner, _), _)| *owner == Owner::Other);
+        others
+            .fold(first, |entry, ((_, before), after)| merge(*before, entry.as_ref(), after).unwrap_or(entry))
+    }
+
+    /// For each file that is again as it was before its last step, forgets that step: a stash was made and popped.
+    pub fn take_back(&mut self, now: &Snapshot, paths: &[RelPath]) {
+        let mut returned = Vec::new();
+        for path in paths {
+            let Some(step) = self.steps.iter_mut().rfind(|step| step.before.contains_key(path)) else {
+                continue;
+            };
+            if step.before[path].as_ref().map(|entry| entry.hash) == now.hash(path) {
+                returned.extend(step.before.remove_entry(path));
+            }
+        }
+        self.latest = Arc::new(self.latest.with(returned));
     }
 
     /// Records what changed up to `now` in the files that `is_input` accepts and in the installed
@@ -169,6 +192,10 @@ impl History {
     }
 }
 
+fn line_key(path: &RelPath, line: &str) -> ContentHash {
+    ContentHash::of(format!("{path}\0{}", line.trim()).as_bytes())
+}
+
 impl Step {
     fn absorb(&mut self, later: Self) {
         for (path, entry) in later.before {
@@ -193,15 +220,15 @@ mod tests {
     #[test]
     fn where_sessions_overlap_only_named_files_have_an_owner() {
         let named = [path("a")];
-        let (edit, shell) = (Window { session: "me", files: &named }, Window { session: "me", files: &[] });
-        let their_shell = Window { session: "them", files: &[] };
+        let window = |session, files| Window { session, subagent: None, files };
+        let (edit, shell, their_shell) = (window("me", &named[..]), window("me", &[]), window("them", &[]));
         let owner = |name, windows: &[Window]| owner_of(Some(&path(name)), "me", windows);
         assert_eq!(owner("a", &[]), Owner::Other);
         assert_eq!(owner("b", &[shell]), Owner::Session);
         assert_eq!(owner("b", &[edit]), Owner::Other);
         assert_eq!(owner("a", &[edit, their_shell]), Owner::Session);
         assert_eq!(owner("b", &[shell, their_shell]), Owner::Unknown);
-        assert_eq!(owner("a", &[shell, Window { session: "them", files: &named }]), Owner::Other);
+        assert_eq!(owner("a", &[shell, window("them", &named)]), Owner::Other);
     }
 
     #[test]
@@ -223,10 +250,20 @@ mod tests {
         let mut history = History::new(tree("x\ny\nz\n", "1"));
         history.advance(tree("MINE\ny\nz\n", "1"), |_| true, |_| Owner::Session);
         let now = tree("MINE\ny\nPULLED\n", "2");
-        let incoming = Incoming { from: tree("x\ny\nz\n", "1"), to: tree("x\ny\nPULLED\n", "2") };
-        assert_eq!(history.take_in(&now, &incoming, |_, _| false), 2);
+        let pulled = tree("x\ny\nPULLED\n", "2");
+        assert_eq!(history.take_in(&now, Patch::between(&tree("x\ny\nz\n", "1"), &pulled)), 2);
         assert_eq!(history.advance(now, |_| true, |_| Owner::Session), []);
-        assert_eq!(history.baseline().id(), incoming.to.id());
-        assert!(history.conflicted.is_empty());
+        assert_eq!(history.baseline().id(), pulled.id());
+        assert!(history.disputed.is_empty());
+    }
+
+    #[test]
+    fn a_file_that_comes_back_keeps_its_owner() {
+        let mut history = History::new(tree("1", "1"));
+        history.advance(tree("theirs", "1"), |_| true, |_| Owner::Other);
+        history.advance(tree("1", "1"), |_| true, |_| Owner::Session);
+        history.take_back(&tree("theirs", "1"), &[path("a")]);
+        assert_eq!(history.advance(tree("theirs", "1"), |_| true, |_| Owner::Session), []);
+        assert!(!history.is_changed_by_session(&path("a")));
     }
 }

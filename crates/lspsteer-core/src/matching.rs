@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::mapping::{Fate, Mapping, pieces};
 use crate::relocation::{Relocations, has_moved, has_stayed};
-use crate::{Diagnostic, Difference, Lines, Position, RelPath, Snapshot};
+use crate::{ContentHash, Diagnostic, Difference, Lines, Position, RelPath, Snapshot};
 
 /// The diagnostics of several files.
 pub(crate) type Diagnostics<'a> = BTreeMap<&'a RelPath, Vec<&'a Diagnostic>>;
@@ -189,19 +189,19 @@ fn pair_moved_code<'a>(
     for (&path, olds) in
         pairing.unused.iter().filter(|(path, olds)| !olds.is_empty() && difference.is_changed(path))
     {
-        let lines = lines_of(&difference.old, path);
+        let mut identity = identities(lines_of(&difference.old, path));
         for old in olds {
-            sources.entry(identity(&lines, old)).or_default().push((path, *old));
+            sources.entry(identity(old)).or_default().push((path, *old));
         }
     }
     if sources.is_empty() {
         return;
     }
     for (path, news) in new.iter().filter(|(path, _)| difference.is_changed(path)) {
-        let lines = lines_of(&difference.new, path);
+        let mut identity = identities(lines_of(&difference.new, path));
         let partners = pairing.partners.get_mut(path).into_iter().flatten();
         for (new, partner) in news.iter().zip(partners).filter(|(_, partner)| partner.is_none()) {
-            let Some(likes) = sources.get_mut(&identity(&lines, new)) else { continue };
+            let Some(likes) = sources.get_mut(&identity(new)) else { continue };
             let site = relocations.new_site(path, new);
             let found = likes.iter().position(|(from, old)| has_moved(relocations.old_site(from, old), site));
             if let Some((from, old)) = found.map(|found| likes.remove(found)) {
@@ -216,9 +216,18 @@ pub(crate) fn lines_of<'a>(snapshot: &'a Snapshot, path: &RelPath) -> Lines<'a> 
     Lines::new(snapshot.text(path).map_or("", |text| text))
 }
 
-fn identity<'a>(lines: &Lines, diagnostic: &'a Diagnostic) -> (&'a str, &'a str, String) {
-    let line = lines.line(diagnostic.range.start.line).split_whitespace().collect();
-    (&diagnostic.code, &diagnostic.message, line)
+/// Gives a diagnostic's code, message and line. Each line is read once, however many it has.
+fn identities<'a>(lines: Lines<'_>) -> impl FnMut(&'a Diagnostic) -> (&'a str, &'a str, ContentHash) {
+    let mut hashes = HashMap::new();
+    move |diagnostic| {
+        let hash =
+            |&line: &u32| ContentHash::of(String::from_iter(lines.line(line).split_whitespace()).as_bytes());
+        (
+            &diagnostic.code,
+            &diagnostic.message,
+            *hashes.entry(diagnostic.range.start.line).or_insert_with_key(hash),
+        )
+    }
 }
 
 #[cfg(test)]

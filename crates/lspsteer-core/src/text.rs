@@ -1,4 +1,6 @@
-//! Positions in source text. Columns count characters; other encodings stay in the crate that meets them.
+//! Positions in source text. Columns count characters; a checker's own are converted where they arrive.
+
+use std::sync::OnceLock;
 
 /// A place in a file. Both numbers start at 1, and a leading BOM is not counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,6 +30,17 @@ impl Range {
 pub struct Lines<'a> {
     text: &'a str,
     starts: Vec<usize>,
+    /// For each character beyond ASCII: its end, and by then how many more bytes there are than characters, and than
+    /// UTF-16 units. With these, a column in a long line costs no walk along it.
+    wide: OnceLock<Vec<[usize; 3]>>,
+}
+
+/// What a checker's columns count.
+#[derive(Clone, Copy)]
+pub enum Width {
+    Characters,
+    Utf16,
+    Bytes,
 }
 
 impl<'a> Lines<'a> {
@@ -39,7 +52,7 @@ impl<'a> Lines<'a> {
                 .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'))
                 .map(|at| at + 1),
         );
-        Self { text, starts }
+        Self { text, starts, wide: OnceLock::new() }
     }
 
     /// The number of lines, with the empty one that follows a final line end.
@@ -61,18 +74,72 @@ impl<'a> Lines<'a> {
 
     /// The byte offset of `position` in the text as it was given, BOM included.
     pub fn offset(&self, position: Position) -> usize {
-        let number = position.line.max(1);
-        let Some(&start) = self.starts.get(number as usize - 1) else { return self.text.len() };
-        let line = self.line(number);
-        let column = line.char_indices().nth(position.column.saturating_sub(1) as usize);
-        start + column.map_or(line.len(), |(at, _)| at)
+        self.offset_after(position.line.max(1), position.column.saturating_sub(1), Width::Characters)
     }
 
     pub fn position(&self, offset: usize) -> Position {
         let line = self.starts.partition_point(|&start| start <= offset).max(1);
-        let within = offset.saturating_sub(self.starts[line - 1]);
-        let before = self.line(line as u32).char_indices().take_while(|&(at, _)| at < within);
-        Position { line: line as u32, column: before.count() as u32 + 1 }
+        let start = self.starts[line - 1];
+        let end = self.text.ceil_char_boundary(offset.clamp(start, start + self.line(line as u32).len()));
+        let column = self.measure(end, Width::Characters) - self.measure(start, Width::Characters) + 1;
+        Position { line: line as u32, column: column as u32 }
+    }
+
+    /// The position that follows so many units of a line. One inside a character means that character.
+    pub fn position_after(&self, line: u32, units: u32, width: Width) -> Position {
+        self.position(self.offset_after(line, units, width))
+    }
+
+    /// Quotes the line or, of one over `limit` bytes, the part that starts `lead` characters before the position.
+    pub fn excerpt(&self, position: Position, lead: u32, limit: usize) -> String {
+        let line = self.line(position.line);
+        let first = self.offset(Position { column: 1, ..position });
+        let start =
+            self.offset(Position { column: position.column.saturating_sub(lead) + 1, ..position }) - first;
+        let start = if start < line.len() { start } else { 0 };
+        let head = |text: &str| quote(&text[..text.floor_char_boundary(limit * 4)], limit);
+        if line.trim().len() <= limit || line[..start].trim().is_empty() {
+            return head(line.trim_start());
+        }
+        format!("…{}", head(&line[start..]))
+    }
+
+    fn offset_after(&self, line: u32, units: u32, width: Width) -> usize {
+        let Some(&start) = self.starts.get((line as usize).wrapping_sub(1)) else { return self.text.len() };
+        let (mut low, mut high) = (start, start + self.line(line).len());
+        let wanted = self.measure(start, width) + units as usize;
+        while low < high {
+            let middle = self.text.ceil_char_boundary((low + high).div_ceil(2));
+            if self.measure(middle, width) <= wanted {
+                low = middle;
+            } else {
+                high = self.text.floor_char_boundary(middle - 1);
+            }
+        }
+        low
+    }
+
+    /// The length of the text before `offset`.
+    fn measure(&self, offset: usize, width: Width) -> usize {
+        let wide = self.wide.get_or_init(|| {
+            let characters = self.text.char_indices().filter(|(_, character)| !character.is_ascii());
+            let add = |[_, characters, units]: [usize; 3], (at, character): (usize, char)| {
+                let bytes = character.len_utf8();
+                [at + bytes, characters + bytes - 1, units + bytes - character.len_utf16()]
+            };
+            let sums = characters.scan([0; 3], |sums, next| {
+                *sums = add(*sums, next);
+                Some(*sums)
+            });
+            if self.text.is_ascii() { Vec::new() } else { sums.collect() }
+        });
+        let [_, characters, units] =
+            *wide[..wide.partition_point(|[end, ..]| *end <= offset)].last().unwrap_or(&[0; 3]);
+        match width {
+            Width::Characters => offset - characters,
+            Width::Utf16 => offset - units,
+            Width::Bytes => offset,
+        }
     }
 
     pub fn slice(&self, range: Range) -> &'a str {
@@ -112,15 +179,6 @@ pub fn quote(text: &str, limit: usize) -> String {
     quoted
 }
 
-/// Quotes the line or, of one over `limit` bytes, the part that starts `lead` characters before `column`.
-pub fn excerpt(line: &str, column: u32, lead: usize, limit: usize) -> String {
-    let start = line.char_indices().nth((column as usize).saturating_sub(lead)).map_or(0, |(at, _)| at);
-    if line.trim().len() <= limit || line[..start].trim().is_empty() {
-        return quote(line, limit);
-    }
-    format!("…{}", quote(&line[start..], limit))
-}
-
 fn is_unsafe(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
@@ -149,7 +207,7 @@ mod tests {
     #[test]
     fn a_long_line_is_cut_around_the_column() {
         let line = format!("{}wrong{}", "a,".repeat(500), ",b".repeat(500));
-        let cut = excerpt(&line, 1001, 50, 160);
+        let cut = Lines::new(&line).excerpt(Position { line: 1, column: 1001 }, 50, 160);
         assert!(cut.contains("a,wrong,b") && cut.len() < 170, "{cut}");
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use camino::Utf8Path;
-use lspsteer_checker::{Navigator, Unit, async_trait};
+use lspsteer_checker::{Ecosystems, Navigator, Unit, async_trait};
 use lspsteer_core::{Declaration, Diagnostic, Gap, RelPath, Snapshot, View};
 use lspsteer_engine::Client;
 use lspsteer_ipc::report::Report;
@@ -18,6 +18,14 @@ pub(crate) struct ClientCodebase(pub(crate) Client);
 impl Codebase for ClientCodebase {
     fn root(&self) -> &Utf8Path {
         self.0.root()
+    }
+
+    fn ecosystems(&self) -> &dyn Ecosystems {
+        self.0.ecosystems()
+    }
+
+    fn journal(&self) -> &Utf8Path {
+        self.0.journal()
     }
 
     async fn scan(&self) -> anyhow::Result<Arc<Snapshot>> {

@@ -34,7 +34,8 @@ pub(crate) fn diagnostics_request(
 
 pub(crate) fn event(event: hook::HookEvent) -> engine::AgentEvent {
     let hook::HookEvent { session, subagent, may_be_unlinked_subagent, reaches_model, kind } = event;
-    let call = |hook::ToolCall { id, files }| engine::ToolCall { id, files };
+    let call =
+        |hook::ToolCall { id, files, outlives_its_end }| engine::ToolCall { id, files, outlives_its_end };
     let kind = match kind {
         hook::EventKind::SessionStart => engine::EventKind::SessionStart,
         hook::EventKind::Prompt { id } => engine::EventKind::Prompt { id },
@@ -43,6 +44,7 @@ pub(crate) fn event(event: hook::HookEvent) -> engine::AgentEvent {
         hook::EventKind::BatchEnd { unreported } => {
             engine::EventKind::BatchEnd { unreported: unreported.into_iter().map(call).collect() }
         }
+        hook::EventKind::Asks => engine::EventKind::Asks,
         hook::EventKind::EditsEnd => engine::EventKind::EditsEnd,
         hook::EventKind::SubagentStart => engine::EventKind::SubagentStart,
         hook::EventKind::SubagentStop => engine::EventKind::SubagentStop,

@@ -33,7 +33,7 @@ struct Plan {
 }
 
 pub(crate) struct Configurations {
-    ecosystems: Arc<dyn Ecosystems>,
+    pub(crate) ecosystems: Arc<dyn Ecosystems>,
     /// By the settings' JSON.
     known: Mutex<LruCache<String, Arc<Configuration>>>,
 }
@@ -42,7 +42,7 @@ pub(crate) struct Configurations {
 pub fn scan_once(
     root: &Utf8Path,
     settings: &Settings,
-    ecosystems: &dyn Ecosystems,
+    ecosystems: Arc<dyn Ecosystems>,
 ) -> anyhow::Result<Arc<Snapshot>> {
     Scanner::new(root, Configuration::new(settings, ecosystems)?.interest).scan()
 }
@@ -53,7 +53,7 @@ impl Configurations {
     }
 
     pub(crate) fn get(&self, settings: &Settings) -> Result<Arc<Configuration>, Problem> {
-        let make = || Configuration::new(settings, &*self.ecosystems).map(Arc::new);
+        let make = || Configuration::new(settings, self.ecosystems.clone()).map(Arc::new);
         lock(&self.known).try_get_or_insert(serde_json::json!(settings).to_string(), make).cloned()
     }
 }
@@ -88,9 +88,9 @@ impl Configuration {
         self.ecosystems.iter().find_map(|ecosystem| ecosystem.declarations(snapshot, path))
     }
 
-    fn new(settings: &Settings, ecosystems: &dyn Ecosystems) -> Result<Self, Problem> {
-        let tool_folders = AllToolFolders(ecosystems.tool_folders().into());
-        let ecosystems: Arc<[_]> = ecosystems.configure(settings)?.into();
+    fn new(settings: &Settings, all: Arc<dyn Ecosystems>) -> Result<Self, Problem> {
+        let tool_folders = AllToolFolders(all.tool_folders().into());
+        let ecosystems: Arc<[_]> = all.configure(settings)?.into();
         let (for_text, for_ignored, limits) = (ecosystems.clone(), ecosystems.clone(), &settings.limits);
         let own_servers: Vec<_> = settings
             .servers
@@ -111,6 +111,7 @@ impl Configuration {
                 reads_ignored: Arc::new(move |path| {
                     for_ignored.iter().any(|ecosystem| ecosystem.keeps_ignored(path))
                 }),
+                is_data: Arc::new(move |path| all.is_data(path)),
                 tool_folders,
                 file_bytes: limits.file_bytes,
                 files: limits.files,

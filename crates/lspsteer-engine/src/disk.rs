@@ -1,5 +1,6 @@
 //! The project's one scanner and its commits, shared by all requests. Every call blocks.
 
+use std::cell::LazyCell;
 use std::sync::{Arc, Mutex};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -13,6 +14,8 @@ use crate::lock;
 
 pub(crate) struct Disk {
     root: Utf8PathBuf,
+    /// Where an edit that is being written says what it has done.
+    pub(crate) journal: Utf8PathBuf,
     pub(crate) inputs: InputRecords,
     scanner: ForInterest<Scans>,
     commits: ForInterest<Commits>,
@@ -29,8 +32,9 @@ struct Scans {
 type ForInterest<T> = Mutex<Option<(String, T)>>;
 
 impl Disk {
-    pub(crate) fn new(root: &Utf8Path, inputs: InputRecords) -> Self {
+    pub(crate) fn new(root: &Utf8Path, journal: Utf8PathBuf, inputs: InputRecords) -> Self {
         Self {
+            journal,
             root: root.to_owned(),
             inputs,
             scanner: Mutex::default(),
@@ -41,9 +45,18 @@ impl Disk {
 
     /// Gives the very same `Arc` as last time if nothing was written.
     pub(crate) fn scan(&self, configuration: &Configuration) -> anyhow::Result<Arc<Snapshot>> {
+        if let Some(outcome) = lspsteer_tree::recover(&self.journal) {
+            tracing::warn!("{outcome}");
+        }
         let make = || Scans { scanner: Scanner::new(&self.root, configuration.interest.clone()), last: None };
         with(&self.scanner, configuration, make, |scans| {
             let scanned = scans.scanner.scan()?;
+            let inputs = LazyCell::new(|| {
+                Vec::from_iter(configuration.units(&scanned).iter().map(|unit| self.inputs.of(unit)))
+            });
+            let has_more =
+                scans.scanner.keep_data(|path| inputs.iter().any(|inputs| inputs.is_known_to_read(path)));
+            let scanned = if has_more { scans.scanner.scan()? } else { scanned.clone() };
             let inputs = self.inputs.versions(&scanned);
             let snapshot = match scans.last.take() {
                 Some((same, snapshot))

@@ -38,6 +38,9 @@ pub(crate) fn conclude(kind: &Kind, outcomes: &[Outcome], record: &mut Record) -
         for_user.push(wording::NO_PROJECT.to_owned());
     }
     let reply = HookReply { model: wording::joined(&for_model), user: wording::joined(&for_user) };
+    if let Kind::Stop { running_subagents } = kind {
+        record.routes.is_let_go = reply.model.is_none() && running_subagents.unwrap_or(0) == 0;
+    }
     if matches!(kind, Kind::Stop { .. } | Kind::Abort) {
         remember_ending(reply.model.as_deref(), record);
     }

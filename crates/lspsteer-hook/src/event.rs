@@ -57,6 +57,8 @@ pub(crate) enum Kind {
 pub(crate) struct Call {
     pub(crate) id: String,
     pub(crate) writes: Writes,
+    /// It leaves a command running in the background.
+    pub(crate) outlives_its_end: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,6 +67,8 @@ pub(crate) enum Writes {
     Files(Vec<Utf8PathBuf>),
     /// Anything, from this working folder.
     Anywhere(Utf8PathBuf),
+    /// It is our `typecheck_scope`, which has to know whose turn it is about.
+    Nothing,
 }
 
 impl Event {

@@ -27,6 +27,7 @@ pub mod piece;
 mod record;
 mod relay;
 mod route;
+mod shell;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -42,7 +43,7 @@ pub fn run(arguments: &[OsString]) {
     panic::set_hook(Box::new(|_| {}));
     let payload = within(deadline::INPUT, || Payload::read(io::stdin().lock()));
     let Some(payload) = payload.flatten() else { return };
-    let harness = Harness::detect(&payload);
+    let Some(harness) = Harness::detect(&payload) else { return };
     let reply = answer(harness, &payload, arguments);
     if let Some(text) = &reply.user
         && !harness.shows_user_text()

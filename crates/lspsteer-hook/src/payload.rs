@@ -21,7 +21,7 @@ impl Payload {
     /// Stops at the object's end, since the input may stay open.
     pub(crate) fn read(mut input: impl BufRead) -> Option<Self> {
         let bom = "\u{feff}".as_bytes();
-        if input.fill_buf().ok()?.starts_with(bom) {
+        while input.fill_buf().ok()?.starts_with(bom) {
             input.consume(bom.len());
         }
         Self::deserialize(&mut serde_json::Deserializer::from_reader(Read::take(input, LARGEST))).ok()

@@ -12,9 +12,15 @@ use crate::deadline::{END_TIMEOUT, EVENT_TIMEOUT, STOP_TIMEOUT};
 pub const OWN_FILE_MARK: &str = "Written by `lspsteer init`";
 
 /// The same everywhere, since Cursor also runs Claude Code's hooks and merges only identical commands.
-/// The braces take the here-document that Cursor appends, and `true` makes a missing program harmless.
-pub(crate) const COMMAND: &str = "{ lspsteer hook || true; }";
+///
+/// It is committed, so it has to end with status 0 in any shell, with or without lspsteer. To sh and fish, `true` gets
+/// one string. To PowerShell and cmd, `\"` ends that string: each runs its own part of it and exits. Cursor appends a
+/// here-document, so sh's part is last and is one command. Cursor also wants JSON from a hook that succeeds.
+pub const COMMAND: &str = r#"true "\"; lspsteer hook; exit 0 # & lspsteer hook & exit 0 "; sh -c 'if ! lspsteer hook; then echo {}; fi'"#;
+/// The agent that needs this runs it in sh, and its user has lspsteer.
 pub(crate) const USER_COMMAND: &str = "{ lspsteer hook --user || true; }";
+/// What 0.1.0 committed. fish and PowerShell cannot parse it.
+pub const OLD_COMMAND: &str = "{ lspsteer hook || true; }";
 
 const RULE: &str = include_str!("harness/rule.md");
 const RULE_NOTICE: &str = "<!-- Written by `lspsteer init`, which keeps it up to date. Delete this line to keep your own changes. -->";
@@ -87,6 +93,9 @@ impl Piece {
 
 /// Whether a hook's command is lspsteer's and does nothing else, however the user has spelled it.
 pub fn is_our_command(command: &str) -> bool {
+    if command == COMMAND {
+        return true;
+    }
     let command = command.trim().trim_matches(['{', '}', ';', ' ']);
     let command = command.trim_end_matches("|| true").trim_end().trim_end_matches("--user").trim_end();
     let program = command.strip_suffix(" hook").unwrap_or_default().trim_matches(['"', '\'']);

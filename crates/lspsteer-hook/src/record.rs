@@ -46,6 +46,8 @@ pub(crate) struct Routes {
     /// How many subagents run, where the harness gives them no ids. It tells whose a stop is, also to a
     /// daemon that was first reached after they started.
     pub(crate) unnamed_subagents: usize,
+    /// A stop was judged and not blocked, and no call has begun since.
+    pub(crate) is_let_go: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -92,7 +94,7 @@ impl Record {
 
 impl Store {
     pub(crate) fn open(session: &str, folders: &Folders) -> Self {
-        let folder = folders.state.join("sessions");
+        let folder = folders.sessions();
         let path = folder.join(format!("{}.json", ContentHash::of(session.as_bytes())));
         if !path.exists() && Folders::create_private(&folder).is_ok() {
             remove_expired(&folder);

@@ -25,6 +25,7 @@ pub(crate) fn route(
     match &event.kind {
         Kind::SessionStart => router.start_session(),
         Kind::Prompt { id, text } => router.prompt(id.clone().unwrap_or(fresh_id), text),
+        Kind::BeforeTool(Call { writes: Writes::Nothing, .. }) => router.announce_question(),
         Kind::BeforeTool(call) => router.begin_call(call),
         Kind::AfterTool(call) => router.end_call(call),
         Kind::BatchEnd(calls) => router.end_batch(calls),
@@ -51,6 +52,12 @@ enum Note {
     Unwanted,
 }
 
+impl Call {
+    fn in_files(&self, files: Vec<String>) -> ToolCall {
+        ToolCall { id: self.id.clone(), files, outlives_its_end: self.outlives_its_end }
+    }
+}
+
 impl Router<'_> {
     fn start_session(&mut self) {
         self.record.routes.opening.get_or_insert(EventKind::SessionStart);
@@ -69,7 +76,16 @@ impl Router<'_> {
         }
         let opening = Some(EventKind::Prompt { id });
         if self.record.routes.opening != opening {
-            self.record.routes = Routes { opening, ..Routes::default() };
+            // A root whose work no stop has let go of is still owed a verdict.
+            let is_owed = !self.record.routes.is_let_go;
+            let owed = self
+                .record
+                .routes
+                .roots
+                .keys()
+                .filter(|_| is_owed)
+                .map(|root| (root.clone(), Visit::default()));
+            self.record.routes = Routes { opening, roots: owed.collect(), ..Routes::default() };
             self.record.last_block = None;
         }
         // Whether a prompt that comes again begins a turn is for each daemon to say.
@@ -79,8 +95,16 @@ impl Router<'_> {
         }
     }
 
+    /// The MCP server asks the daemon of the root in which the harness was started.
+    fn announce_question(&mut self) {
+        for root in self.record.homes.clone().iter().filter(|home| home.is_dir()) {
+            self.send(root, EventKind::Asks, Note::Unwanted);
+        }
+    }
+
     fn begin_call(&mut self, call: &Call) {
         self.record.move_past_block();
+        self.record.routes.is_let_go = false;
         let placed = self.place(call);
         for root in placed.keys() {
             self.join(root);
@@ -103,8 +127,7 @@ impl Router<'_> {
         let roots = recipients.unwrap_or_else(|| placed.keys().cloned().collect());
         let waits = self.event.habits.ends_batches || self.record.ends_batches;
         for root in roots.iter().filter(|root| root.is_dir()) {
-            let call =
-                placed.remove(root).unwrap_or_else(|| ToolCall { id: call.id.clone(), files: Vec::new() });
+            let call = placed.remove(root).unwrap_or_else(|| call.in_files(Vec::new()));
             self.note_call(root, &call);
             self.send(root, EventKind::AfterTool(call), if waits { Note::Unwanted } else { Note::Wanted });
         }
@@ -196,8 +219,9 @@ impl Router<'_> {
                 let roots = self.edited_roots().into_iter().chain(self.roots_at(folder));
                 files.extend(roots.map(|root| (root, Vec::new())));
             }
+            Writes::Nothing => {}
         }
-        files.into_iter().map(|(root, files)| (root, ToolCall { id: call.id.clone(), files })).collect()
+        files.into_iter().map(|(root, files)| (root, call.in_files(files))).collect()
     }
 
     fn edited_roots(&self) -> Vec<Utf8PathBuf> {

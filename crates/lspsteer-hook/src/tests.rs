@@ -38,13 +38,14 @@ fn payloads() -> BTreeMap<String, Value> {
 
 fn parse(bytes: &[u8]) -> Option<Event> {
     let payload = Payload::read(bytes)?;
-    Harness::detect(&payload).parse(&payload, &Environment::default())
+    Harness::detect(&payload)?.parse(&payload, &Environment::default())
 }
 
 fn describe(value: &Value) -> String {
     let Some(event) = parse(value.to_string().as_bytes()) else { return "nothing".to_owned() };
     let writes = |writes: &Writes| match writes {
         Writes::Files(files) => files.iter().map(|file| file.as_str()).collect::<Vec<_>>().join(" "),
+        Writes::Nothing => "nothing".to_owned(),
         Writes::Anywhere(folder) => format!("anywhere from {folder}"),
     };
     let kind = match &event.kind {
@@ -59,7 +60,7 @@ fn describe(value: &Value) -> String {
     let subagent = if event.subagent.is_some() { ", of a subagent" } else { "" };
     let payload = Payload::read(value.to_string().as_bytes()).unwrap();
     let reply = HookReply { model: event.reaches_model.then(|| "NOTE".to_owned()), user: None };
-    let output = Harness::detect(&payload).render(&payload, &reply);
+    let output = Harness::detect(&payload).unwrap().render(&payload, &reply);
     format!("{kind}{subagent}{}", output.map(|output| format!("\n    {output}")).unwrap_or_default())
 }
 
@@ -102,7 +103,7 @@ fn only_tools_that_may_write_are_events() {
 fn a_bom_half_a_surrogate_pair_and_deep_nesting_change_nothing() {
     let plain = payloads()["codex/PostToolUse"].to_string();
     let deep = format!("{{\"extra\":{}{},{}", "[".repeat(9999), "]".repeat(9999), &plain[1..]);
-    for text in [format!("\u{feff}{plain}\r\n"), plain.replace("const n", "const \\ud83d"), deep] {
+    for text in [format!("\u{feff}\u{feff}{plain}\r\n"), plain.replace("const n", "const \\ud83d"), deep] {
         assert_eq!(parse(text.as_bytes()).unwrap(), parse(plain.as_bytes()).unwrap());
     }
 }

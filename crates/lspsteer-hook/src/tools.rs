@@ -5,6 +5,10 @@ use lspsteer_core::ContentHash;
 
 use crate::event::{Call, Writes};
 use crate::payload::Payload;
+use crate::shell;
+
+/// What the harnesses call their shell tool. Each has the text in `command`.
+const SHELLS: [&str; 4] = ["Bash", "bash", "Shell", "run_shell_command"];
 
 /// One harness's tools.
 pub(crate) struct Tools {
@@ -35,10 +39,19 @@ impl Tools {
         id: Option<String>,
         folder: &Utf8Path,
     ) -> Option<Call> {
-        let is_own = name
-            .strip_prefix(self.own_prefix)
-            .is_some_and(|own| lspsteer_mcp::read_only_tools().any(|tool| tool == own));
-        if is_own || self.readers.split_whitespace().any(|reader| reader == name) {
+        let own = name.strip_prefix(self.own_prefix);
+        if own == Some("typecheck_scope") {
+            return Some(Call {
+                id: id.unwrap_or_default(),
+                writes: Writes::Nothing,
+                outlives_its_end: false,
+            });
+        }
+        let command = input.text("command").filter(|_| SHELLS.contains(&name));
+        if own.is_some_and(|own| lspsteer_mcp::read_only_tools().any(|tool| tool == own))
+            || self.readers.split_whitespace().any(|reader| reader == name)
+            || command.as_deref().is_some_and(shell::cannot_write)
+        {
             return None;
         }
         let files = self.named_files(name, input);
@@ -50,7 +63,12 @@ impl Tools {
             let own_folder = self.folder_field.and_then(|field| input.text(field));
             Writes::Anywhere(own_folder.map_or_else(|| folder.to_owned(), |own| folder.join(own)))
         };
-        Some(Call { id: id.unwrap_or_else(|| stable_id(name, input, &writes)), writes })
+        let outlives_its_end = command.is_some_and(|command| {
+            input.is_true("run_in_background")
+                || input.is_true("is_background")
+                || shell::leaves_running(&command)
+        });
+        Some(Call { id: id.unwrap_or_else(|| stable_id(name, input, &writes)), writes, outlives_its_end })
     }
 
     fn named_files(&self, name: &str, input: &Payload) -> Vec<String> {
@@ -74,7 +92,7 @@ fn patched_files(patch: &str) -> Vec<String> {
 fn stable_id(name: &str, input: &Payload, writes: &Writes) -> String {
     let subject = match writes {
         Writes::Files(files) => files.iter().map(Utf8PathBuf::to_string).collect(),
-        Writes::Anywhere(_) => input.fingerprint(),
+        Writes::Anywhere(_) | Writes::Nothing => input.fingerprint(),
     };
     ContentHash::of(format!("{name} {subject}").as_bytes()).to_string()
 }

@@ -14,24 +14,30 @@ mod go;
 mod java;
 mod lint;
 mod lockfile;
+mod naming;
 mod plan;
 mod python;
 pub mod rust;
 mod scheme;
 mod server;
+mod silencers;
 mod syntax;
 mod typescript;
 
 use std::sync::Arc;
 
-use lspsteer_checker::{Ecosystem, Ecosystems, ToolFolders};
+use lspsteer_checker::{Ecosystem, Ecosystems, Silencer, ToolFolders};
 use lspsteer_config::Settings;
-use lspsteer_core::Problem;
+use lspsteer_core::{Declaration, Difference, Position, Problem, RelPath, Snapshot};
 
 pub use catalog::{Catalog, Install, Probe};
 
 use crate::catalog::Definition;
 use crate::syntax::Syntax;
+
+/// Parts of the names of JSON files that a plan reads, and that can be large.
+const SIGNS_OF_CONFIGS: &str =
+    "config lock shrinkwrap package baseline compile_commands suppressions deno angular biome lint project";
 
 /// Every ecosystem that lspsteer knows.
 pub struct Languages {
@@ -52,6 +58,49 @@ impl Default for Languages {
 impl Ecosystems for Languages {
     fn tool_folders(&self) -> Vec<Box<dyn ToolFolders>> {
         tool_folders()
+    }
+
+    fn is_manifest(&self, path: &RelPath) -> bool {
+        matches!(path.file_name(), "package.json" | "deno.json" | "Cargo.toml" | "go.mod")
+            || python::is_manifest(path)
+    }
+
+    fn is_data(&self, path: &RelPath) -> bool {
+        let name = path.file_name().to_lowercase();
+        path.extension() == "json" && !SIGNS_OF_CONFIGS.split_whitespace().any(|sign| name.contains(sign))
+    }
+
+    fn outline(&self, snapshot: &Snapshot, path: &RelPath) -> Option<Arc<[Declaration]>> {
+        let grammar = [&go::outline::SHAPES, &rust::outline::SHAPES]
+            .into_iter()
+            .find(|shapes| shapes.extension == path.extension())?;
+        Some(grammar.declarations(snapshot.text(path)?)?.into())
+    }
+
+    fn is_reserved(&self, path: &RelPath, word: &str, is_member: bool) -> bool {
+        naming::is_reserved(path, word, is_member)
+    }
+
+    fn without_conditions(&self, path: &RelPath, text: &str) -> Option<String> {
+        go::variants::without_constraints(path, text)
+    }
+
+    fn twins(&self, snapshot: &Snapshot, path: &RelPath, position: Position) -> Vec<(RelPath, Position)> {
+        go::variants::twins(snapshot, path, position).unwrap_or_default()
+    }
+
+    fn uses_of_member(
+        &self,
+        path: &RelPath,
+        owner: &[String],
+        member: &str,
+        is_in_scope: bool,
+    ) -> Vec<String> {
+        naming::uses_of_member(path, owner, member, is_in_scope)
+    }
+
+    fn silencers(&self, difference: &Difference, paths: &[&RelPath]) -> Vec<Silencer> {
+        silencers::find(difference, paths)
     }
 
     fn configure(&self, settings: &Settings) -> Result<Vec<Arc<dyn Ecosystem>>, Problem> {

@@ -9,6 +9,7 @@ use lspsteer_ipc::lookup::{Outcome, Question};
 
 use crate::answer::{Answer, NoAnswer};
 use crate::declarations::{self, Declared};
+use crate::library;
 use crate::lookup::{BATCH, Lookup};
 use crate::page::Row;
 use crate::position::FilePosition;
@@ -110,7 +111,10 @@ async fn by_use(
         ([], Some(first)) if matches!(lookup.request.question, Question::CodeAction { .. }) => {
             Ok(first.clone())
         }
-        ([], _) => Err(declarations::unknown(lookup, name, scope).await.into()),
+        ([], _) => match library::find(lookup, name).await? {
+            Some(place) => Ok(place),
+            None => Err(declarations::unknown(lookup, name, scope).await.into()),
+        },
         _ => {
             let row = |place: &FilePosition| {
                 let line = lookup.lines(&place.path).line(place.position.line);

@@ -25,13 +25,26 @@ pub(crate) struct Proposal {
 }
 
 /// Adds another answer to the edit. One that contradicts it is left out, which makes the edit partial.
-pub(crate) fn merge(lookup: &Lookup<'_>, edit: &mut Edit, more: Edit) {
+pub(crate) fn merge(lookup: &Lookup<'_>, edit: &mut Edit, mut more: Edit) {
+    // A file in a linked folder is edited once, under its own path.
+    let (linked, own): (Vec<_>, Vec<_>) = std::mem::take(&mut more.texts)
+        .into_iter()
+        .partition(|(path, _)| lookup.snapshot.original(path).is_some());
+    more.texts.extend(own);
+    for (path, texts) in linked {
+        more.texts.entry(lookup.snapshot.original(&path).unwrap_or(path)).or_insert(texts);
+    }
     if let Err(Clash(path)) = edit.merge(more) {
         let path = quote(path.as_str(), 200);
         lookup
             .remark(format!("Two answers edit {path} in different ways, so all of the second is left out."));
         lookup.mark_partial();
     }
+}
+
+/// Takes the files that git ignores out of the edit. A build wrote them, or the user keeps them apart.
+pub(crate) fn spare_ignored(lookup: &Lookup<'_>, edit: &mut Edit) {
+    edit.texts.retain(|path, _| !lookup.snapshot.is_generated(path));
 }
 
 /// Shows the edit, or writes it and checks the result.
@@ -65,7 +78,9 @@ pub(crate) async fn finish(
     }
     ensure_unchanged(lookup, &changes).await?;
     // Without an await in it, the write cannot be dropped half way when the client goes away.
-    tokio::task::block_in_place(|| lspsteer_tree::apply(lookup.codebase.root(), &changes))?;
+    tokio::task::block_in_place(|| {
+        lspsteer_tree::apply(lookup.codebase.root(), lookup.codebase.journal(), &changes)
+    })?;
     let report = check_result(lookup).await;
     let rows = changes.iter().map(|change| Row {
         place: Some((File::Project(change.path()), Position::START)),

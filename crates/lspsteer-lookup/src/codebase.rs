@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use camino::Utf8Path;
-use lspsteer_checker::{Navigator, Unit, async_trait};
+use lspsteer_checker::{Ecosystems, Navigator, Unit, async_trait};
 use lspsteer_core::{Declaration, Diagnostic, Gap, RelPath, Snapshot, View};
 use lspsteer_ipc::report::Report;
 use tokio::time::Instant;
@@ -11,6 +11,11 @@ use tokio::time::Instant;
 #[async_trait]
 pub trait Codebase: Send + Sync {
     fn root(&self) -> &Utf8Path;
+
+    fn ecosystems(&self) -> &dyn Ecosystems;
+
+    /// The file for `lspsteer_tree::apply`.
+    fn journal(&self) -> &Utf8Path;
 
     /// The tree now.
     async fn scan(&self) -> anyhow::Result<Arc<Snapshot>>;

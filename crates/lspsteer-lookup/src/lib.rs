@@ -11,6 +11,7 @@ mod change;
 mod codebase;
 mod complete;
 mod declarations;
+mod library;
 mod lookup;
 mod move_file;
 mod page;

@@ -1,12 +1,12 @@
 //! One question in progress: the snapshot that it is about, its deadline, and the way to the servers.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use futures_util::future::join_all;
 use lspsteer_checker::{AskError, Asked, Navigator, Relation, Unit};
-use lspsteer_core::lookup::{Location, words};
-use lspsteer_core::{Lines, Problem, RelPath, Snapshot, View, counted, quote};
+use lspsteer_core::lookup::{File, Location, words};
+use lspsteer_core::{Lines, Position, Problem, RelPath, Snapshot, View, counted, quote};
 use lspsteer_ipc::lookup::LookupRequest;
 use tokio::time::Instant;
 
@@ -27,6 +27,8 @@ pub(crate) struct Lookup<'a> {
     /// For each source, the index of the one unit that is asked about it.
     unit_indexes: HashMap<RelPath, usize>,
     remarks: Mutex<Remarks>,
+    /// A file with code added that uses the subject, which no file does. Only servers see it.
+    pub(crate) draft: OnceLock<(RelPath, Arc<str>)>,
 }
 
 impl<'a> Lookup<'a> {
@@ -35,15 +37,37 @@ impl<'a> Lookup<'a> {
         let snapshot = codebase.scan().await?;
         let units = codebase.units(&snapshot);
         let unit_indexes = assign_sources(&units);
-        Ok(Self { codebase, request, snapshot, deadline, units, unit_indexes, remarks: Mutex::default() })
+        Ok(Self {
+            codebase,
+            request,
+            snapshot,
+            deadline,
+            units,
+            unit_indexes,
+            remarks: Mutex::default(),
+            draft: OnceLock::new(),
+        })
     }
 
     pub(crate) fn view(&self) -> View {
-        View::of(Arc::clone(&self.snapshot))
+        View { disk: Arc::clone(&self.snapshot), overlays: self.draft.get().cloned().into_iter().collect() }
     }
 
     pub(crate) fn text(&self, path: &RelPath) -> &str {
-        self.snapshot.text(path).map_or("", |text| text)
+        let draft = self.draft.get().filter(|(drafted, _)| drafted == path).map(|(_, text)| text);
+        draft.or(self.snapshot.text(path)).map_or("", |text| text)
+    }
+
+    /// Whether the place is in code that only the draft has.
+    pub(crate) fn is_drafted(&self, path: &RelPath, position: Position) -> bool {
+        self.draft.get().is_some_and(|(drafted, _)| drafted == path)
+            && self.snapshot.text(path).is_some_and(|text| self.lines(path).offset(position) >= text.len())
+    }
+
+    /// The place under its file's own path, and in the source that it was built from.
+    pub(crate) fn at_source(&self, location: Location) -> Location {
+        let original = location.path().and_then(|path| self.snapshot.original(path));
+        built::to_source(self, Location { file: original.map_or(location.file, File::Project), ..location })
     }
 
     pub(crate) fn lines(&self, path: &RelPath) -> Lines<'_> {
@@ -87,7 +111,11 @@ impl<'a> Lookup<'a> {
 
     /// The sources that the unit at `index` is asked about.
     fn sources(&self, index: usize) -> impl Iterator<Item = &RelPath> {
-        self.units[index].files.iter().filter(move |path| self.unit_indexes.get(*path) == Some(&index))
+        let is_second_path = |path: &RelPath| {
+            self.snapshot.original(path).is_some_and(|own| self.unit_indexes.contains_key(&own))
+        };
+        let files = self.units[index].files.iter();
+        files.filter(move |path| self.unit_indexes.get(*path) == Some(&index) && !is_second_path(path))
     }
 
     pub(crate) fn all_sources(&self) -> impl Iterator<Item = &RelPath> {
@@ -139,7 +167,16 @@ impl<'a> Lookup<'a> {
         batch: &[RelPath],
         places: &[FilePosition],
     ) -> Asked<Vec<Vec<Location>>> {
-        let navigator = self.navigator(batch)?;
+        self.definitions_in(self.view(), batch, places).await
+    }
+
+    pub(crate) async fn definitions_in(
+        &self,
+        view: View,
+        batch: &[RelPath],
+        places: &[FilePosition],
+    ) -> Asked<Vec<Vec<Location>>> {
+        let navigator = self.navigator_in(view, self.deadline, batch)?;
         let mut definitions = Vec::new();
         for places in places.chunks(BATCH) {
             let asked = places
@@ -151,7 +188,7 @@ impl<'a> Lookup<'a> {
                     Err(AskError::Refused(_)) => Vec::new(),
                     found => found?,
                 };
-                definitions.push(found.into_iter().map(|found| built::to_source(self, found)).collect());
+                definitions.push(found.into_iter().map(|found| self.at_source(found)).collect());
             }
         }
         Ok(definitions)

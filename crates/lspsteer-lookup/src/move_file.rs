@@ -44,6 +44,7 @@ pub(crate) async fn move_file(lookup: &Lookup<'_>, to: &str) -> Result<Proposal,
             quote(stem, 120)
         ));
     }
+    change::spare_ignored(lookup, &mut edit);
     let title = format!("Move {} to {}", quote(from.as_str(), 300), quote(to.as_str(), 300));
     edit.moves.push((from, to));
     Ok(Proposal { title, edit })

@@ -3,10 +3,10 @@
 
 use lspsteer_core::lookup::signatures::last_line;
 use lspsteer_core::lookup::{File, Location};
-use lspsteer_core::{Lines, Position, excerpt, quote};
+use lspsteer_core::{Lines, Position, quote};
 
 const LINE_BYTES: usize = 200;
-const LEAD_CHARACTERS: usize = 60;
+const LEAD_CHARACTERS: u32 = 60;
 const EXCERPT_LINES: u32 = 40;
 
 /// One result.
@@ -55,7 +55,7 @@ impl Row {
             split.take_if(|(file, _)| **file != location.file);
             let (_, lines) = split.get_or_insert_with(|| (&location.file, Lines::new(&location.text)));
             let start = location.range.start;
-            let line = excerpt(lines.line(start.line), start.column, LEAD_CHARACTERS, LINE_BYTES);
+            let line = lines.excerpt(start, LEAD_CHARACTERS, LINE_BYTES);
             Self::in_file(&location.file, start, &label, &line)
         });
         rows.collect()

@@ -5,7 +5,6 @@ use lspsteer_core::lookup::{File, Location};
 use lspsteer_core::{counted, quote};
 
 use crate::answer::{Answer, NoAnswer};
-use crate::built;
 use crate::lookup::Lookup;
 use crate::page::Row;
 use crate::subject::{self, Subject};
@@ -20,7 +19,7 @@ pub(crate) async fn definition(lookup: &Lookup<'_>, relation: Relation) -> Resul
     let subject = subject::resolve(lookup).await?;
     let Subject { place, .. } = &subject;
     let found = lookup.navigator(subject.file())?.places(relation, &place.path, place.position).await?;
-    let sources = found.into_iter().map(|found| built::to_source(lookup, found)).collect();
+    let sources = found.into_iter().map(|found| lookup.at_source(found)).collect();
     let noun = if relation == Relation::Definition { "definition" } else { "type definition" };
     Ok(list_definitions(&subject, noun, sources))
 }
@@ -64,8 +63,10 @@ pub(crate) async fn describe(lookup: &Lookup<'_>, subject: &Subject) -> Result<A
         .map(|lines| Row::plain(lines.join("\n")).named(word, "documentation"));
     let declaration = Row::plain(hover.declaration.clone()).named(word, "declaration");
     let declaration = Row { place: Some((File::Project(place.path.clone()), place.position)), ..declaration };
-    Ok(Answer::new(
-        format!("{} at {place}", subject.name()),
-        [declaration].into_iter().chain(documentation).collect(),
-    ))
+    let (title, declaration) = if lookup.is_drafted(&place.path, place.position) {
+        (subject.name(), Row { place: None, ..declaration })
+    } else {
+        (format!("{} at {place}", subject.name()), declaration)
+    };
+    Ok(Answer::new(title, [declaration].into_iter().chain(documentation).collect()))
 }

@@ -8,7 +8,6 @@ use lspsteer_core::lookup::{File, Location, names, words};
 use lspsteer_core::{counted, quote};
 
 use crate::answer::NoAnswer;
-use crate::built;
 use crate::change::{self, Proposal};
 use crate::lookup::Lookup;
 use crate::position::{FilePosition, word_range};
@@ -33,8 +32,23 @@ pub(crate) async fn rename(lookup: &Lookup<'_>, new_name: &str) -> Result<Propos
         }
         None => search.subject.place.clone(),
     };
+    if lookup.snapshot.is_generated(&origin.path) {
+        let message =
+            format!("{shown} is declared in {}, which git ignores", quote(origin.path.as_str(), 300));
+        return Err(NoAnswer::problem(
+            message,
+            "rename it in what that file is made from; nothing was changed",
+        ));
+    }
+    let declarations = lookup.codebase.declarations(&lookup.snapshot, &origin.path).unwrap_or_default();
+    let is_member = declarations.iter().any(|own| own.position == origin.position && own.name.contains('.'));
+    if lookup.codebase.ecosystems().is_reserved(&origin.path, new_name, is_member) {
+        return Err(NoAnswer::problem(format!("`{new_name}` is a reserved word"), "choose another name"));
+    }
     let renaming = Renaming { old_name: &old_name, new_name, is_declaration: declaration.is_some() };
     let mut edit = renaming.ask(lookup, &search, &origin).await?;
+    let texts = std::mem::take(&mut edit.texts);
+    change::merge(lookup, &mut edit, Edit { texts, ..Edit::default() });
     if edit == Edit::default() {
         return Err(NoAnswer::problem(
             format!("the server cannot rename {shown} at {origin}"),
@@ -49,7 +63,7 @@ pub(crate) async fn rename(lookup: &Lookup<'_>, new_name: &str) -> Result<Propos
             }
         }
     }
-    edit.texts.retain(|path, _| !built::is_built(lookup, path));
+    change::spare_ignored(lookup, &mut edit);
     remark_on_what_stays(lookup, &search, &edit);
     Ok(Proposal { title: format!("Rename {shown} to `{new_name}`"), edit })
 }
@@ -71,7 +85,9 @@ impl Renaming<'_> {
             let lines = lookup.lines(path);
             for text in texts {
                 // An alias would keep the old name alive behind a re-export.
-                if self.is_declaration && aliases.contains(&text.text) {
+                let is_export = text.text == format!("{old_name}: {new_name}")
+                    && is_in_module_braces(lookup.text(path), lines.offset(text.range.start));
+                if self.is_declaration && (is_export || aliases.contains(&text.text)) {
                     text.text = (*new_name).to_owned();
                 }
                 let replaced = lines.slice(text.range);
@@ -117,13 +133,23 @@ impl Renaming<'_> {
     }
 }
 
+/// Whether `offset` is inside the braces of `module.exports = { … }` or `{ … } = require(…)`, and in no others.
+fn is_in_module_braces(text: &str, offset: usize) -> bool {
+    let open = words::open_bracket(text, offset).filter(|&at| text[at..].starts_with('{'));
+    let left = open.and_then(|at| text[..at].trim_end().strip_suffix('='));
+    let right = open.and_then(|_| text[offset..].split_once('}')?.1.trim_start().strip_prefix('='));
+    left.is_some_and(|left| left.trim_end().ends_with("module.exports"))
+        || right.is_some_and(|right| right.trim_start().starts_with("require("))
+}
+
 fn remark_on_what_stays(lookup: &Lookup<'_>, search: &UseSearch, edit: &Edit) {
     let shown = search.subject.name();
-    let (stale, mut left): (Vec<_>, Vec<_>) =
-        unedited(lookup, search, edit).into_iter().partition(|place| built::is_built(lookup, &place.path));
+    let (stale, mut left): (Vec<_>, Vec<_>) = unedited(lookup, search, edit)
+        .into_iter()
+        .partition(|place| lookup.snapshot.is_generated(&place.path));
     if let Some(FilePosition { path, .. }) = stale.first() {
         lookup.remark(format!(
-            "Build output such as {} keeps {shown} until it is rebuilt.",
+            "Files that git ignores, such as {}, keep {shown} until they are rebuilt.",
             quote(path.as_str(), 200)
         ));
     }

@@ -14,7 +14,7 @@ use crate::answer::{Answer, NoAnswer};
 use crate::built;
 use crate::lookup::{BATCH, Lookup};
 use crate::page::Row;
-use crate::position::FilePosition;
+use crate::position::{FilePosition, word_range};
 use crate::read;
 use crate::subject::{self, Subject};
 
@@ -60,7 +60,11 @@ impl UseSearch {
     /// The places in `path` that spell the name.
     pub(crate) fn spellings(&self, lookup: &Lookup<'_>, path: &RelPath) -> Vec<FilePosition> {
         let lines = lookup.lines(path);
-        let offsets = words::occurrences(lookup.text(path), &self.subject.word);
+        let offsets = lookup
+            .snapshot
+            .text(path)
+            .into_iter()
+            .flat_map(|text| words::occurrences(text, &self.subject.word));
         offsets.map(|offset| FilePosition { path: path.clone(), position: lines.position(offset) }).collect()
     }
 
@@ -72,12 +76,18 @@ impl UseSearch {
         mut also: BTreeSet<Key>,
     ) -> Vec<FilePosition> {
         also.extend(self.definitions.iter().map(Location::key));
+        let twins = self.definitions.iter().filter_map(|own| {
+            Some(lookup.codebase.ecosystems().twins(&lookup.snapshot, own.path()?, own.range.start))
+        });
+        let twins: BTreeSet<_> =
+            twins.flatten().map(|(path, position)| (File::Project(path), position)).collect();
+        also.extend(twins.iter().cloned());
         let files: Vec<_> =
             places.iter().map(|place| place.path.clone()).collect::<BTreeSet<_>>().into_iter().collect();
         let mut confirmed = Vec::new();
         for batch in lookup.batches(&files) {
             let asked: Vec<_> = places.iter().filter(|place| batch.contains(&place.path)).cloned().collect();
-            match lookup.definitions(&batch, &asked).await {
+            match definitions_in_any_build(lookup, &batch, &asked).await {
                 Ok(found) => {
                     let is_ours = |found: &[Location]| {
                         !found.is_empty() && found.iter().all(|found| also.contains(&found.key()))
@@ -86,7 +96,7 @@ impl UseSearch {
                         asked
                             .into_iter()
                             .zip(found)
-                            .filter(|(_, found)| is_ours(found))
+                            .filter(|(place, found)| is_ours(found) || twins.contains(&key(place)))
                             .map(|(place, _)| place),
                     );
                 }
@@ -115,9 +125,16 @@ impl UseSearch {
             if found.contains_key(&key(&place)) {
                 continue;
             }
+            // A server that cannot search from there has still said what the name means.
+            let more = match self.places(lookup, Relation::Reference, &place).await {
+                Err(AskError::Refused(_)) => Vec::new(),
+                asked => partial_on_error(lookup, &place, asked),
+            };
+            let (file, range) =
+                (File::Project(place.path.clone()), word_range(place.position, &self.subject.word));
             let more =
-                partial_on_error(lookup, &place, self.places(lookup, Relation::Reference, &place).await);
-            found.extend(more.into_iter().map(|location| (location.key(), location)));
+                [Location { file, range, text: lookup.text(&place.path).into() }].into_iter().chain(more);
+            found.extend(more.map(|location| (location.key(), location)));
             other_origins.push(place);
         }
         found.retain(|_, location| {
@@ -137,8 +154,35 @@ impl UseSearch {
         relation: Relation,
         place: &FilePosition,
     ) -> Asked<Vec<Location>> {
-        self.navigator(lookup, place)?.places(relation, &place.path, place.position).await
+        let mut found = self.navigator(lookup, place)?.places(relation, &place.path, place.position).await?;
+        found.retain(|found| !found.path().is_some_and(|path| lookup.is_drafted(path, found.range.start)));
+        for found in &mut found {
+            if let Some(original) = found.path().and_then(|path| lookup.snapshot.original(path)) {
+                found.file = File::Project(original);
+            }
+        }
+        Ok(found)
     }
+}
+
+/// A server loads one build. A file that this one leaves out is shown to it alone, without its conditions.
+async fn definitions_in_any_build(
+    lookup: &Lookup<'_>,
+    batch: &[RelPath],
+    places: &[FilePosition],
+) -> Asked<Vec<Vec<Location>>> {
+    let mut found = lookup.definitions(batch, places).await?;
+    for path in batch {
+        let own: Vec<_> = (0..places.len()).filter(|&index| places[index].path == *path).collect();
+        let text = lookup.codebase.ecosystems().without_conditions(path, lookup.text(path));
+        let Some(text) = text.filter(|_| own.iter().all(|&index| found[index].is_empty())) else { continue };
+        let mut view = lookup.view();
+        view.overlays.insert(path.clone(), text.into());
+        let asked: Vec<_> = own.iter().map(|&index| places[index].clone()).collect();
+        let again = lookup.definitions_in(view, std::slice::from_ref(path), &asked).await?;
+        own.into_iter().zip(again).for_each(|(index, again)| found[index] = again);
+    }
+    Ok(found)
 }
 
 fn key(place: &FilePosition) -> Key {

@@ -1,6 +1,6 @@
 //! Converts between our positions and a server's. Positions out of range are clamped.
 
-use lspsteer_core::{Lines, Position, Range};
+use lspsteer_core::{Lines, Position, Range, Width};
 use serde::Deserialize;
 
 const UNICODE_LINE_ENDS: [char; 2] = ['\u{2028}', '\u{2029}'];
@@ -27,20 +27,12 @@ impl Columns {
 
     /// A column inside a character means that character.
     pub(crate) fn to_core(self, lines: &Lines<'_>, position: lsp_types::Position) -> Position {
-        if position.line >= lines.count() {
-            return Position {
-                line: lines.count(),
-                column: lines.line(lines.count()).chars().count() as u32 + 1,
-            };
-        }
-        let ends = lines.line(position.line + 1).chars().scan(0, |end, character| {
-            *end += self.width(character);
-            Some(*end)
-        });
-        Position {
-            line: position.line + 1,
-            column: ends.take_while(|&end| end <= position.character).count() as u32 + 1,
-        }
+        let width = match self {
+            Self::Utf16 => Width::Utf16,
+            Self::Bytes => Width::Bytes,
+            Self::Characters => Width::Characters,
+        };
+        lines.position_after(position.line.saturating_add(1), position.character, width)
     }
 
     pub(crate) fn range_to_core(self, lines: &Lines<'_>, range: lsp_types::Range) -> Range {

@@ -7,25 +7,11 @@ use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::lookup::edits::FileChange;
-use lspsteer_core::{Problem, RelPath};
+use lspsteer_core::{ContentHash, Problem, RelPath};
 use lspsteer_os::{are_one_file, copy_owner_and_permissions};
 
 use crate::encoding::{decode, encode_like};
-
-/// What was done to the disk so far.
-enum Step {
-    CreatedFolder(Utf8PathBuf),
-    CreatedFile(Utf8PathBuf),
-    Renamed {
-        from: Utf8PathBuf,
-        to: Utf8PathBuf,
-    },
-    /// `path` has a new file, and `backup` is a link to the old one.
-    Replaced {
-        path: Utf8PathBuf,
-        backup: Utf8PathBuf,
-    },
-}
+use crate::journal::{Journal, Step};
 
 /// One change, by real paths.
 struct Planned<'a> {
@@ -35,21 +21,22 @@ struct Planned<'a> {
     staged: Option<Utf8PathBuf>,
 }
 
-#[derive(Default)]
 struct Transaction {
-    steps: Vec<Step>,
-    backups: Vec<Utf8PathBuf>,
+    journal: Journal,
 }
 
-/// Makes `changes` below the real path `root`, if every file is still as they expect.
-pub fn apply(root: &Utf8Path, changes: &[FileChange]) -> Result<(), Problem> {
+/// Makes `changes` below the real path `root`, if every file is still as they expect. If this process
+/// is killed meanwhile, `recover` on the file `journal` puts things right.
+pub fn apply(root: &Utf8Path, journal: &Utf8Path, changes: &[FileChange]) -> Result<(), Problem> {
     let mut plan = changes.iter().map(|change| Planned::new(root, change)).collect::<Result<Vec<_>, _>>()?;
     // A link to a file gives that file a second name, under which a server may edit it again.
     plan.sort_by(|left, right| left.to.cmp(&right.to));
     plan.dedup_by(|left, right| {
         (&left.from, &left.to, &left.change.new) == (&right.from, &right.to, &right.change.new)
     });
-    let mut transaction = Transaction::default();
+    let journal =
+        Journal::begin(journal).map_err(|error| refused(format!("cannot write {journal}: {error}")))?;
+    let mut transaction = Transaction { journal };
     match transaction.run(&mut plan) {
         Ok(()) => {
             transaction.finish(root, &plan);
@@ -127,13 +114,13 @@ impl Transaction {
         let Some(to) = &planned.to else { return Ok(()) };
         let missing: Vec<_> = to.ancestors().skip(1).take_while(|folder| !folder.exists()).collect();
         for folder in missing.into_iter().rev() {
+            self.journal.announce(Step::CreateFolder(folder.to_owned()))?;
             fs::create_dir(folder)?;
-            self.steps.push(Step::CreatedFolder(folder.to_owned()));
         }
         let Some(bytes) = bytes else { return Ok(()) };
         let staged = self.spare_name(to);
+        self.journal.announce(Step::CreateSpare(staged.clone()))?;
         let mut file = fs::File::create_new(&staged)?;
-        self.steps.push(Step::CreatedFile(staged.clone()));
         if let Some(from) = &planned.from {
             copy_owner_and_permissions(&from.metadata()?, &file)?;
         }
@@ -151,7 +138,6 @@ impl Transaction {
                 if let Some(from) = from {
                     let backup = self.spare_name(from);
                     self.rename(from, &backup)?;
-                    self.backups.push(backup);
                 }
                 staged.as_ref().zip(to.as_ref()).map_or(Ok(()), |(staged, to)| self.rename(staged, to))
             }
@@ -161,14 +147,12 @@ impl Transaction {
     /// At no moment is `path` missing or half written.
     fn replace(&mut self, path: &Utf8Path, staged: &Utf8Path) -> io::Result<()> {
         let backup = self.spare_name(path);
+        self.journal.announce(Step::CreateSpare(backup.clone()))?;
         // Shared folders of virtual machines have no hard links.
         fs::hard_link(path, &backup).or_else(|_| fs::copy(path, &backup).map(drop))?;
-        self.steps.push(Step::CreatedFile(backup.clone()));
-        fs::rename(staged, path)?;
-        self.steps.pop();
-        self.steps.push(Step::Replaced { path: path.to_owned(), backup: backup.clone() });
-        self.backups.push(backup);
-        Ok(())
+        let written = ContentHash::of(&fs::read(staged)?).to_string();
+        self.journal.announce(Step::Replace { path: path.to_owned(), backup, written })?;
+        fs::rename(staged, path)
     }
 
     fn rename(&mut self, from: &Utf8Path, to: &Utf8Path) -> io::Result<()> {
@@ -177,20 +161,17 @@ impl Transaction {
         if to.symlink_metadata().is_ok() && !is_recased {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
-        fs::rename(from, to)?;
-        self.steps.push(Step::Renamed { from: from.to_owned(), to: to.to_owned() });
-        Ok(())
+        self.journal.announce(Step::Rename { from: from.to_owned(), to: to.to_owned() })?;
+        fs::rename(from, to)
     }
 
     fn spare_name(&self, beside: &Utf8Path) -> Utf8PathBuf {
-        beside.with_file_name(format!(".lspsteer-{}-{}.tmp", std::process::id(), self.steps.len()))
+        self.journal.spare_name(beside)
     }
 
     /// The edit is made, so a leftover is not worth calling it a failure.
     fn finish(self, root: &Utf8Path, plan: &[Planned<'_>]) {
-        for backup in self.backups {
-            let _ = fs::remove_file(backup);
-        }
+        self.journal.finish();
         for from in plan
             .iter()
             .filter(|planned| planned.from != planned.to)
@@ -202,18 +183,7 @@ impl Transaction {
     }
 
     fn undo(self, problem: Problem) -> Problem {
-        let mut stuck = Vec::new();
-        for step in self.steps.into_iter().rev() {
-            match step {
-                Step::CreatedFolder(folder) => drop(fs::remove_dir(folder)),
-                Step::CreatedFile(file) => drop(fs::remove_file(file)),
-                Step::Renamed { from: path, to: kept } | Step::Replaced { path, backup: kept } => {
-                    if fs::rename(&kept, &path).is_err() {
-                        stuck.push(format!("move {kept} back to {path}"));
-                    }
-                }
-            }
-        }
+        let stuck = self.journal.undo();
         if stuck.is_empty() {
             problem
         } else {
@@ -251,6 +221,10 @@ mod tests {
             fs::write(root.join(name), name).unwrap();
         }
         Scratch { _folder: folder, root }
+    }
+
+    fn apply(root: &Utf8Path, changes: &[FileChange]) -> Result<(), Problem> {
+        super::apply(root, &root.join("../journal"), changes)
     }
 
     fn change(from: &str, to: &str, new: Option<&str>) -> FileChange {
@@ -309,6 +283,30 @@ mod tests {
         ];
         assert!(apply(root, &changes).unwrap_err().message.starts_with("cannot write zzz"));
         assert_eq!(listing(root), before);
+    }
+
+    #[test]
+    fn an_edit_that_is_killed_after_any_file_is_undone_but_for_what_was_written_since() {
+        let changes =
+            [change("a", "a", Some("A")), change("b", "", None), change("old/c", "new/c", Some("C"))];
+        for (done, is_edited_since) in [(0, false), (1, false), (2, false), (3, false), (3, true)] {
+            let Scratch { root, .. } = &scratch();
+            let (mut before, journal) = (listing(root), root.join("../journal"));
+            let mut transaction = Transaction { journal: Journal::begin(&journal).unwrap() };
+            let mut plan: Vec<_> = changes.iter().map(|change| Planned::new(root, change).unwrap()).collect();
+            plan.iter_mut()
+                .for_each(|planned| transaction.stage(planned, planned.new_bytes().unwrap()).unwrap());
+            plan[..done].iter().for_each(|planned| transaction.commit(planned).unwrap());
+            assert_eq!(crate::recover(&journal), None, "it is still being written");
+            drop(transaction);
+            if is_edited_since {
+                fs::write(root.join("a"), "newer").unwrap();
+                before.get_mut(&root.join("a")).unwrap().0 = "newer".into();
+            }
+            assert!(crate::recover(&journal).unwrap().contains("undone"));
+            assert_eq!(listing(root), before);
+            assert_eq!(crate::recover(&journal), None);
+        }
     }
 
     #[test]

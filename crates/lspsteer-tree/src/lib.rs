@@ -6,6 +6,7 @@ mod apply;
 mod commit;
 mod encoding;
 mod git;
+mod journal;
 mod listing;
 mod packages;
 mod parallel;
@@ -21,7 +22,8 @@ mod tool_folders;
 
 pub use apply::apply;
 pub use commit::Commits;
-pub use git::{Git, HeadStep};
+pub use git::{Git, HeadStep, StepKind};
+pub use journal::recover;
 pub use reading::Interest;
 pub use root::{
     are_worktrees_of_one_repository, find_root, has_other_worktrees, is_project, is_worktree, locate,

@@ -72,12 +72,17 @@ const ASSETS: &[&str] = &[
 /// A source over the size limit is still hashed up to this size, to tell whether it changed.
 pub(crate) const MOST_HASHED_BYTES: u64 = 256 << 20;
 
+/// Smaller data may be a config by another name, which a plan has to read.
+const LARGE_DATA_BYTES: usize = 16 << 10;
+
 /// Which files the checkers read, and the limits of a scan.
 #[derive(Clone)]
 pub struct Interest {
     pub reads: Arc<dyn Fn(&RelPath) -> bool + Send + Sync>,
     /// Like `reads`, for files that git ignores.
     pub reads_ignored: Arc<dyn Fn(&RelPath) -> bool + Send + Sync>,
+    /// Of these, a large one is kept only if `Scanner::keep_data` asks for it.
+    pub is_data: Arc<dyn Fn(&RelPath) -> bool + Send + Sync>,
     pub tool_folders: AllToolFolders,
     pub file_bytes: u64,
     pub files: usize,
@@ -86,6 +91,15 @@ pub struct Interest {
 impl Interest {
     pub(crate) fn keeps_text(&self, path: &RelPath) -> bool {
         (self.reads)(path) || (self.reads_ignored)(path)
+    }
+
+    /// `entry` without its text, if that is large data.
+    pub(crate) fn without_data(&self, path: &RelPath, entry: &Entry) -> Option<Entry> {
+        (entry.bytes()?.len() > LARGE_DATA_BYTES && (self.is_data)(path)).then(|| Entry {
+            content: Content::Unread,
+            encoded: None,
+            ..entry.clone()
+        })
     }
 
     /// Whether a file of this size is worth reading at all.

@@ -26,6 +26,8 @@ pub struct Scanner {
     files: HashMap<RelPath, KnownFile>,
     packages: BTreeMap<RelPath, Packages>,
     repositories: Repositories,
+    /// The large data files, each with whether its text is kept.
+    data: HashMap<RelPath, bool>,
 }
 
 struct Folder {
@@ -63,6 +65,7 @@ impl Scanner {
             files: HashMap::new(),
             packages: BTreeMap::new(),
             repositories: Repositories::default(),
+            data: HashMap::new(),
         }
     }
 
@@ -94,6 +97,16 @@ impl Scanner {
             }
         }
         self.files.len() > count
+    }
+
+    /// Has the text kept of the large data files that a checker reads. Tells whether the next scan will have more.
+    pub fn keep_data(&mut self, mut is_read: impl FnMut(&RelPath) -> bool) -> bool {
+        let mut has_more = false;
+        for (path, is_kept) in self.data.iter_mut().filter(|(path, is_kept)| !**is_kept && is_read(path)) {
+            (*is_kept, has_more) = (true, true);
+            self.files.entry(path.clone()).and_modify(|file| file.seen = None);
+        }
+        has_more
     }
 
     fn update(&mut self) -> anyhow::Result<Arc<Snapshot>> {
@@ -235,6 +248,7 @@ impl Scanner {
         let mut waiting = vec![path.clone()];
         while let Some(path) = waiting.pop() {
             self.files.remove(&path);
+            self.data.remove(&path);
             self.packages.remove(&path);
             waiting.extend(self.folders.remove(&path).into_iter().flat_map(|folder| folder.children));
             updates.insert(path, None);
@@ -255,9 +269,15 @@ impl Scanner {
                 .interest
                 .read(&self.root, path, seen.stamp)
                 .map(|entry| Entry { is_generated: *is_generated, ..entry });
-            Some((path.clone(), *is_generated, *seen, entry))
+            let is_wanted = self.data.get(path) == Some(&true);
+            let unkept = entry
+                .as_ref()
+                .filter(|_| !is_wanted)
+                .and_then(|entry| self.interest.without_data(path, entry));
+            Some((path.clone(), *is_generated, *seen, unkept.is_some(), unkept.or(entry)))
         });
-        for (path, is_generated, seen, entry) in read {
+        for (path, is_generated, seen, is_unkept, entry) in read {
+            self.data.extend(is_unkept.then(|| (path.clone(), false)));
             self.files.insert(path.clone(), KnownFile { seen: Some(seen), is_generated });
             updates.insert(path, entry);
         }

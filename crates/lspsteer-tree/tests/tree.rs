@@ -8,8 +8,8 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Content, RelPath, Snapshot};
 use lspsteer_tree::{
-    AllToolFolders, Commits, Git, Interest, PackageLayout, PathPatterns, Redirection, Scanner, TextStore,
-    ToolFolders, are_worktrees_of_one_repository, find_root, superproject, write_shadow,
+    AllToolFolders, Commits, Git, Interest, PackageLayout, PathPatterns, Redirection, Scanner, StepKind,
+    TextStore, ToolFolders, are_worktrees_of_one_repository, find_root, superproject, write_shadow,
 };
 
 struct Scratch {
@@ -41,7 +41,14 @@ impl ToolFolders for Installer {
 fn interest() -> Interest {
     let is_source = Arc::new(|path: &RelPath| matches!(path.extension(), "ts" | "py"));
     let tool_folders = AllToolFolders(Arc::new([Box::new(Installer) as _]));
-    Interest { reads: is_source.clone(), reads_ignored: is_source, tool_folders, file_bytes: 100, files: 50 }
+    Interest {
+        reads: is_source.clone(),
+        reads_ignored: is_source,
+        is_data: Arc::new(|_| false),
+        tool_folders,
+        file_bytes: 100,
+        files: 50,
+    }
 }
 
 impl Scratch {
@@ -314,8 +321,11 @@ fn commits_are_told_from_other_moves_of_head() {
     let start = git.resolve("HEAD").unwrap().unwrap();
     scratch.run("echo 2 > b.ts; commit; git checkout -q main~2; git checkout -q other");
     let steps = git.steps_since(&start).unwrap();
-    assert_eq!(steps.iter().map(|step| step.is_commit).collect::<Vec<_>>(), [true, false]);
-    assert_eq!(Some(&steps[1].to), git.resolve("other").unwrap().as_ref());
+    assert_eq!(
+        steps.iter().map(|step| step.kind).collect::<Vec<_>>(),
+        [StepKind::Commit, StepKind::Move, StepKind::Move]
+    );
+    assert_eq!(Some(&steps[2].to), git.resolve("other").unwrap().as_ref());
     assert_eq!(git.resolve("--help").unwrap(), None);
 }
 

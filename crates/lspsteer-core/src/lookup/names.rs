@@ -58,6 +58,11 @@ impl Name {
         matches!(receiver(text, offset), Some(Receiver::Name(word)) if word.text == qualifier)
     }
 
+    /// All parts but the last.
+    pub fn owner(&self) -> &[String] {
+        &self.0[..self.0.len() - 1]
+    }
+
     pub fn into_parts(self) -> Vec<String> {
         self.0
     }

@@ -6,6 +6,8 @@ use crate::{Lines, Position, Range, quote};
 const LONGEST: usize = 240;
 const LEADING_KEYWORDS: &[&str] =
     &["pub(crate) ", "pub ", "export ", "function ", "def ", "const ", "let ", "var ", "mut ", "field "];
+const BUILT_IN: &str = "string number boolean bigint true false String Number Array ReadonlyArray Map Set Date RegExp \
+    str int float bool bytes complex list dict tuple set frozenset Literal LiteralString Vec HashMap";
 /// Types that hold the value which the code most likely meant, with whether it is their last argument.
 const WRAPPERS: &[(&str, bool)] = &[
     ("Promise", false),
@@ -21,6 +23,10 @@ const WRAPPERS: &[(&str, bool)] = &[
 
 /// `(alias) function find(\n  id: string,\n): User\nimport find` becomes `find(id: string): User`.
 pub fn one_line(declaration: &str) -> String {
+    quote(&uncut(declaration), LONGEST)
+}
+
+fn uncut(declaration: &str) -> String {
     let lines = declaration.lines().map(|line| line.split(" // ").next().unwrap_or(line));
     let kept: Vec<_> = lines.filter(|line| !line.starts_with("import ") && !line.starts_with("//")).collect();
     let joined = joined(&kept.join(" "));
@@ -34,15 +40,63 @@ pub fn one_line(declaration: &str) -> String {
     match line.split_once("(self: Self@") {
         Some((name, rest)) => {
             let others = rest.trim_start_matches(|character| !",)".contains(character));
-            quote(&format!("{name}({}", others.trim_start_matches(", ")), LONGEST)
+            quote(&format!("{name}({}", others.trim_start_matches(", ")), usize::MAX)
         }
-        None => quote(line, LONGEST),
+        None => quote(line, usize::MAX),
     }
 }
 
 /// `name` with its type, from a server's description that may or may not hold the name.
 pub fn member(name: &str, description: &str) -> String {
-    let line = one_line(description);
+    named(name, one_line(description))
+}
+
+/// As `member`, for what is called. If it is long, it keeps the parameters that `message` names, or else the one at
+/// `index`, and as many of the first as there is room for.
+pub fn callee(name: &str, description: &str, message: &str, index: usize) -> String {
+    let line = named(name, uncut(description));
+    let Some(open) = line.find('(').filter(|_| line.len() > LONGEST) else { return quote(&line, LONGEST) };
+    let (mut parameters, mut rest) = (Vec::new(), &line[open + 1..]);
+    while let Some(end) =
+        top_level(rest, |character| ",)".contains(character)).filter(|_| !rest.starts_with(')'))
+    {
+        parameters.push(rest[..end].trim());
+        rest = rest[end..].strip_prefix(',').unwrap_or(&rest[end..]);
+    }
+    let is_named = |parameter: &str| {
+        let name = words(parameter).next().map_or("", |word| word.text);
+        ['"', '\'', '`'].iter().any(|mark| message.contains(&format!("{mark}{name}{mark}")))
+    };
+    let has_name = parameters.iter().any(|parameter| is_named(parameter));
+    let (mut shown, mut bytes) = (Vec::new(), 0);
+    for (at, parameter) in parameters.into_iter().enumerate() {
+        bytes += parameter.len() + 2;
+        let is_kept = bytes <= LONGEST / 4 || if has_name { is_named(parameter) } else { at == index };
+        shown.push(if is_kept { quote(parameter, LONGEST / 2) } else { "…".to_owned() });
+    }
+    shown.dedup_by(|later, earlier| later == "…" && earlier == "…");
+    quote(&format!("{}({}{rest}", quote(&line[..open], LONGEST / 5), shown.join(", ")), LONGEST)
+}
+
+/// How many arguments are complete in `text`, which follows a call's bracket.
+pub fn count_arguments(text: &str) -> usize {
+    let next = |rest: &&str| {
+        top_level(rest, |character| character == ',').map(|comma| text.len() - rest.len() + comma + 1)
+    };
+    std::iter::successors(Some(text), |rest| next(rest).map(|start| &text[start..])).count() - 1
+}
+
+/// Whether every programmer knows the members of this type.
+pub fn is_built_in(type_name: &str) -> bool {
+    let name = type_name.trim_start_matches("readonly ");
+    let first = words(name).next().filter(|word| word.offset == 0).map_or("", |word| word.text);
+    name.ends_with("[]")
+        || name.starts_with(['"', '\''])
+        || name.parse::<f64>().is_ok()
+        || BUILT_IN.split_whitespace().any(|own| own == first)
+}
+
+fn named(name: &str, line: String) -> String {
     let declared = occurrences(&line, name).find(|&at| {
         let after = &line[at + name.len()..];
         let is_first = !line[..at].contains('(') || line.starts_with("func (");

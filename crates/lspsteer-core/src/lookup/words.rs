@@ -168,7 +168,7 @@ fn call_opened_at(text: &str, bracket: usize) -> Option<CallSite<'_>> {
 }
 
 /// The nearest bracket before `offset` that is still open there.
-fn open_bracket(text: &str, offset: usize) -> Option<usize> {
+pub fn open_bracket(text: &str, offset: usize) -> Option<usize> {
     let mut depth = 0_usize;
     for (at, bracket) in brackets(text, offset).rev() {
         match depth.checked_sub(1) {

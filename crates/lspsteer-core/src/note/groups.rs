@@ -1,28 +1,45 @@
 //! Lays findings out by cause, and gives up detail, last group first, until they fit.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::{describe_fact, name_places, shown_path};
 use crate::lookup::words::mentions;
-use crate::{Cause, Diagnostic, Finding, Severity, TypeFact, counted, quote};
+use crate::{Cause, Diagnostic, Finding, Position, RelPath, Severity, TypeFact, counted, quote, shorten};
 
 const MOST_IN_FULL: usize = 8;
 const MOST_IN_BRIEF: usize = 30;
 const MESSAGE_BYTES: usize = 300;
+/// A value gets such a type from an error elsewhere.
+const VAGUE_TYPES: [&str; 4] = ["'unknown'", "'any'", "\"Unknown\"", "invalid type"];
 
-/// Each group is the findings with one cause, code and message.
+/// Each group is the places with one cause, code and message.
 pub(super) struct Groups<'a, 'c> {
     groups: Vec<Vec<&'a Finding>>,
+    /// The findings that start where an earlier one does, and so share its entry.
+    companions: HashMap<(&'a RelPath, Position), Vec<&'a Finding>>,
     causes: &'c [Cause],
 }
 
 impl<'a, 'c> Groups<'a, 'c> {
-    /// Keeps the order of `findings`, except that the groups of one cause follow each other.
+    /// Keeps the order of `findings`, except that the groups of one cause follow each other, and that what may only
+    /// follow from another error comes after it.
     pub(super) fn new(findings: &[&'a Finding], causes: &'c [Cause]) -> Self {
+        let (mut firsts, mut companions) = (Vec::new(), HashMap::new());
+        for &finding in findings {
+            companions
+                .entry(place(finding))
+                .and_modify(|others: &mut Vec<_>| others.push(finding))
+                .or_insert_with(|| {
+                    firsts.push(finding);
+                    Vec::new()
+                });
+        }
         let mut groups: Vec<Vec<&Finding>> = Vec::new();
         let (mut indexes, mut first_of_cause) = (HashMap::new(), HashMap::new());
-        for &finding in findings {
-            let key = (finding.cause, &finding.diagnostic.code, &finding.diagnostic.message);
+        for finding in firsts {
+            let codes: BTreeSet<_> =
+                companions[&place(finding)].iter().map(|other| &other.diagnostic.code).collect();
+            let key = (finding.cause, &finding.diagnostic.code, &finding.diagnostic.message, codes);
             let index = *indexes.entry(key).or_insert(groups.len());
             first_of_cause.entry(finding.cause).or_insert(index);
             match groups.get_mut(index) {
@@ -30,8 +47,17 @@ impl<'a, 'c> Groups<'a, 'c> {
                 None => groups.push(vec![finding]),
             }
         }
-        groups.sort_by_key(|group| first_of_cause[&group[0].cause]);
-        Self { groups, causes }
+        let has_own_errors =
+            groups.iter().any(|group| group[0].cause.is_none() && group[0].is_in_changed_file);
+        groups.sort_by_cached_key(|group| {
+            let Finding { cause, diagnostic, source_line, .. } = group[0];
+            let names_cause = cause.is_some_and(|cause| {
+                [&diagnostic.message, source_line].iter().any(|text| mentions(text, &causes[cause].word))
+            });
+            let follows_another = VAGUE_TYPES.iter().any(|name| diagnostic.message.contains(name));
+            (cause.is_none() && !has_own_errors, first_of_cause[cause], !names_cause, follows_another)
+        });
+        Self { groups, companions, causes }
     }
 
     pub(super) fn leaders(&self) -> impl Iterator<Item = &'a Finding> {
@@ -82,24 +108,35 @@ impl<'a, 'c> Groups<'a, 'c> {
                 lines.extend(was.iter().map(|was| format!("  was: {was}")));
                 lines.extend(now.iter().map(|now| format!("  now: {now}")));
             }
-            lines.push(head_line(leader));
+            lines.push(head_line(leader, &self.companions[&place(leader)]));
             if index < full {
-                lines.extend((!leader.source_line.is_empty()).then(|| format!("  > {}", leader.source_line)));
+                let is_quoted = previous.is_some_and(|previous| {
+                    is_on_same_line(previous, leader) && previous.source_line == leader.source_line
+                });
+                if !leader.source_line.is_empty() && !is_quoted {
+                    lines.push(format!("  > {}", leader.source_line));
+                }
                 for fact in &leader.types {
                     let repeats_cause =
                         now.is_some() && cause.is_some_and(|cause| is_call_of(fact, &cause.word));
-                    if !repeats_cause && !told.contains(&fact) {
+                    if !repeats_cause && !is_in_source(fact, leader) && !told.contains(&fact) {
                         lines.push(format!("  {}", describe_fact(fact)));
                         told.push(fact);
                     }
                 }
             }
-            if group.len() > 1 {
-                lines.push(format!("  also at {}", name_places(&group[1..], places_budget)));
+            let elsewhere: Vec<_> =
+                group.iter().copied().filter(|other| !is_on_same_line(other, leader)).collect();
+            if group.len() - elsewhere.len() > 1 {
+                lines.push(format!("  {} times on this line", group.len() - elsewhere.len()));
+            }
+            if !elsewhere.is_empty() {
+                lines.push(format!("  also at {}", name_places(&elsewhere, places_budget)));
             }
             previous = Some(leader);
         }
         let mut rest: Vec<&Finding> = self.groups.iter().skip(brief).flatten().copied().collect();
+        rest.extend(rest.clone().into_iter().flat_map(|first| &self.companions[&place(first)]));
         if !rest.is_empty() {
             rest.sort_by_key(|finding| (&finding.path, finding.diagnostic.range));
             let what = counted(rest.len(), if brief == 0 { "error" } else { "more error" });
@@ -110,9 +147,30 @@ impl<'a, 'c> Groups<'a, 'c> {
 }
 
 /// "src/chart.ts:3:21 ts2554 Expected 2 arguments, but got 1."
-fn head_line(finding: &Finding) -> String {
-    let start = finding.diagnostic.range.start;
-    format!("{}:{}:{} {}", shown_path(&finding.path), start.line, start.column, describe(&finding.diagnostic))
+fn head_line(finding: &Finding, companions: &[&Finding]) -> String {
+    let (Finding { path, diagnostic, .. }, start) = (finding, finding.diagnostic.range.start);
+    let mut line = format!("{}:{}:{} {}", shown_path(path), start.line, start.column, describe(diagnostic));
+    let other = companions.iter().find(|other| other.diagnostic.code != diagnostic.code);
+    line.extend(other.map(|other| format!(" | {}", describe(&other.diagnostic))));
+    match companions.len() - usize::from(other.is_some()) {
+        0 => line,
+        more => format!("{line} (and {more} more here)"),
+    }
+}
+
+fn place(finding: &Finding) -> (&RelPath, Position) {
+    (&finding.path, finding.diagnostic.range.start)
+}
+
+fn is_on_same_line(first: &Finding, second: &Finding) -> bool {
+    first.path == second.path && first.diagnostic.range.start.line == second.diagnostic.range.start.line
+}
+
+fn is_in_source(fact: &TypeFact, finding: &Finding) -> bool {
+    let (TypeFact::Callee(text) | TypeFact::Binding(text) | TypeFact::Enclosing(text)) = fact else {
+        return false;
+    };
+    finding.source_line.contains(text)
 }
 
 /// The code and the message, on one line.
@@ -128,7 +186,7 @@ pub(super) fn describe(diagnostic: &Diagnostic) -> String {
         .filter(|line| !line.is_empty())
         .collect::<Vec<_>>()
         .join(" | ");
-    format!("{severity}{} {}", quote(&label, 60), quote(&message, MESSAGE_BYTES))
+    format!("{severity}{} {}", quote(&label, 60), shorten::message(&message, MESSAGE_BYTES))
 }
 
 fn is_call_of(fact: &TypeFact, name: &str) -> bool {

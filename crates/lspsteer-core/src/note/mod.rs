@@ -35,6 +35,8 @@ pub struct Note<'a> {
     pub since: Option<&'a str>,
     /// A last paragraph, which is never cut.
     pub closing: Option<&'a str>,
+    /// Whether to count files and old errors. While a check is under way, those numbers wander.
+    pub has_totals: bool,
     pub budget: usize,
 }
 
@@ -59,6 +61,9 @@ impl Note<'_> {
         } else {
             format!(" by {}", Vec::from_iter(names).join(", "))
         };
+        if !self.has_totals {
+            return format!("lspsteer: {head}{}", if by.is_empty() { by } else { format!(" (found{by})") });
+        }
         let mut details = vec![match coverage.total() {
             0 => "no file needed checking".to_owned(),
             total => format!("{} of {} checked{by}", coverage.checked, counted(total, "file")),
@@ -232,6 +237,9 @@ pub fn describe_fact(fact: &TypeFact) -> String {
         TypeFact::Callee(signature) => format!("calls: {}", quote(signature, 240)),
         TypeFact::Binding(binding) => format!("type: {}", quote(binding, 160)),
         TypeFact::Enclosing(signature) => format!("in: {}", quote(signature, 160)),
+        TypeFact::Environment(interpreter) => {
+            format!("looked for in the environment of {}", quote(interpreter, 200))
+        }
         TypeFact::Fix(title) => format!("quick fix: {}", quote(title, 120)),
         TypeFact::Receiver { type_name, members } if members.is_empty() => {
             format!("type: {}", quote(type_name, 160))
@@ -275,7 +283,8 @@ fn unattributed_heading(findings: &[&Finding]) -> String {
         Doubt::PackagesChanged => "the installed packages changed, or an older file could not be read",
         Doubt::Generated => "they are in new files that git ignores",
         Doubt::MayBeAccepted => "they are new, but no config or script says that the project refuses them",
-        Doubt::MixedChange => "they came with a change that has no single owner",
+        Doubt::MixedChange => "they came with a conflict, a background command or another program's change",
+        Doubt::Unfinished => "a subagent that may still be at work wrote them",
     });
     format!(
         "{} of unknown origin ({}):\n",

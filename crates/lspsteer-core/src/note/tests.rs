@@ -24,7 +24,7 @@ fn finding(path: &str, line: u32, message: &str) -> Finding {
 
 fn render(assessment: &Assessment, causes: &[Cause], budget: usize) -> String {
     let shown = assessment.findings.iter().filter(|finding| finding.origin != Origin::Existing).collect();
-    Note { assessment, causes, shown, since: None, closing: None, budget }.render()
+    Note { assessment, causes, shown, since: None, closing: None, has_totals: true, budget }.render()
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lspsteer_core::{Cause, Difference, RelPath, Snapshot, Suspects, find_causes, find_suspects};
+use lspsteer_core::{
+    Cause, Difference, RelPath, Snapshot, Suspects, find_causes, find_suspects, find_upgrades,
+};
 
 use super::input::ProofInput;
 
@@ -50,7 +52,15 @@ impl Agenda {
 
 /// Blocks.
 pub(super) fn causes_in(input: &ProofInput, difference: &Difference) -> Vec<Cause> {
-    let declarations =
-        |snapshot: &Snapshot, path: &RelPath| input.context.configuration.declarations(snapshot, path);
-    find_causes(difference, |path| input.inputs.contains(path) && input.unit().is_source(path), &declarations)
+    let (context, unit) = (&input.context, input.unit());
+    let ecosystems = &context.project.configurations.ecosystems;
+    let declarations = |snapshot: &Snapshot, path: &RelPath| {
+        context.configuration.declarations(snapshot, path).or_else(|| ecosystems.outline(snapshot, path))
+    };
+    let mut causes =
+        find_causes(difference, |path| input.inputs.contains(path) && unit.is_source(path), &declarations);
+    let changed = difference.changes.iter().map(|change| &change.path);
+    let manifests = changed.filter(|path| ecosystems.is_manifest(path) && input.inputs.contains(path));
+    causes.extend(manifests.flat_map(|manifest| find_upgrades(difference, manifest)));
+    causes
 }

@@ -1,7 +1,7 @@
 //! What a check has found, and the parts of it that a note tells.
 
-use lspsteer_core::note::{Note, behind_syntax_errors, name_files, name_places};
-use lspsteer_core::{Assessment, Cause, Finding, Origin, counted};
+use lspsteer_core::note::{Note, behind_syntax_errors, name_files, name_places, shown_path};
+use lspsteer_core::{Assessment, Cause, Finding, Origin, RelPath, counted};
 
 const OTHERS_PLACES_BYTES: usize = 160;
 
@@ -10,6 +10,8 @@ const OTHERS_PLACES_BYTES: usize = 160;
 pub(crate) struct Findings {
     pub(crate) assessment: Assessment,
     pub(crate) causes: Vec<Cause>,
+    /// The config of a check that leaves out a changed file.
+    pub(crate) leaving_out: Option<RelPath>,
 }
 
 impl Findings {
@@ -26,17 +28,25 @@ impl Findings {
 
     pub(crate) fn note(&self, shown: &[usize], budget: usize) -> Note<'_> {
         let shown = shown.iter().map(|&index| &self.assessment.findings[index]).collect();
-        Note { assessment: &self.assessment, causes: &self.causes, shown, since: None, closing: None, budget }
+        Note {
+            assessment: &self.assessment,
+            causes: &self.causes,
+            shown,
+            since: None,
+            closing: None,
+            has_totals: true,
+            budget,
+        }
     }
 
     /// Sentences about files that the verdict leaves out, although the change concerns them.
     pub(crate) fn files_left_out(&self) -> impl Iterator<Item = String> + use<> {
         let coverage = &self.assessment.coverage;
         let outside = (!coverage.outside.is_empty()).then(|| {
-            format!(
-                "Changed, but outside the checker's program and so not checked: {}.",
-                name_files(&coverage.outside)
-            )
+            let check = self.leaving_out.as_ref().map_or("the project's check".to_owned(), |config| {
+                format!("the check that {} sets up", shown_path(config))
+            });
+            format!("Not checked, since {check} does not take it in: {}.", name_files(&coverage.outside))
         });
         outside.into_iter().chain(self.files_dropped())
     }

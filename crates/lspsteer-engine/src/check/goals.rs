@@ -65,6 +65,11 @@ impl Prover {
         self.proved.initialized()
     }
 
+    /// Whether the proof would be the server's.
+    pub(super) fn is_for_server(&self) -> bool {
+        !self.prefers_judge(&self.runs.agenda.files())
+    }
+
     pub(super) fn has_quick_judge(&self) -> bool {
         self.runs.judge().and_then(CheckerRun::last_time).is_some_and(|time| time < QUICK_JUDGE)
     }

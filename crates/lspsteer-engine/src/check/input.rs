@@ -125,15 +125,13 @@ pub(crate) fn unreadable(context: &Context, snapshot: &Snapshot, path: &RelPath)
     let (reason, hint) = match snapshot.files().get(path)?.content {
         Content::TooLarge => (
             format!("the file is over the size limit of {} bytes", context.settings().limits.file_bytes),
-            "raise `limits.file_bytes`, or name it in `exclude`",
+            "raise `limits.file_bytes`",
         ),
         Content::Unreadable => (
             "the file cannot be read, or its name is not UTF-8".into(),
             "check its name, its permissions and those of its folders",
         ),
-        Content::NotUtf8 => {
-            ("the file holds binary data".into(), "save it as UTF-8, or name it in `exclude`")
-        }
+        Content::NotUtf8 => ("the file holds binary data".into(), "save it as UTF-8"),
         Content::Text(_) | Content::Unread | Content::Link(_) => return None,
     };
     Some(Gap::new(GapKind::Unreadable, reason, hint))

@@ -15,6 +15,7 @@ mod report;
 mod run;
 mod runs;
 mod second_look;
+mod silencers;
 mod types;
 mod unit_checker;
 mod weight;

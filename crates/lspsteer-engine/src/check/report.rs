@@ -72,7 +72,12 @@ impl Check {
             .filter(|&index| findings.assessment.findings[index].origin != Origin::Existing)
             .collect();
         self.attach_types(&mut findings, &wants_types, types_deadline).await;
-        let asides = findings.others().into_iter().chain(findings.files_left_out());
+        let silencers = self.silencers(|_| true);
+        if !silencers.is_empty() {
+            // Nothing tells an error that was fixed from one that was hidden.
+            findings.assessment.fixed = 0;
+        }
+        let asides = silencers.into_iter().chain(findings.others()).chain(findings.files_left_out());
         findings.assessment.remarks.splice(0..0, asides);
         let elsewhere =
             findings.assessment.introduced().filter(|finding| !presentation.shows(finding)).count();

@@ -1,10 +1,11 @@
 //! Fetches the types that help to fix the findings that a note will show in full.
 
+use std::cell::LazyCell;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use lspsteer_core::note::leading_findings;
-use lspsteer_core::{Finding, Position, RelPath, TypeFact};
+use lspsteer_core::{Finding, IgnoredValues, Position, RelPath, TypeFact};
 use tokio::time::Instant;
 
 use super::findings::Findings;
@@ -19,10 +20,20 @@ const HANDOVER: Duration = Duration::from_millis(20);
 
 impl Check {
     /// Types are a help and no part of the verdict: whatever is not there by `deadline` is left out.
+    /// This is the last step before findings are shown, so it also masks the values of ignored files.
     pub(crate) async fn attach_types(&self, findings: &mut Findings, shown: &[usize], deadline: Instant) {
-        if !self.context.settings().note_types {
-            return;
+        if self.context.settings().note_types {
+            self.fetch_types(findings, shown, deadline).await;
         }
+        let ignored = LazyCell::new(|| IgnoredValues::of(&self.difference.new));
+        for &index in shown {
+            let Finding { diagnostic, source_line, types, .. } = &mut findings.assessment.findings[index];
+            let facts = types.iter_mut().flat_map(TypeFact::texts_mut);
+            facts.chain([&mut diagnostic.message, source_line]).for_each(|text| ignored.mask(text));
+        }
+    }
+
+    async fn fetch_types(&self, findings: &mut Findings, shown: &[usize], deadline: Instant) {
         let all = &findings.assessment.findings;
         let candidates: Vec<_> =
             shown.iter().map(|&index| &all[index]).filter(|finding| !finding.diagnostic.is_syntax).collect();
@@ -35,6 +46,7 @@ impl Check {
                 finding.types = self.types_at(proof, finding, deadline).await;
                 finding.types.extend(self.enclosing(&finding.path, finding.diagnostic.range.start));
             }
+            finding.types.extend(self.environment(finding));
         }
     }
 
@@ -53,7 +65,23 @@ impl Check {
             Box::pin(async move { checker.types_in_scope(view, &path, lines, deadline).await })
         });
         facts.extend(asked.await.unwrap_or_default());
+        let ignored = IgnoredValues::of(&self.difference.new);
+        facts.iter_mut().flat_map(TypeFact::texts_mut).for_each(|text| ignored.mask(text));
         facts
+    }
+
+    /// For an import that was not found, where the checker looked.
+    fn environment(&self, finding: &Finding) -> Option<TypeFact> {
+        let says = |text: &str, words: &[&str]| words.iter().any(|word| text.to_lowercase().contains(word));
+        let is_unresolved = says(&finding.diagnostic.code, &["import"])
+            && says(&finding.diagnostic.code, &["missing", "unresolved", "not-found"])
+            && !finding.source_line.starts_with("from .");
+        let runs = self.proofs.iter().filter(|proof| is_unresolved && proof.unit().has(&finding.path));
+        let interpreter = runs
+            .flat_map(|proof| proof.runs().all())
+            .find_map(|run| run.checker.launch.interpreter.clone())?;
+        let inside = RelPath::below(self.context.root(), interpreter.as_ref());
+        Some(TypeFact::Environment(inside.map_or(interpreter, |path| path.to_string())))
     }
 
     /// That of the language's own type checker, if the file has several.

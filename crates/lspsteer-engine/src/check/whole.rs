@@ -22,6 +22,9 @@ use super::weight::{add_needs, assess_unit};
 use crate::context::Context;
 use crate::worker::{CheckerState, Urgency};
 
+/// A check is quick if it takes less than one part in so many of the time that a note has left.
+const QUICK_PART: u32 = 8;
+
 /// Once it is dropped, its proofs go on in the background, if the settings allow that.
 pub(crate) struct Check {
     pub(crate) context: Context,
@@ -86,6 +89,23 @@ impl Check {
             self.purpose = Purpose::Verdict;
         }
         wait(self.proofs.iter().map(|proof| proof.wait_for(goal, Urgency::Proof)), deadline).await
+    }
+
+    /// After the quick stage, waits for the files that do not name what changed, unless that cannot end in time.
+    /// A note that has errors already waits only for a check that is quick as a whole.
+    pub(crate) async fn wait_for_rest(&self, has_errors: bool, deadline: Instant) -> Waited {
+        let left = deadline.saturating_duration_since(Instant::now());
+        let is_worth_it = |proof: &&Arc<Proof>| {
+            let whole = proof.runs().judge().and_then(|judge| judge.last_time());
+            let fits = if has_errors {
+                whole.is_some_and(|time| time < left / QUICK_PART)
+            } else {
+                proof.prover.is_for_server() || whole.is_none_or(|time| time < left)
+            };
+            fits && !proof.causes.is_empty() && !proof.runs().agenda.rest.is_empty()
+        };
+        let awaited = self.proofs.iter().filter(is_worth_it);
+        wait(awaited.map(|proof| proof.wait_for(Goal::Proved, Urgency::Proof)), deadline).await
     }
 
     /// Has a proved verdict confirmed by each judge that is quick, or that has new errors to confirm and the time
@@ -164,6 +184,13 @@ impl Check {
         }
         findings.assessment.merge_linked_files(&self.difference);
         findings.assessment.sort();
+        findings.leaving_out = findings.assessment.coverage.outside.first().and_then(|file| {
+            let unit = self.proofs.iter().map(|proof| proof.unit()).find(|unit| unit.has(file))?;
+            unit.files
+                .iter()
+                .find(|path| !unit.is_source(path) && !self.difference.new.is_generated(path))
+                .cloned()
+        });
         findings
     }
 

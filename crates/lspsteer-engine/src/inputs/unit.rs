@@ -37,6 +37,10 @@ impl UnitInputs {
         self.is_foreseen(path) || self.reported.files.contains(path)
     }
 
+    pub(crate) fn is_known_to_read(&self, path: &RelPath) -> bool {
+        self.reported.files.contains(path) || self.unit.has(path)
+    }
+
     pub(crate) fn changes(&self, old: &Snapshot, new: &Snapshot) -> Vec<Change> {
         let mut changes = new.changes_since(old);
         changes.retain(|change| self.contains(&change.path));

@@ -10,6 +10,7 @@ use crate::state::{self, entries, file_name, seconds_since_epoch, unit_name};
 
 const CONTENTS: &str = "\
 This folder holds source code, and whatever the servers printed or were given as settings.
+Files that git ignores are left out, with the messages about them and their values.
 
 status.json      the daemon, and each server's resolved command and state
 settings.json    the settings in force, without the values of variables

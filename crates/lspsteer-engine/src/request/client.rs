@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use camino::Utf8Path;
-use lspsteer_checker::{Navigator, Unit};
+use lspsteer_checker::{Ecosystems, Navigator, Unit};
 use lspsteer_config::Settings;
 use lspsteer_core::{Declaration, Diagnostic, Gap, Problem, RelPath, Snapshot, View};
 use tokio::time::Instant;
@@ -30,6 +30,15 @@ impl Client {
 
     pub fn settings(&self) -> &Settings {
         self.context.settings()
+    }
+
+    pub fn ecosystems(&self) -> &dyn Ecosystems {
+        &*self.context.project.configurations.ecosystems
+    }
+
+    /// The file for `lspsteer_tree::apply`. The next scan puts right an edit that was killed.
+    pub fn journal(&self) -> &Utf8Path {
+        &self.context.project.disk.journal
     }
 
     /// Why the settings in force are not all of the user's. Events and `status` work all the same.

@@ -54,7 +54,7 @@ impl Engine {
             root: root.to_owned(),
             is_long_lived,
             configurations: Configurations::new(ecosystems),
-            disk: Disk::new(root, InputRecords::load(root, state.inputs())),
+            disk: Disk::new(root, state.journal(), InputRecords::load(root, state.inputs())),
             pool: Pool::new(root, &folders, settings),
             ledgers: Ledgers::new(state.observations()),
             audit_disagreements: AtomicU32::new(0),

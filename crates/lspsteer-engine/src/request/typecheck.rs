@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lspsteer_core::note::{describe_fact, shown_path};
-use lspsteer_core::{Gap, GapKind, Problem, RelPath, Verdict, View};
+use lspsteer_core::{Doubt, Gap, GapKind, Origin, Problem, RelPath, Verdict, View};
 use tokio::time::Instant;
 
 use super::check::{excuse_other_parents, scan_and_find_baseline};
@@ -46,7 +46,8 @@ struct Comparison {
     view: View,
     baseline: Baseline,
     since: Option<&'static str>,
-    turn: Option<Box<TurnView>>,
+    /// With whether the client is known to be its agent.
+    turn: Option<(Box<TurnView>, bool)>,
 }
 
 impl Client {
@@ -58,7 +59,7 @@ impl Client {
                 (self.turns.clone(), request.since.clone(), file.clone().zip(content.clone()));
             let Comparison { view, baseline, since, turn } =
                 context.blocking(move |context| compare(context, &turns, &since, preview)).await?;
-            let open_files = turn.iter().flat_map(|turn| &turn.open_files);
+            let open_files = turn.iter().flat_map(|(turn, _)| &turn.open_files);
             let first = file.iter().chain(open_files).cloned().collect();
             let question = Question {
                 first,
@@ -74,8 +75,14 @@ impl Client {
                 continue;
             }
             let (mut findings, types_deadline) = (check.assess(waited), Instant::now() + TYPES_TIME);
-            if let Some(turn) = &turn {
+            if let Some((turn, is_known)) = &turn {
                 turn.attribute(&check, &mut findings, deadline.max(types_deadline)).await;
+                // A client with no hooks is, to this turn, one of the others.
+                for finding in &mut findings.assessment.findings {
+                    if finding.origin == Origin::Foreign && !is_known {
+                        finding.origin = Origin::Unattributed(Doubt::MixedChange);
+                    }
+                }
                 findings.assessment.remarks.extend(turn.remarks(&findings));
             }
             excuse_other_parents(&check, &baseline, &mut findings, deadline.max(types_deadline)).await;
@@ -120,13 +127,13 @@ fn compare(
         Since::Head => None,
     };
     Ok(match reference {
-        Some(Reference::Turn(turn)) => {
+        Some(Reference::Turn(turn, is_known)) => {
             let baseline = Baseline { name: BaselineKind::Turn, ..Baseline::of(turn.history.baseline()) };
             Comparison {
                 view: View::of(turn.history.latest.clone()),
                 baseline,
                 since: None,
-                turn: Some(turn),
+                turn: Some((turn, is_known)),
             }
         }
         Some(Reference::Mark(marked)) => Comparison {

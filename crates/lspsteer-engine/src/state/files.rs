@@ -33,6 +33,10 @@ impl StateFolder {
         self.0.join("sessions")
     }
 
+    pub(crate) fn journal(&self) -> Utf8PathBuf {
+        self.0.join("unfinished-edit.jsonl")
+    }
+
     pub(crate) fn marks(&self) -> Utf8PathBuf {
         self.0.join("marks")
     }

@@ -1,17 +1,17 @@
 //! The short note after a tool. It states facts, says only what is new, and never blocks.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use lspsteer_core::note::{AFTER_EDIT_BYTES, Note, describe_gap};
-use lspsteer_core::{ContentHash, Finding, Gap, GapKind, Owner, RelPath, counted};
+use lspsteer_core::{ContentHash, Finding, Gap, GapKind, Origin, Owner, RelPath, counted};
 use tokio::time::{Instant, timeout_at};
 
-use super::session::Session;
+use super::session::{Session, Told};
 use super::view::TurnView;
 use super::wording::{is_for_model, joined, signed};
 use crate::check::{Breadth, Check, Findings, Goal, Waited};
 
-/// The share of the time in which the quick stage is awaited. The rest is for types.
+/// The share of the time in which errors are awaited. The rest is for types.
 const QUICK_SHARE: f64 = 0.85;
 
 /// All that could be told, whether or not the session has heard it.
@@ -26,6 +26,12 @@ struct Draft {
     remarks: Vec<String>,
     /// Every file with an error that was told has been judged again.
     is_settled: bool,
+    /// The tree that was checked.
+    tree: ContentHash,
+    listener: Option<String>,
+    /// The errors of other agents in the session, which the listener does not hear of.
+    of_others: Vec<Finding>,
+    silencers: Vec<String>,
 }
 
 /// What the session has not heard yet.
@@ -38,7 +44,8 @@ struct News {
     /// About files that the verdict leaves out, and about others' errors.
     asides: Vec<String>,
     remarks: Vec<String>,
-    is_all_fixed: bool,
+    is_all_gone: bool,
+    silencers: Vec<String>,
 }
 
 pub(super) async fn note(
@@ -60,8 +67,12 @@ pub(super) async fn note(
         return Ok(None);
     };
     let mut check = check?;
-    let waited = check.wait_for(Goal::Quick, arrived + time.mul_f64(QUICK_SHARE)).await;
-    if waited == Waited::TreeMoved {
+    let checking_ends = arrived + time.mul_f64(QUICK_SHARE);
+    let waited = check.wait_for(Goal::Quick, checking_ends).await;
+    let has_errors = check.assess(Waited::Reached).assessment.introduced().next().is_some();
+    if waited == Waited::TreeMoved
+        || check.wait_for_rest(has_errors, checking_ends).await == Waited::TreeMoved
+    {
         return Ok(None);
     }
     let draft = draft(turn, &check, waited, deadline).await;
@@ -78,10 +89,26 @@ async fn draft(turn: &TurnView, check: &Check, waited: Waited, deadline: Instant
     let mut findings = check.assess(Waited::Reached);
     let owners = turn.attribute(check, &mut findings, deadline).await;
     let remarks = std::mem::take(&mut findings.assessment.remarks);
+    let Findings { assessment, causes, .. } = &mut findings;
+    let is_of_others = |finding: &mut Finding| {
+        let (authors, listener) = (turn.authors(finding, causes), turn.listener.as_deref());
+        finding.origin == Origin::Introduced
+            && !authors.is_empty()
+            && !authors.contains(&listener)
+            && (listener.is_some() || turn.is_unfinished(finding, causes))
+    };
+    let of_others = assessment.findings.extract_if(.., is_of_others).collect();
     let visible = findings.select(is_for_model);
     let is_settled = waited == Waited::Reached && !has_unjudged_open_file(turn, &findings);
     let unchecked = unchecked_edits(turn, check, &findings);
-    Draft { findings, visible, owners, unchecked, remarks, is_settled }
+    // A file that is still to be looked at is no news: the stop answers for it.
+    let coverage = &mut findings.assessment.coverage;
+    coverage.has_unobserved |=
+        coverage.gaps.extract_if(.., |gap, _| gap.kind == GapKind::Deadline).count() > 0;
+    let may_be_gone = !turn.open_files.is_empty() && visible.is_empty();
+    let silencers = if may_be_gone { turn.silencers(check) } else { Vec::new() };
+    let (tree, listener) = (turn.history.latest.id(), turn.listener.clone());
+    Draft { findings, visible, owners, unchecked, remarks, is_settled, tree, listener, of_others, silencers }
 }
 
 fn has_unjudged_open_file(turn: &TurnView, findings: &Findings) -> bool {
@@ -100,7 +127,7 @@ fn unchecked_edits(turn: &TurnView, check: &Check, findings: &Findings) -> Vec<(
             continue;
         }
         // The agent can end such a gap, whichever of its edits led there.
-        let is_told = |path: &&RelPath| gap.kind == GapKind::Unready || is_edited(path);
+        let is_told = |path: &&RelPath| gap.kind.has_command() || is_edited(path);
         let edited: Vec<_> = paths.iter().filter(is_told).cloned().collect();
         if !edited.is_empty() {
             unchecked.push((gap.clone(), edited));
@@ -111,34 +138,32 @@ fn unchecked_edits(turn: &TurnView, check: &Check, findings: &Findings) -> Vec<(
 
 /// Leaves out what the session has heard. The rest counts as told from now on.
 fn take_news(session: &mut Session, draft: Draft) -> News {
-    let Draft { findings, visible, owners, mut unchecked, remarks, is_settled } = draft;
+    let Draft { findings, visible, owners, mut unchecked, remarks, is_settled, .. } = draft;
     let (turn, assessment) = (&mut session.turn, &findings.assessment);
-    let (mut counts, mut fresh) = (BTreeMap::<ContentHash, usize>::new(), Vec::new());
+    let told = draft.listener.map_or(&mut turn.told, |name| turn.told_subagents.entry(name).or_default());
+    let (mut counts, mut fresh) = (Told::new(), Vec::new());
     for &index in &visible {
         let key = assessment.findings[index].key();
         let count = counts.entry(key).or_default();
         *count += 1;
-        if *count > turn.told.get(&key).copied().unwrap_or(0) {
+        if *count > told.get(&key).copied().unwrap_or(0) {
             fresh.push(index);
         }
     }
-    let is_all_fixed = is_settled
-        && turn.left.keys().any(|key| turn.told.contains_key(key))
+    let left = || assessment.introduced().chain(&draft.of_others);
+    let is_all_gone = is_settled
+        && turn.left.keys().any(|key| told.contains_key(key))
         && assessment.introduced().next().is_none();
     if is_settled {
         // What a passing syntax error hides is no news when it shows again.
         let present: HashSet<_> = assessment.introduced().map(Finding::key).collect();
-        turn.told.retain(|key, _| present.contains(key));
-        turn.told.extend(counts);
-        turn.set_left(assessment.introduced());
+        told.retain(|key, _| present.contains(key));
+        told.extend(counts);
+        turn.set_left(left());
+        (turn.owners, turn.traced) = (owners, draft.tree);
     } else {
-        turn.told.extend(counts);
-        turn.left.extend(assessment.introduced().map(|finding| (finding.key(), finding.path.clone())));
-    }
-    turn.owners.extend(owners);
-    // They only save tracing again, and most are by now those of errors that are gone.
-    if turn.owners.len() > assessment.findings.len() * 2 + 100 {
-        turn.owners.clear();
+        told.extend(counts);
+        turn.left.extend(left().map(|finding| (finding.key(), finding.path.clone())));
     }
 
     unchecked.retain(|(gap, _)| session.says_first_time(&format!("after a tool: {}", gap.reason)));
@@ -148,19 +173,16 @@ fn take_news(session: &mut Session, draft: Draft) -> News {
         remarks: if fresh.is_empty() { Vec::new() } else { session.not_yet_said(remarks) },
         repeated: visible.len() - fresh.len(),
         fresh,
-        is_all_fixed,
+        is_all_gone,
+        silencers: draft.silencers,
         findings,
     }
 }
 
 fn word_without_errors(news: News) -> Option<String> {
-    let coverage = &news.findings.assessment.coverage;
-    let fixed = news.is_all_fixed.then(|| {
-        format!(
-            "the errors reported earlier in this turn are fixed ({} of {} checked).",
-            coverage.checked,
-            counted(coverage.total(), "file")
-        )
+    let fixed = news.is_all_gone.then(|| match &news.silencers[..] {
+        [] => "the errors reported earlier in this turn are fixed.".to_owned(),
+        silencers => format!("the errors reported earlier no longer show. {}", silencers.join(" ")),
     });
     let (mut lines, mut bytes) = (Vec::new(), 0);
     for line in fixed.into_iter().chain(news.unchecked).chain(news.asides).map(signed) {
@@ -180,5 +202,10 @@ fn word_errors(turn: &TurnView, news: News) -> String {
         .then(|| format!("Reported earlier, still there and not repeated: {}.", counted(repeated, "error")));
     let about_turn = turn.remarks(&findings);
     findings.assessment.remarks.extend(repeated.into_iter().chain(asides).chain(about_turn).chain(remarks));
-    Note { since: turn.since(), ..findings.note(&fresh, AFTER_EDIT_BYTES) }.render()
+    Note {
+        since: turn.since(),
+        has_totals: !findings.assessment.coverage.has_unobserved,
+        ..findings.note(&fresh, AFTER_EDIT_BYTES)
+    }
+    .render()
 }

@@ -1,14 +1,31 @@
 //! Finds whose each new error is: the owner of the step with which it first appeared.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use lspsteer_core::{ContentHash, Doubt, Finding, Origin, Owner};
+use lspsteer_core::{Cause, ContentHash, Doubt, Finding, Origin, Owner, RelPath};
 use tokio::time::{Instant, timeout_at};
 
 use super::view::TurnView;
 use crate::check::{Check, Findings};
 
 impl TurnView {
+    /// The agents that changed the finding's cause or its file. `None` is the parent.
+    pub(super) fn authors(&self, finding: &Finding, causes: &[Cause]) -> BTreeSet<Option<&str>> {
+        let writers = |path: &RelPath| self.work.writers.get(path.as_str());
+        let of_cause = finding.cause.and_then(|cause| writers(&causes[cause].path));
+        of_cause.into_iter().chain(writers(&finding.path)).flatten().map(Option::as_deref).collect()
+    }
+
+    /// Whether only subagents that have not reported their end have a part in the finding.
+    pub(super) fn is_unfinished(&self, finding: &Finding, causes: &[Cause]) -> bool {
+        let mut authors = self.authors(finding, causes);
+        if authors.is_empty() {
+            authors.extend(self.work.writers.values().flatten().map(Option::as_deref));
+        }
+        let is_running = |author: &Option<&str>| author.is_some_and(|name| self.subagents.contains(name));
+        finding.origin == Origin::Introduced && !authors.is_empty() && authors.iter().all(is_running)
+    }
+
     /// Leaves as introduced only what is the session's own. What cannot be traced in time is unattributed.
     /// Returns the owners by finding, for a later check to start from.
     pub(crate) async fn attribute(
@@ -46,7 +63,7 @@ impl TurnView {
             .collect()
     }
 
-    /// By index, the owners that need no tracing: those found before, and `Unknown` where commits conflicted.
+    /// By index, the owners that need no tracing: those found before, and `Unknown` on the lines of a conflict.
     fn known_owners(
         &self,
         findings: &[Finding],
@@ -59,7 +76,10 @@ impl TurnView {
                 continue;
             }
             for &index in indexes {
-                if self.history.conflicted.contains(&findings[index].path) {
+                if self
+                    .history
+                    .is_disputed(&findings[index].path, findings[index].diagnostic.range.start.line)
+                {
                     owners.insert(index, Owner::Unknown);
                 }
             }

@@ -4,7 +4,7 @@
 //! event takes effect before the history is cut, and the rest after.
 
 use super::messages::{EventKind, ToolCall};
-use super::session::{Call, Session, Turn};
+use super::session::{Call, Session, Start, Turn};
 use crate::state::seconds_since_epoch;
 
 pub(super) struct Event<'a> {
@@ -25,10 +25,6 @@ impl Event<'_> {
             EventKind::BatchEnd { unreported } => {
                 unreported.iter().for_each(|call| self.begin_unreported_call(session, call))
             }
-            // The user may have edited since a command was interrupted.
-            EventKind::Prompt { id } if is_new_prompt(session, id) => {
-                session.end_calls(|call| call.files.is_empty())
-            }
             _ => {}
         }
     }
@@ -42,7 +38,7 @@ impl Event<'_> {
                 later.any(|open| !open.files.is_empty() && open.subagent == self.subagent)
             }
             EventKind::Stop { running_subagents } => {
-                self.subagent.is_some() || running_subagents.unwrap_or(session.record.subagents.len()) > 0
+                self.subagent.is_some() || running_subagents.is_some_and(|count| count > 0)
             }
             _ => false,
         }
@@ -55,6 +51,7 @@ impl Event<'_> {
                 session.begin_turn(Turn { prompt: Some(id.clone()), ..next_turn() });
             }
             EventKind::SessionStart | EventKind::Prompt { .. } => {}
+            EventKind::Asks => session.turn.is_asking = session.turn.start != Start::Head,
             EventKind::BeforeTool(call) => {
                 session.turn.is_open = true;
                 session.record.ended_calls.retain(|ended| *ended != call.id);
@@ -76,10 +73,13 @@ impl Event<'_> {
             }
             EventKind::SubagentStop => self.end_subagent(session),
             EventKind::Stop { .. } if self.subagent.is_some() => self.end_subagent(session),
-            EventKind::Stop { .. } if self.is_too_early(session) => {
-                session.end_calls(|call| call.subagent.is_none())
+            EventKind::Stop { running_subagents } => {
+                if *running_subagents == Some(0) {
+                    session.record.subagents.clear();
+                }
+                let has_company = self.is_too_early(session) || !session.record.subagents.is_empty();
+                session.end_calls(|call| call.subagent.is_none() || !has_company);
             }
-            EventKind::Stop { .. } => session.end_calls(|_| true),
             EventKind::Abort | EventKind::SessionEnd if self.subagent.is_some() => {
                 session.end_calls(|call| call.subagent == self.subagent)
             }
@@ -98,6 +98,7 @@ impl Event<'_> {
     }
 
     fn begin_call(&self, session: &mut Session, call: &ToolCall) {
+        session.turn.work.has_background_command |= call.outlives_its_end;
         if session.open_calls().all(|open| open.id != call.id) {
             session.record.calls.retain(|lapsed| lapsed.id != call.id);
             session.record.calls.push(Call {
@@ -111,7 +112,9 @@ impl Event<'_> {
 
     fn end_subagent(&self, session: &mut Session) {
         session.end_calls(|call| self.subagent.is_some() && call.subagent == self.subagent);
-        session.record.subagents.remove(self.subagent.as_deref().unwrap_or_default());
+        let name = self.subagent.as_deref().unwrap_or_default();
+        session.record.subagents.remove(name);
+        session.turn.told_subagents.remove(name);
     }
 }
 

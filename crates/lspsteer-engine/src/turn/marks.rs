@@ -10,7 +10,7 @@ use lspsteer_core::Snapshot;
 use lspsteer_tree::{StoredSnapshot, TextStore};
 use serde::{Deserialize, Serialize};
 
-use super::session::Moment;
+use super::git::Moment;
 use crate::context::Context;
 use crate::state::{self, StateFolder};
 

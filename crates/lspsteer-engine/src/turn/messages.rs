@@ -30,6 +30,8 @@ pub enum EventKind {
     },
     /// None of the sender's edits is running. For a harness that reports no end of one that failed.
     EditsEnd,
+    /// The agent is about to call `typecheck_scope`, which is then about its turn.
+    Asks,
     SubagentStart,
     SubagentStop,
     Stop {
@@ -49,6 +51,8 @@ pub struct ToolCall {
     /// The files that an editing tool names, and that are all it writes. Empty for a shell command
     /// or any other tool that may write anywhere.
     pub files: Vec<String>,
+    /// It leaves a command running in the background.
+    pub outlives_its_end: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

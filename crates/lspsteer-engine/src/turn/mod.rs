@@ -7,6 +7,8 @@ mod after_tool;
 mod attribution;
 mod audit;
 mod event;
+mod git;
+mod installs;
 mod marks;
 mod messages;
 mod session;

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
-use lspsteer_config::{Settings, short_hash};
+use lspsteer_config::{PROJECT_FILE, Settings, short_hash};
 use lspsteer_core::{
-    ContentHash, Finding, Gate, History, Incoming, Owner, RelPath, Snapshot, Window, owner_of,
+    ContentHash, Finding, Gate, History, Owner, RelPath, Snapshot, Window, has_conflict_marks, owner_of,
 };
-use lspsteer_tree::Git;
 use serde::{Deserialize, Serialize};
 
+use super::git::{Following, Moment, Trail};
 use crate::context::Context;
 use crate::state::seconds_since_epoch;
 
@@ -58,18 +58,34 @@ pub(super) struct Turn {
     pub(super) settings: Settings,
     pub(super) is_config_usable: bool,
     pub(super) history: History,
-    /// The commit that was checked out at `history.latest`.
-    pub(super) head: Option<String>,
-    /// Versions of files that the session committed. `None` is a deletion.
-    pub(super) committed: BTreeSet<(RelPath, Option<ContentHash>)>,
-    pub(super) took_in_commits: bool,
+    pub(super) trail: Trail,
+    pub(super) work: Work,
     pub(super) gate: Gate,
     /// How many findings with each key the model has been told about.
-    pub(super) told: BTreeMap<ContentHash, usize>,
+    pub(super) told: Told,
+    pub(super) told_subagents: HashMap<String, Told>,
     /// The session's own errors at the last check.
     pub(super) left: BTreeMap<ContentHash, RelPath>,
     /// Whose each new error is, by key, once that has been traced.
     pub(super) owners: HashMap<ContentHash, Vec<Owner>>,
+    /// The last tree of which `owners` is known to hold only errors that it has.
+    pub(super) traced: ContentHash,
+    /// The agent is about to ask for a check through MCP.
+    pub(super) is_asking: bool,
+}
+
+pub(super) type Told = BTreeMap<ContentHash, usize>;
+
+/// What a turn's calls have done, besides the changes themselves.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Work {
+    /// No stop has been judged since the session last changed something.
+    pub(super) is_owed_verdict: bool,
+    /// A command was left running, so a change outside every call may still be the session's.
+    pub(super) has_background_command: bool,
+    /// By path, the agents that changed it. `None` is the parent.
+    pub(super) writers: BTreeMap<String, BTreeSet<Option<String>>>,
 }
 
 /// What a turn's baseline is.
@@ -82,20 +98,6 @@ pub(super) enum Start {
     Head,
 }
 
-/// The tree and the commit at one moment.
-pub(super) struct Moment {
-    pub(super) snapshot: Arc<Snapshot>,
-    pub(super) head: Option<String>,
-}
-
-impl Moment {
-    /// Blocks. If git fails, turns do without it.
-    pub(super) fn now(context: &Context) -> anyhow::Result<Self> {
-        let snapshot = context.scan_here()?;
-        Ok(Self { snapshot, head: context.with_commits(|commits| commits.head()).ok().flatten() })
-    }
-}
-
 impl Session {
     pub(super) fn new(id: &str, turn: Turn) -> Self {
         Self {
@@ -105,14 +107,25 @@ impl Session {
         }
     }
 
+    /// A turn that is owed a verdict goes on under the new prompt, with the blocks that it has used.
     pub(super) fn begin_turn(&mut self, turn: Turn) {
+        self.record.subagents.clear();
+        let earlier = &mut self.turn;
+        if earlier.work.is_owed_verdict && earlier.start != Start::Head {
+            (earlier.start, earlier.prompt, earlier.is_open) = (turn.start, turn.prompt, true);
+            if !RelPath::new(PROJECT_FILE)
+                .is_some_and(|config| earlier.history.is_changed_by_session(&config))
+            {
+                (earlier.settings, earlier.is_config_usable) = (turn.settings, turn.is_config_usable);
+            }
+            return;
+        }
         let ended = std::mem::replace(&mut self.turn, turn);
         self.turn.number = ended.number + 1;
         self.carried.extend(ended.left);
         while self.carried.len() > MOST_REMEMBERED {
             self.carried.pop_first();
         }
-        self.record.subagents.clear();
     }
 
     pub(super) fn open_calls(&self) -> impl Iterator<Item = &Call> {
@@ -150,7 +163,7 @@ impl Turn {
         context: &Context,
         is_config_usable: bool,
         baseline: Arc<Snapshot>,
-        head: Option<String>,
+        now: &Moment,
     ) -> Self {
         Self {
             number: 0,
@@ -160,13 +173,15 @@ impl Turn {
             settings: context.settings().clone(),
             is_config_usable,
             history: History::new(baseline),
-            head,
-            committed: BTreeSet::new(),
-            took_in_commits: false,
+            trail: Trail::new(context, now),
+            work: Work::default(),
             gate: Gate::default(),
             told: BTreeMap::new(),
             left: BTreeMap::new(),
+            told_subagents: HashMap::new(),
             owners: HashMap::new(),
+            traced: ContentHash::default(),
+            is_asking: false,
         }
     }
 
@@ -184,84 +199,83 @@ impl Turn {
         now: &Moment,
         windows: &[Window],
     ) -> bool {
-        if self.history.latest.id() == now.snapshot.id() && self.head == now.head {
+        let (before, last_owner) =
+            (self.history.latest.clone(), self.history.steps.last().map(|step| step.owner));
+        let has_changed = before.id() != now.snapshot.id() || self.trail.head != now.head;
+        let is_at_work = windows.iter().any(|window| window.session == session && window.files.is_empty());
+        let (trail, history) = (&mut self.trail, &mut self.history);
+        let is_understood = Following { context, session, is_at_work, now, trail, history }.follow();
+        if !has_changed {
             self.history.latest = now.snapshot.clone();
             return false;
         }
-        let is_mixed = self.follow_git(context, now);
-        self.follow_inner_repositories(context, &now.snapshot);
-        // A change of stamps belongs to the tool that named a file which no scan lists.
-        let unscanned =
-            windows.iter().flat_map(|window| window.files).find(|path| !now.snapshot.contains(path));
+        let rest = self.history.latest.clone();
+        let named = || windows.iter().flat_map(|window| window.files);
+        let name_of = |path: &RelPath| {
+            // A link gives a file a second name.
+            let real = |path: &RelPath| path.to_absolute(context.root()).canonicalize_utf8().ok();
+            let is_it = |name: &&RelPath| {
+                now.snapshot.hash(name) == now.snapshot.hash(path)
+                    && real(name).is_some_and(|own| Some(own) == real(path))
+            };
+            let original = now.snapshot.original(path).unwrap_or_else(|| path.clone());
+            named().find(|name| **name == original).or_else(|| named().find(is_it))
+        };
         let owner = |path: Option<&RelPath>| {
-            let path = path.or(unscanned);
-            let original = path.and_then(|path| now.snapshot.original(path));
-            let path = original.as_ref().or(path);
-            let is_named = windows.iter().any(|window| path.is_some_and(|path| window.files.contains(path)));
-            match owner_of(path, session, windows) {
-                Owner::Session if is_mixed && !is_named => Owner::Unknown,
+            // A change of stamps belongs to the tool that named a file which no scan lists.
+            let name = path.map_or_else(|| named().find(|path| !now.snapshot.contains(path)), name_of);
+            let is_mixed =
+                || !is_understood || path.is_some_and(|path| has_conflict_marks(&now.snapshot, path));
+            match owner_of(name, session, windows) {
+                Owner::Session if name.is_none() && is_mixed() => Owner::Unknown,
+                _ if name.is_none()
+                    && path.is_some_and(|path| self.trail.has_brought_own(&rest, &now.snapshot, path)) =>
+                {
+                    Owner::Session
+                }
+                Owner::Other if name.is_none() && self.work.has_background_command => Owner::Unknown,
                 owner => owner,
             }
         };
         let units = [&self.history.latest, &now.snapshot].map(|snapshot| context.units(snapshot));
         let inputs: Vec<_> =
             units.iter().flat_map(|units| units.iter()).map(|unit| context.inputs(unit)).collect();
-        let reads = |path: &RelPath| inputs.iter().any(|inputs| inputs.contains(path));
+        let reads = |path: &RelPath| {
+            path.as_str() == PROJECT_FILE || inputs.iter().any(|inputs| inputs.contains(path))
+        };
+        let changes = now.snapshot.changes_since(&rest);
         let owners = self.history.advance(now.snapshot.clone(), reads, owner);
+
+        for path in
+            changes.iter().map(|change| &change.path).filter(|path| self.history.is_changed_by_session(path))
+        {
+            let name = name_of(path);
+            let may_write = |window: &&Window| {
+                window.session == session
+                    && name.map_or(window.files.is_empty(), |name| window.files.contains(name))
+            };
+            let writers = windows.iter().filter(may_write).map(|window| window.subagent.map(str::to_owned));
+            self.work.writers.entry(path.to_string()).or_default().extend(writers);
+        }
+        // An error may have gone unseen, and come back from another's hand.
+        if self.traced != before.id() && owners.iter().any(|owner| Some(*owner) != last_owner) {
+            self.owners.clear();
+        }
         self.gate.has_changed_since_block |= owners.contains(&Owner::Session);
+        // The user may bring back the session's commits, which have had their verdict.
+        let may_have_written =
+            self.work.has_background_command || windows.iter().any(|window| window.session == session);
+        self.work.is_owed_verdict |= may_have_written && owners.iter().any(|owner| *owner != Owner::Other);
         true
+    }
+
+    /// Ends the turn, with whatever verdict it got.
+    pub(super) fn close(&mut self) {
+        (self.is_open, self.work.is_owed_verdict) = (false, false);
     }
 
     /// Notes the session's own errors, as of a check that looked at every file that had one.
     pub(super) fn set_left<'a>(&mut self, own: impl Iterator<Item = &'a Finding>) {
         self.left = own.take(MOST_REMEMBERED).map(|finding| (finding.key(), finding.path.clone())).collect();
-    }
-
-    /// Tells whether git may have mixed changes into the files that cannot be told from the session's.
-    fn follow_git(&mut self, context: &Context, now: &Moment) -> bool {
-        let old_head = std::mem::replace(&mut self.head, now.head.clone());
-        let Some(git) = Git::at(context.root()) else { return false };
-        let conflicts = self.history.conflicted.len();
-        let is_understood = match old_head {
-            Some(old) if Some(&old) != now.head.as_ref() => {
-                self.follow_head(context, &git, &old, &now.snapshot).is_some()
-            }
-            _ => true,
-        };
-        !is_understood || self.history.conflicted.len() > conflicts || git.is_merging()
-    }
-
-    /// Takes into the baseline what a clone, a pull or a submodule's update brought.
-    fn follow_inner_repositories(&mut self, context: &Context, now: &Snapshot) {
-        let mut changes = now.changes_since(&self.history.latest);
-        changes
-            .retain(|change| !self.history.steps.iter().any(|step| step.before.contains_key(&change.path)));
-        let fetched = context.with_commits(|commits| commits.fetched_by_inner_repositories(&changes, now));
-        if !fetched.is_empty() {
-            let entries = fetched.into_iter().map(|(path, entry)| (path, Some(entry)));
-            self.history.latest = Arc::new(self.history.latest.with(entries));
-            self.took_in_commits = true;
-        }
-    }
-
-    /// Takes the commits that came in into the baseline. `None` if git cannot tell what happened.
-    fn follow_head(&mut self, context: &Context, git: &Git, old: &str, now: &Snapshot) -> Option<()> {
-        for step in git.steps_since(old)? {
-            let tree = |commit: &str| context.with_commits(|commits| commits.snapshot(commit, now)).ok();
-            let incoming = Incoming { from: tree(&step.from)?, to: tree(&step.to)? };
-            if step.is_commit {
-                let baseline = self.history.baseline();
-                let versions = incoming
-                    .to
-                    .changes_since(&incoming.from)
-                    .into_iter()
-                    .map(|change| (change.path.clone(), incoming.to.hash(&change.path)));
-                self.committed.extend(versions.filter(|(path, hash)| baseline.hash(path) != *hash));
-            } else {
-                let is_own = |path: &RelPath, hash| self.committed.contains(&(path.clone(), hash));
-                self.took_in_commits |= self.history.take_in(now, &incoming, is_own) > 0;
-            }
-        }
-        Some(())
     }
 }

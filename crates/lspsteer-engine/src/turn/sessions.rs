@@ -8,8 +8,9 @@ use anyhow::Context as _;
 use lspsteer_core::{RelPath, Window};
 
 use super::event::Event;
+use super::git::Moment;
 use super::messages::{AgentEvent, EventKind};
-use super::session::{Moment, Session, Start, Turn};
+use super::session::{Session, Start, Turn};
 use super::store::SessionStore;
 use crate::baseline::Baseline;
 use crate::context::Context;
@@ -45,16 +46,16 @@ impl Sessions {
         self.store = SessionStore::new(state);
     }
 
-    /// Gives the event's session, and whether more of its work is under way.
+    /// Gives the event's session, the subagent that sent it, and whether more of its work is under way.
     pub(super) fn record(
         &mut self,
         context: &Context,
         is_config_usable: bool,
         event: &AgentEvent,
-    ) -> anyhow::Result<(&Session, bool)> {
+    ) -> anyhow::Result<(&Session, Option<String>, bool)> {
         if self.sessions.get(&event.session).is_some_and(|session| Event::has_no_effect(&event.kind, session))
         {
-            return Ok((&self.sessions[&event.session], false));
+            return Ok((&self.sessions[&event.session], None, false));
         }
         // The turn's settings decide which files are read, and they are usually those of the request.
         let frozen =
@@ -79,7 +80,7 @@ impl Sessions {
         let Some(session) = self.sessions.get_mut(&id) else { anyhow::bail!("the session was lost") };
         let is_too_early = event.is_too_early(session);
         event.after_cut(session, || {
-            Turn::new(Start::Prompt, context, is_config_usable, now.snapshot, now.head)
+            Turn::new(Start::Prompt, context, is_config_usable, now.snapshot.clone(), &now)
         });
         changed.retain(|other| *other != id);
         changed.push(id.clone());
@@ -87,7 +88,7 @@ impl Sessions {
             self.save(&scanner, &id);
         }
         self.shed(&id);
-        Ok((self.sessions.get(&id).context("the session was lost")?, is_too_early))
+        Ok((self.sessions.get(&id).context("the session was lost")?, event.subagent, is_too_early))
     }
 
     /// Records what has changed since the last event.
@@ -114,28 +115,39 @@ impl Sessions {
         Some(Updated { result, is_stored: self.save(context, id) })
     }
 
-    /// The session of the one open turn, brought up to now.
-    pub(super) fn only_open_turn(&mut self, context: &Context) -> anyhow::Result<Option<&Session>> {
+    /// The session that has said that it would ask, or else that of the one open turn, brought up to now.
+    /// With it comes whether it has said so.
+    pub(super) fn asking_turn(&mut self, context: &Context) -> anyhow::Result<Option<(&Session, bool)>> {
         let now = Moment::now(context)?;
         self.load(context, None, &now);
-        let Some(id) = self.only_prompted_turn().or(only(self.open_turns())).map(str::to_owned) else {
-            return Ok(None);
-        };
+        let asking = only(self.sessions.iter().filter(|(_, session)| session.turn.is_asking))
+            .map(|(id, _)| id.as_str());
+        let is_known = asking.is_some();
+        let found = asking.or(self.only_prompted_turn()).or(only(self.open_turns())).map(str::to_owned);
+        self.sessions.values_mut().for_each(|session| session.turn.is_asking = false);
+        let Some(id) = found else { return Ok(None) };
         for changed in self.cut(context, &id, &now) {
             self.save(context, &changed);
         }
-        Ok(self.sessions.get(&id))
+        Ok(self.sessions.get(&id).map(|session| (session, is_known)))
     }
 
     /// Brings every open turn, and that of session `own`, up to `now`. Returns the sessions that changed.
     fn cut(&mut self, context: &Context, own: &str, now: &Moment) -> Vec<String> {
-        let mut calls: Vec<(String, Vec<RelPath>)> = Vec::new();
+        let mut calls: Vec<(String, Option<String>, Vec<RelPath>)> = Vec::new();
         for (id, session) in &self.sessions {
             for call in session.open_calls() {
-                calls.push((id.clone(), call.files.iter().filter_map(|path| RelPath::new(path)).collect()));
+                calls.push((
+                    id.clone(),
+                    call.subagent.clone(),
+                    call.files.iter().filter_map(|path| RelPath::new(path)).collect(),
+                ));
             }
         }
-        let windows: Vec<_> = calls.iter().map(|(session, files)| Window { session, files }).collect();
+        let windows: Vec<_> = calls
+            .iter()
+            .map(|(session, subagent, files)| Window { session, subagent: subagent.as_deref(), files })
+            .collect();
         let mut changed = Vec::new();
         for (id, session) in &mut self.sessions {
             if (session.turn.is_open || id == own) && session.turn.advance(context, id, now, &windows) {
@@ -210,7 +222,7 @@ fn first_turn(
     event: &AgentEvent,
     now: &Moment,
 ) -> anyhow::Result<Turn> {
-    let turn = |start, baseline| Turn::new(start, context, is_config_usable, baseline, now.head.clone());
+    let turn = |start, baseline| Turn::new(start, context, is_config_usable, baseline, now);
     if matches!(event.kind, EventKind::SessionStart | EventKind::Prompt { .. }) {
         return Ok(turn(Start::Session, now.snapshot.clone()));
     }
@@ -220,7 +232,12 @@ fn first_turn(
     );
     if matches!(event.kind, EventKind::Stop { .. }) {
         // No call was seen either, so the user is at least told what the uncommitted work broke.
-        turn.advance(context, &event.session, now, &[Window { session: &event.session, files: &[] }]);
+        turn.advance(
+            context,
+            &event.session,
+            now,
+            &[Window { session: &event.session, subagent: None, files: &[] }],
+        );
     }
     Ok(turn)
 }

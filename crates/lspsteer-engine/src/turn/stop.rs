@@ -5,19 +5,18 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use lspsteer_config::StopMode;
-use lspsteer_core::note::{AFTER_EDIT_BYTES, FULL_BYTES, Note, describe_gap, name_places, shown_path};
-use lspsteer_core::{Assessment, Finding, Origin, RelPath, Verdict, added_suppressions, counted};
+use lspsteer_core::note::{AFTER_EDIT_BYTES, FULL_BYTES, Note, describe_gap, name_places};
+use lspsteer_core::{Assessment, Doubt, Finding, Origin, Verdict, counted};
 use tokio::time::{Instant, timeout_at};
 
-use super::audit;
 use super::messages::AgentReply;
 use super::session::{Session, Start};
 use super::view::TurnView;
 use super::wording::{is_for_model, joined, signed};
+use super::{audit, installs};
 use crate::check::{Check, Findings, Goal, Waited};
 
 const TYPES_TIME: Duration = Duration::from_secs(2);
-const MOST_SUPPRESSIONS: usize = 5;
 const MOST_GAPS: usize = 4;
 const UNATTRIBUTED_PLACES_BYTES: usize = 300;
 const REQUEST: &str = "Fix the new errors before you finish, or explain why they should stay.";
@@ -28,6 +27,8 @@ struct Decision {
     /// The sentences about gaps, and about others' errors, that the user has not heard yet.
     gaps: Vec<String>,
     others: Vec<String>,
+    /// The request to install what the session added to a manifest.
+    install: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,7 +46,7 @@ pub(super) async fn answer(
 ) -> anyhow::Result<AgentReply> {
     let settings = turn.context.settings();
     if settings.stop == StopMode::Off || (!turn.history.may_have_changed() && turn.carried.is_empty()) {
-        turn.update(|session| session.turn.is_open = false).await?;
+        turn.update(|session| session.turn.close()).await?;
         return Ok(AgentReply::default());
     }
     let deadline = arrived + settings.timeouts.stop;
@@ -53,7 +54,7 @@ pub(super) async fn answer(
     loop {
         let turn = later.as_ref().unwrap_or(turn);
         let Ok(check) = timeout_at(deadline, turn.check_for_verdict()).await else {
-            turn.update(|session| session.turn.is_open = false).await?;
+            turn.update(|session| session.turn.close()).await?;
             let unverified = signed("this turn's work was not verified: the time ran out.".into());
             return Ok(AgentReply { model: None, user: Some(unverified) });
         };
@@ -72,11 +73,24 @@ pub(super) async fn answer(
         let known = audit::lines(&decision.findings);
         let reply = match decision.findings.assessment.verdict() {
             Verdict::Errors => word_errors(turn, &check, decision).await,
+            _ if decision.ruling == Ruling::Block => AgentReply { model: decision.install, user: None },
             _ => AgentReply { model: None, user: word_without_errors(turn, &check, decision) },
         };
         audit::start(turn, check, known);
         return Ok(reply);
     }
+}
+
+/// For a turn that ends, for now, with no verdict. The user hears that once.
+pub(super) async fn put_off(turn: &TurnView, reason: &str) -> anyhow::Result<AgentReply> {
+    if !turn.work.is_owed_verdict || turn.context.settings().stop == StopMode::Off {
+        return Ok(AgentReply::default());
+    }
+    let sentence =
+        signed(format!("this turn's work is not verified yet, since {reason}. The next stop checks it."));
+    let subject = format!("{} {sentence}", turn.number);
+    let is_news = turn.update(move |session| session.says_first_time(&subject)).await?;
+    Ok(AgentReply { model: None, user: is_news.filter(|is_news| is_news.result).map(|_| sentence) })
 }
 
 /// Decides, and records that in the session. `None` if a later turn has begun meanwhile.
@@ -89,18 +103,38 @@ async fn decide(
 ) -> anyhow::Result<Option<Decision>> {
     let mut findings = check.assess(waited);
     let owners = turn.attribute(check, &mut findings, deadline).await;
+    let Findings { assessment, causes, .. } = &mut findings;
+    for finding in &mut assessment.findings {
+        if turn.is_unfinished(finding, causes) {
+            finding.origin = Origin::Unattributed(Doubt::Unfinished);
+        }
+    }
+    let install = installs::request(turn, check, &findings.assessment).await?;
     let wants_block = reaches_model
         && turn.context.settings().stop == StopMode::Block
-        && findings.assessment.verdict() == Verdict::Errors;
+        && (findings.assessment.verdict() == Verdict::Errors || install.is_some());
 
+    let traced = turn.history.latest.id();
     let updated = turn.update(move |session| {
-        session.turn.owners = owners;
+        (session.turn.owners, session.turn.traced) = (owners, traced);
         remember(session, &findings.assessment);
-        let ruling = if wants_block { use_block(session) } else { Ruling::LetGo };
-        session.turn.is_open = ruling == Ruling::Block;
+        // A subagent may have written while the check ran.
+        let has_more = !session.record.subagents.is_empty() && session.turn.history.latest.id() != traced;
+        session.turn.work.is_owed_verdict = has_more
+            || findings.assessment.count(|origin| origin == Origin::Unattributed(Doubt::Unfinished)) > 0;
+        session.turn.is_open = wants_block && use_block(session);
+        if session.turn.is_open {
+            return Decision {
+                findings,
+                ruling: Ruling::Block,
+                gaps: Vec::new(),
+                others: Vec::new(),
+                install,
+            };
+        }
         let gaps = unsaid_gaps(session, &findings.assessment);
         let others = session.not_yet_said(findings.others());
-        Decision { findings, ruling, gaps, others }
+        Decision { findings, ruling: Ruling::LetGo, gaps, others, install }
     });
     let Some(updated) = updated.await? else { return Ok(None) };
     let mut decision = updated.result;
@@ -111,15 +145,10 @@ async fn decide(
 }
 
 /// Counts a block against the turn, if it has one left.
-fn use_block(session: &mut Session) -> Ruling {
+fn use_block(session: &mut Session) -> bool {
     let turn = &mut session.turn;
-    match turn.gate.block() {
-        Some(gate) if turn.start != Start::Head && turn.is_config_usable => {
-            turn.gate = gate;
-            Ruling::Block
-        }
-        _ => Ruling::LetGo,
-    }
+    let gate = turn.gate.block().filter(|_| turn.start != Start::Head && turn.is_config_usable);
+    gate.inspect(|gate| turn.gate = *gate).is_some()
 }
 
 /// Keeps the session's errors for the next note and the next turn, and forgets those that are gone.
@@ -152,19 +181,21 @@ fn unsaid_gaps(session: &mut Session, assessment: &Assessment) -> Vec<String> {
 }
 
 async fn word_errors(turn: &TurnView, check: &Check, decision: Decision) -> AgentReply {
-    let Decision { mut findings, ruling, .. } = decision;
+    let Decision { mut findings, ruling, install, .. } = decision;
     let shown = findings.select(|finding| match ruling {
         Ruling::Block => is_for_model(finding),
         _ => finding.origin == Origin::Introduced || finding.origin.is_unattributed(),
     });
-    let mut remarks = asides(turn, check, &findings);
-    remarks.extend(findings.others());
+    let asides = asides(turn, check, &findings);
+    let mut remarks = Vec::from_iter(findings.others());
     remarks.extend(turn.remarks(&findings));
     findings.assessment.remarks.splice(0..0, remarks);
     let closing = match ruling {
         Ruling::Block => {
             check.attach_types(&mut findings, &shown, Instant::now() + TYPES_TIME).await;
-            let note = Note { closing: Some(REQUEST), ..findings.note(&shown, FULL_BYTES) };
+            findings.assessment.remarks.splice(0..0, asides);
+            let request = install.map_or(REQUEST.to_owned(), |install| format!("{install}\n{REQUEST}"));
+            let note = Note { closing: Some(&request), ..findings.note(&shown, FULL_BYTES) };
             return AgentReply { model: Some(note.render()), user: None };
         }
         Ruling::BlockNotStored => {
@@ -172,8 +203,10 @@ async fn word_errors(turn: &TurnView, check: &Check, decision: Decision) -> Agen
         }
         Ruling::LetGo => "The turn ended with these errors.",
     };
+    // The room for remarks may not hold all that the user has to hear.
+    let closing = joined(asides.into_iter().chain([closing.to_owned()]));
     let note =
-        Note { since: turn.since(), closing: Some(closing), ..findings.note(&shown, AFTER_EDIT_BYTES) };
+        Note { since: turn.since(), closing: closing.as_deref(), ..findings.note(&shown, AFTER_EDIT_BYTES) };
     AgentReply { model: None, user: Some(note.render()) }
 }
 
@@ -203,21 +236,5 @@ fn unattributed(findings: &mut Findings) -> Option<String> {
 
 /// Sentences about the ways in which the turn may have hidden errors from the checker.
 fn asides(turn: &TurnView, check: &Check, findings: &Findings) -> Vec<String> {
-    suppressions(turn, check).into_iter().chain(findings.files_dropped()).collect()
-}
-
-fn suppressions(turn: &TurnView, check: &Check) -> Option<String> {
-    let is_own_source = |path: &RelPath| {
-        turn.history.is_changed_by_session(path)
-            && check.proofs.iter().any(|proof| proof.unit().is_source(path))
-    };
-    let added = added_suppressions(&check.difference, is_own_source);
-    let places: Vec<_> = added
-        .iter()
-        .take(MOST_SUPPRESSIONS)
-        .map(|added| format!("{}:{} `{}`", shown_path(&added.path), added.line, added.mark))
-        .collect();
-    (!added.is_empty()).then(|| {
-        format!("This turn added {}: {}.", counted(added.len(), "suppression comment"), places.join(", "))
-    })
+    turn.silencers(check).into_iter().chain(findings.files_dropped()).collect()
 }

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use lspsteer_config::{Settings, short_hash, write_private};
-use lspsteer_core::{ContentHash, Gate, History, Owner, RelPath, Snapshot, Step};
+use lspsteer_core::{ContentHash, Gate, History, Owner, Patch, RelPath, Snapshot, Step};
 use lspsteer_tree::{StoredSnapshot, TextStore};
 use serde::{Deserialize, Serialize};
 
-use super::session::{Session, SessionRecord, Start, Turn};
+use super::git::Trail;
+use super::session::{Session, SessionRecord, Start, Turn, Work};
 use crate::context::Context;
 use crate::state::{self, StateFolder};
 
@@ -31,14 +32,19 @@ struct Stored {
     is_open: bool,
     settings: Settings,
     is_config_usable: bool,
-    head: Option<String>,
+    #[serde(flatten)]
+    trail: Trail,
+    #[serde(default)]
+    work: Work,
     /// The commit that `latest` is a difference from. Without one, `latest` lists every file.
     base: Option<String>,
     latest: StoredSnapshot,
     steps: Vec<(StoredOwner, StoredSnapshot)>,
-    conflicted: Vec<String>,
-    committed: Vec<(String, Option<String>)>,
-    took_in_commits: bool,
+    #[serde(default)]
+    disputed: Vec<String>,
+    /// Each patch of `trail.own`: its file before and after.
+    #[serde(default)]
+    own: Vec<[StoredSnapshot; 2]>,
     blocks: u32,
     has_changed_since_block: bool,
     told: BTreeMap<String, usize>,
@@ -69,13 +75,19 @@ impl SessionStore {
                 context.with_commits(|commits| commits.snapshot(head, &history.latest)).ok()?,
             ))
         };
-        let (base, committed_tree) = turn.head.as_ref().and_then(commit).unzip();
+        let (base, committed_tree) = turn.trail.head.as_ref().and_then(commit).unzip();
         let latest = self.texts.save(&history.latest, &committed_tree.unwrap_or_default())?;
         let mut steps = Vec::new();
         for step in &history.steps {
             let before = step.before.iter().map(|(path, entry)| (path, entry.as_ref()));
             steps
                 .push((StoredOwner(step.owner), self.texts.save_patch(before, step.stamps_before.as_ref())?));
+        }
+        let mut own = Vec::new();
+        for Patch { path, before, after } in &turn.trail.own {
+            let mut save =
+                |entry: &Option<_>| self.texts.save_patch([(path, entry.as_ref())].into_iter(), None);
+            own.push([save(before)?, save(after)?]);
         }
         let places = |places: &BTreeMap<ContentHash, RelPath>| {
             places.iter().map(|(key, path)| (key.to_string(), path.to_string())).collect()
@@ -89,17 +101,13 @@ impl SessionStore {
             is_open: turn.is_open,
             settings: turn.settings.clone(),
             is_config_usable: turn.is_config_usable,
-            head: turn.head.clone(),
+            trail: turn.trail.clone(),
+            work: turn.work.clone(),
             base,
             latest,
             steps,
-            conflicted: history.conflicted.iter().map(ToString::to_string).collect(),
-            committed: turn
-                .committed
-                .iter()
-                .map(|(path, hash)| (path.to_string(), hash.map(|hash| hash.to_string())))
-                .collect(),
-            took_in_commits: turn.took_in_commits,
+            disputed: history.disputed.iter().map(ToString::to_string).collect(),
+            own,
             blocks: turn.gate.blocks,
             has_changed_since_block: turn.gate.has_changed_since_block,
             told: turn.told.iter().map(|(key, count)| (key.to_string(), *count)).collect(),
@@ -125,6 +133,12 @@ impl SessionStore {
             let (before, stamps_before) = self.texts.load_patch(patch, live)?;
             steps.push(Step { owner: *owner, before, stamps_before });
         }
+        let mut trail = stored.trail;
+        for [before, after] in &stored.own {
+            let sides =
+                self.texts.load_patch(before, live)?.0.into_iter().zip(self.texts.load_patch(after, live)?.0);
+            trail.own.extend(sides.map(|((path, before), (_, after))| Patch { path, before, after }));
+        }
         let places = |places: BTreeMap<String, String>| {
             places.iter().filter_map(|(key, path)| ContentHash::parse(key).zip(RelPath::new(path))).collect()
         };
@@ -138,17 +152,10 @@ impl SessionStore {
             history: History {
                 latest,
                 steps,
-                conflicted: stored.conflicted.iter().filter_map(|path| RelPath::new(path)).collect(),
+                disputed: stored.disputed.iter().filter_map(|key| ContentHash::parse(key)).collect(),
             },
-            head: stored.head,
-            committed: stored
-                .committed
-                .iter()
-                .filter_map(|(path, hash)| {
-                    Some((RelPath::new(path)?, hash.as_deref().and_then(ContentHash::parse)))
-                })
-                .collect(),
-            took_in_commits: stored.took_in_commits,
+            trail,
+            work: stored.work,
             gate: Gate { blocks: stored.blocks, has_changed_since_block: stored.has_changed_since_block },
             told: stored
                 .told
@@ -156,7 +163,10 @@ impl SessionStore {
                 .filter_map(|(key, count)| Some((ContentHash::parse(key)?, *count)))
                 .collect(),
             left: places(stored.left),
+            told_subagents: HashMap::new(),
             owners: HashMap::new(),
+            traced: ContentHash::default(),
+            is_asking: false,
         };
         Ok(Some(Session { turn, record: stored.session, carried: places(stored.carried) }))
     }

@@ -25,7 +25,8 @@ pub(crate) struct Turns {
 
 /// What an MCP tool compares the tree with.
 pub(crate) enum Reference {
-    Turn(Box<TurnView>),
+    /// With whether the client is known to be that turn's agent.
+    Turn(Box<TurnView>, bool),
     Mark(Arc<Snapshot>),
 }
 
@@ -63,7 +64,11 @@ impl Turns {
                 return Ok(reply);
             }
             // Whatever reaches the model at a stop blocks it.
-            EventKind::Stop { .. } => return Ok(reply),
+            EventKind::Stop { .. } if turn.listener.is_some() => return Ok(reply),
+            EventKind::Stop { .. } => return stop::put_off(&turn, "subagents are still at work").await,
+            EventKind::Abort if turn.listener.is_none() => {
+                return stop::put_off(&turn, "it was cut short").await;
+            }
             _ => {}
         }
         if event.reaches_model && event.subagent.is_none() {
@@ -77,11 +82,11 @@ impl Turns {
         lock(&self.marks).remember(context, name)
     }
 
-    /// Blocks. The one open turn, or else the tree that was marked with this name.
+    /// Blocks. The turn of the agent that asks, or else the tree that was marked with this name.
     pub(crate) fn reference(&self, context: &Context, mark: &str) -> anyhow::Result<Option<Reference>> {
-        if let Some(session) = lock(&self.sessions).only_open_turn(context)? {
+        if let Some((session, is_known)) = lock(&self.sessions).asking_turn(context)? {
             let turn = TurnView::of(context, session, &self.sessions, &self.proofs);
-            return Ok(Some(Reference::Turn(Box::new(turn))));
+            return Ok(Some(Reference::Turn(Box::new(turn), is_known)));
         }
         Ok(lock(&self.marks).find(context, mark).map(Reference::Mark))
     }
@@ -105,9 +110,9 @@ impl Turns {
         let Self { sessions, proofs, .. } = self.clone();
         let recorded = context.blocking(move |context| {
             let mut locked = lock(&sessions);
-            let (session, is_too_early) = locked.record(context, is_config_usable, &event)?;
+            let (session, listener, is_too_early) = locked.record(context, is_config_usable, &event)?;
             let mut turn = TurnView::of(context, session, &sessions, &proofs);
-            turn.is_too_early = is_too_early;
+            (turn.listener, turn.is_too_early) = (listener, is_too_early);
             Ok(turn)
         });
         recorded.await

@@ -7,7 +7,7 @@ use lspsteer_config::StopMode;
 use lspsteer_core::note::name_places;
 use lspsteer_core::{ContentHash, Finding, History, Origin, Owner, RelPath, View, counted};
 
-use super::session::{Session, Start};
+use super::session::{Session, Start, Work};
 use super::sessions::{Sessions, Updated};
 use crate::check::{Breadth, Check, Findings, Proofs, Question};
 use crate::context::Context;
@@ -30,6 +30,11 @@ pub(crate) struct TurnView {
     pub(crate) open_files: BTreeSet<RelPath>,
     pub(super) carried: BTreeSet<ContentHash>,
     pub(super) owners: HashMap<ContentHash, Vec<Owner>>,
+    pub(super) work: Work,
+    /// Those that have not reported their end.
+    pub(super) subagents: BTreeSet<String>,
+    /// The subagent that sent the event.
+    pub(super) listener: Option<String>,
     took_in_commits: bool,
     was_blocked: bool,
     has_audits: bool,
@@ -54,7 +59,10 @@ impl TurnView {
             open_files: turn.left.values().chain(session.carried.values()).cloned().collect(),
             carried: session.carried.keys().copied().collect(),
             owners: turn.owners.clone(),
-            took_in_commits: turn.took_in_commits,
+            work: turn.work.clone(),
+            subagents: session.record.subagents.clone(),
+            listener: None,
+            took_in_commits: turn.trail.took_in_commits,
             has_audits: !session.record.audits.is_empty(),
             sessions: sessions.clone(),
             proofs: proofs.clone(),
@@ -65,9 +73,9 @@ impl TurnView {
 
     /// Sentences about the turn that belong under any note.
     pub(crate) fn remarks(&self, findings: &Findings) -> Vec<String> {
-        let pulled = self.took_in_commits.then(|| {
-            "Commits that git brought in during this turn count as part of the baseline.".to_owned()
-        });
+        let pulled = self
+            .took_in_commits
+            .then(|| "Errors that came with what git brought in during this turn count as old.".to_owned());
         pulled.into_iter().chain(self.carried_forward(findings)).collect()
     }
 
@@ -85,6 +93,11 @@ impl TurnView {
                 name_places(&carried, CARRIED_PLACES_BYTES)
             )
         })
+    }
+
+    /// Sentences about what the session did to keep a checker quiet.
+    pub(crate) fn silencers(&self, check: &Check) -> Vec<String> {
+        check.silencers(|path| self.history.is_changed_by_session(path))
     }
 
     pub(super) fn since(&self) -> Option<&'static str> {

@@ -119,7 +119,7 @@ impl Bench {
 
     /// A shell command of the agent. Gives the note after it.
     pub(crate) async fn tool(&self, work: impl FnOnce()) -> String {
-        let call = ToolCall { id: self.next_id(), files: Vec::new() };
+        let call = ToolCall { id: self.next_id(), files: Vec::new(), outlives_its_end: false };
         self.send(EventKind::BeforeTool(call.clone())).await;
         work();
         self.send(EventKind::AfterTool(call)).await.model.unwrap_or_default()
@@ -130,18 +130,17 @@ impl Bench {
     }
 
     async fn send(&self, kind: EventKind) -> AgentReply {
+        self.send_as("session", None, kind).await
+    }
+
+    pub(crate) async fn send_as(&self, session: &str, subagent: Option<&str>, kind: EventKind) -> AgentReply {
         let reaches_model = matches!(kind, EventKind::AfterTool(_) | EventKind::Stop { .. });
-        let event = AgentEvent {
-            session: "session".into(),
-            subagent: None,
-            may_be_unlinked_subagent: false,
-            reaches_model,
-            kind,
-        };
+        let (session, subagent) = (session.to_owned(), subagent.map(str::to_owned));
+        let event = AgentEvent { session, subagent, may_be_unlinked_subagent: false, reaches_model, kind };
         self.client().answer_event(event).await.unwrap()
     }
 
-    fn next_id(&self) -> String {
+    pub(crate) fn next_id(&self) -> String {
         self.events.replace(self.events.get() + 1).to_string()
     }
 }

@@ -5,4 +5,5 @@ mod bench;
 mod inputs;
 mod judge;
 mod oracle;
+mod turns;
 mod walk;

@@ -24,6 +24,10 @@ pub(super) const DEFINITION: Definition = Definition {
     pieces,
 };
 
+/// How the prompts start that Claude Code makes of what other agents and tasks say.
+const OWN_PROMPTS: [&str; 4] =
+    ["<task-notification>", "<agent-message", "<teammate-message", "<cross-session-message"];
+
 const TOOLS: Tools = Tools {
     editors: &[
         ("Edit", "file_path"),
@@ -47,7 +51,7 @@ fn parse(payload: &Payload, environment: &Environment) -> Option<Event> {
         "SessionStart" => Kind::SessionStart,
         "UserPromptSubmit" => {
             let text = payload.text("prompt").unwrap_or_default();
-            if text.trim_start().starts_with("<task-notification>") {
+            if OWN_PROMPTS.iter().any(|tag| text.trim_start().starts_with(tag)) {
                 return None;
             }
             Kind::Prompt { id: payload.text("prompt_id"), text }
@@ -117,11 +121,13 @@ fn was_refused(call: &Payload) -> bool {
     call.text("tool_response").is_some_and(|response| response.starts_with("<tool_use_error>"))
 }
 
+/// Those that wake the parent when they end. A teammate may never end, so then the daemon's own count decides.
 fn running_subagents(payload: &Payload) -> Option<usize> {
-    let is_running = |task: &&Payload| task.is("type", "subagent") && task.is("status", "running");
-    payload
-        .has("background_tasks")
-        .then(|| payload.list("background_tasks").iter().filter(is_running).count())
+    let tasks: Vec<Payload> = payload.list("background_tasks");
+    let running =
+        |kind| tasks.iter().filter(|task| task.is("type", kind) && task.is("status", "running")).count();
+    let count = running("subagent") + running("workflow");
+    (payload.has("background_tasks") && (count > 0 || running("teammate") == 0)).then_some(count)
 }
 
 fn hooks_batches(project: &Utf8Path) -> bool {

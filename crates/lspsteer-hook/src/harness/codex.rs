@@ -34,11 +34,15 @@ const TOOLS: Tools = Tools {
 fn parse(payload: &Payload) -> Option<Event> {
     let folder = payload.folder("cwd")?;
     let call = || TOOLS.call_in(payload, "tool_use_id", &folder);
+    // Codex reports no end of a subagent that it closes.
+    let closed =
+        payload.object("tool_input").text("target").filter(|_| payload.is("tool_name", "close_agent"));
     let kind = match payload.text("hook_event_name")?.as_str() {
         "UserPromptSubmit" => {
             Kind::Prompt { id: payload.text("turn_id"), text: payload.text("prompt").unwrap_or_default() }
         }
         "PreToolUse" => Kind::BeforeTool(call()?),
+        "PostToolUse" if closed.is_some() => Kind::SubagentStop,
         "PostToolUse" => Kind::AfterTool(call()?),
         "SubagentStart" => Kind::SubagentStart,
         "SubagentStop" => Kind::SubagentStop,
@@ -48,7 +52,7 @@ fn parse(payload: &Payload) -> Option<Event> {
     // For a patch that was applied through the shell, `cwd` is that command's.
     let folder = payload.folder("workspace_cwd").unwrap_or(folder);
     let mut event = Event::new(payload.text("session_id")?, folder, kind);
-    event.subagent = payload.text("agent_id");
+    event.subagent = closed.or(payload.text("agent_id"));
     event.habits.drops_failed_edits = true;
     Some(event)
 }

@@ -32,6 +32,14 @@ const TOOLS: Tools = Tools {
     own_prefix: "mcp_lspsteer_",
 };
 
+/// Other agents have a timestamp too, and call a session's start and end as Gemini does.
+pub(super) fn has_sent(payload: &Payload) -> bool {
+    let is_own_start = ["startup", "resume", "clear"].iter().any(|source| payload.is("source", source))
+        && payload.has("transcript_path")
+        && !["permission_mode", "model", "initial_prompt"].iter().any(|field| payload.has(field));
+    is_own_start || !payload.is("hook_event_name", "SessionStart")
+}
+
 fn parse(payload: &Payload) -> Option<Event> {
     let folder = payload.folder("cwd")?;
     let call = || TOOLS.call_in(payload, "tool_use_id", &folder);

@@ -42,6 +42,8 @@ fn parse(payload: &Payload) -> Option<Event> {
             Kind::Prompt { id: None, text: parts.iter().filter_map(|part| part.text("text")).collect() }
         }
         "PreToolUse" => Kind::BeforeTool(call()?),
+        // Kimi reports no end of a subagent that fails.
+        "PostToolUseFailure" if payload.is("tool_name", "Agent") => Kind::SubagentStop,
         "PostToolUse" | "PostToolUseFailure" => Kind::AfterTool(call()?),
         // A subagent's `Stop` looks like its parent's. Only these two events tell them apart.
         "SubagentStart" => Kind::SubagentStart,

@@ -77,17 +77,19 @@ impl Harness {
     }
 
     /// Only the payload can tell: Cursor runs Claude Code's hooks, and sets its variables.
-    pub(crate) fn detect(payload: &Payload) -> Self {
-        match payload.text("lspsteer_adapter").as_deref() {
+    /// `None` for an agent that we do not know. Copilot, for one, runs those hooks too.
+    pub(crate) fn detect(payload: &Payload) -> Option<Self> {
+        Some(match payload.text("lspsteer_adapter").as_deref() {
             Some("pi") => Self::Pi,
             Some("opencode") => Self::OpenCode,
+            Some(_) => return None,
             _ if payload.has("cursor_version") => Self::Cursor,
             _ if payload.has("client_type") => Self::Kimi,
-            _ if payload.has("timestamp") => Self::Gemini,
+            _ if payload.has("timestamp") => return gemini::has_sent(payload).then_some(Self::Gemini),
             _ if payload.has("turn_id") => Self::Codex,
             // Codex's session events land here too. They have the same shape.
             _ => Self::Claude,
-        }
+        })
     }
 
     /// `None` for an event that does not concern us.

@@ -5,7 +5,7 @@ use lspsteer_tree::PathPatterns;
 
 use super::generator::{Generator, Output, PrivateRun};
 use crate::plan::{folder_of, own_files};
-use crate::typescript::Manifests;
+use crate::typescript::{Manifests, has_kit_in_vite};
 
 /// Lists are divided by spaces, and patterns are in the style of `.gitignore`.
 struct Framework {
@@ -68,7 +68,10 @@ pub(super) fn find(snapshot: &Snapshot) -> Vec<Generator> {
     let manifests = Manifests::read(snapshot);
     let mut generators = Vec::new();
     for folder in manifests.by_folder.keys() {
-        let used = FRAMEWORKS.iter().filter(|framework| manifests.declares(folder, framework.package));
+        let used = FRAMEWORKS.iter().filter(|framework| {
+            manifests.declares(folder, framework.package)
+                || (framework.package == "@sveltejs/kit" && has_kit_in_vite(snapshot, folder))
+        });
         generators.extend(used.filter_map(|framework| of_framework(snapshot, folder, framework)));
     }
     let schemas =

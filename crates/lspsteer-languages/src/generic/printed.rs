@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
 use lspsteer_config::ColumnUnit;
-use lspsteer_core::{Diagnostic, Lines, Position};
+use lspsteer_core::{Diagnostic, Lines, Position, Width};
 
 use super::batch::{Diagnostics, Run};
 
@@ -39,15 +39,12 @@ pub(crate) fn collect(run: &Run<'_>, printed: Vec<Printed>, unit: ColumnUnit) ->
 
 /// A position beyond its line or the text is clamped.
 pub(crate) fn in_characters(lines: &Lines<'_>, position: Position, unit: ColumnUnit) -> Position {
-    if position.line > lines.count() {
-        return lines.position(usize::MAX);
-    }
-    let line = position.line.max(1);
-    let ends = lines.line(line).chars().scan(0, |end, character| {
-        *end += width(character, unit);
-        Some(*end)
-    });
-    Position { line, column: ends.take_while(|&end| end < position.column).count() as u32 + 1 }
+    let width = match unit {
+        ColumnUnit::Characters => Width::Characters,
+        ColumnUnit::Bytes => Width::Bytes,
+        ColumnUnit::Utf16 => Width::Utf16,
+    };
+    lines.position_after(position.line.max(1), position.column.saturating_sub(1), width)
 }
 
 pub(crate) fn width(character: char, unit: ColumnUnit) -> u32 {

@@ -104,7 +104,7 @@ impl Tool {
                 }
                 Reading::BrokenConfig(words) => return self.broken_config(run, &words),
                 Reading::Unready(reason, hint) => {
-                    let missing = Observation::Missing(Gap::new(GapKind::Unready, reason, hint));
+                    let missing = Observation::Missing(Gap::new(GapKind::Uninstalled, reason, hint));
                     return Report {
                         files: run.unit.files.iter().map(|file| (file.clone(), missing.clone())).collect(),
                         ..Report::default()

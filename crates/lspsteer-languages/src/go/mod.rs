@@ -3,8 +3,10 @@
 mod gopls;
 mod judge;
 mod module_file;
+pub(crate) mod outline;
 mod plan;
 mod scope;
+pub(crate) mod variants;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -76,7 +76,7 @@ fn gap(folder: &RelPath, requirements: &Requirements, example: &String) -> Gap {
     let place = if folder.is_root() { String::new() } else { format!(" in {}", quote(folder.as_str(), 120)) };
     let extras =
         if requirements.required.contains(example) { "" } else { ", with the extra or group that has it" };
-    Gap::new(GapKind::Unready, reason, format!("run `{}`{place}{extras}", requirements.install))
+    Gap::new(GapKind::Uninstalled, reason, format!("run `{}`{place}{extras}", requirements.install))
 }
 
 /// Every name that an import of the project's own code can start with.

@@ -32,6 +32,7 @@ use lspsteer_core::{Declaration, Difference, Finding, Gap, RelPath, Snapshot};
 
 use self::discover::Discovery;
 use self::plan::{FAMILIES, Family, Setup, Survey};
+pub(crate) use self::requirements::is_manifest;
 use self::scope::is_notebook;
 use crate::catalog::Definition;
 use crate::discover::Search;

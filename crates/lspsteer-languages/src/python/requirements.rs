@@ -29,7 +29,7 @@ pub(crate) struct Requirements {
 }
 
 /// Whether the file can name requirements.
-pub(super) fn is_manifest(path: &RelPath) -> bool {
+pub(crate) fn is_manifest(path: &RelPath) -> bool {
     matches!(path.file_name(), "pyproject.toml" | "Pipfile" | "environment.yml" | "environment.yaml")
         || is_list(path)
 }

@@ -75,7 +75,7 @@ pub(crate) fn gap(output: &Output, paths: &Paths) -> Gap {
     let summary = quote(&paths.without_root(error.lines().next().unwrap_or_default()), 200);
     if needs_download(error) {
         let reason = format!("cargo needs packages that are not downloaded ({summary})");
-        return Gap::new(GapKind::Setup, reason, "run `cargo fetch`");
+        return Gap::new(GapKind::Uninstalled, reason, "run `cargo fetch`");
     }
     let kind = if error.contains("(signal: ") { GapKind::Failed } else { GapKind::Setup };
     Gap::new(kind, format!("cargo failed: {summary}"), hint)

@@ -17,6 +17,7 @@ mod masking;
 mod messages;
 mod mirror;
 mod obstacle;
+pub(crate) mod outline;
 mod paths;
 mod plan;
 mod rustup;

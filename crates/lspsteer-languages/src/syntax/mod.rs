@@ -5,6 +5,7 @@
 mod cache;
 pub(crate) mod graph;
 mod reach;
+pub(crate) mod shapes;
 pub(crate) mod signature;
 pub(crate) mod source;
 #[cfg(test)]

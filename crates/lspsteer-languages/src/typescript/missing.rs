@@ -75,7 +75,7 @@ fn need(
         }
     };
     Some(Need {
-        gap: Gap::new(GapKind::Unready, reason, format!("run `{command}`{home}")),
+        gap: Gap::new(GapKind::Uninstalled, reason, format!("run `{command}`{home}")),
         files,
         is_certain,
     })

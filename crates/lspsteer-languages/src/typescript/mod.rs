@@ -32,7 +32,7 @@ use lspsteer_core::{Declaration, Diagnostic, Difference, Finding, Gap, RelPath, 
 
 use self::discover::Discovery;
 use self::frameworks::Framework;
-pub(crate) use self::frameworks::Frameworks;
+pub(crate) use self::frameworks::{Frameworks, has_kit_in_vite};
 pub(crate) use self::manifests::Manifests;
 use self::plan::Setup;
 use crate::catalog::Definition;
@@ -99,7 +99,9 @@ impl Ecosystem for TypeScript {
 
     fn shapes_plan(&self, path: &RelPath) -> bool {
         // A config can extend a file of any name.
-        config::is_known_format(path) || commands::holds_commands(path)
+        config::is_known_format(path)
+            || commands::holds_commands(path)
+            || path.file_name().starts_with("vite.config.")
     }
 
     fn keeps_text(&self, path: &RelPath) -> bool {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use futures_util::future::join_all;
 use lspsteer_core::lookup::words::{self, CallSite, Receiver, Word};
-use lspsteer_core::lookup::{Location, names, signatures};
+use lspsteer_core::lookup::{Completion, Location, names, signatures};
 use lspsteer_core::{Diagnostic, Gap, Lines, Position, RelPath, TypeFact, View};
 use tokio::time::{Instant, timeout_at};
 
@@ -126,17 +126,17 @@ impl<'a> Source<'a> {
         if let Some(member) = word.filter(|word| words::mentions(&diagnostic.message, word.text))
             && let Some(receiver) = words::receiver(self.text, start)
         {
-            return self.member_facts(receiver, member).await;
+            return self.member_facts(receiver, member, &diagnostic.message).await;
         }
         let own_call = self.first_call(start, end);
         // An error on nothing but a callee's name is about that call, and not about the one around it.
         let is_on_callee = own_call.is_some_and(|call| call.name.end() == end);
         let calls = [own_call, words::enclosing_call(self.text, start).filter(|_| !is_on_callee)];
         let name = word.filter(|word| word.end() == end && own_call.is_none());
-        let (callees, binding) =
-            tokio::join!(join_all(calls.iter().flatten().map(|call| self.callee(*call))), async {
-                self.binding(name?).await
-            },);
+        let (callees, binding) = tokio::join!(
+            join_all(calls.iter().flatten().map(|call| self.callee_at(*call, &diagnostic.message, start))),
+            async { self.binding(name?).await },
+        );
         let mut facts: Vec<_> = callees.into_iter().flatten().map(TypeFact::Callee).chain(binding).collect();
         facts.dedup();
         (facts, None)
@@ -158,6 +158,7 @@ impl<'a> Source<'a> {
         &self,
         receiver: Receiver<'a>,
         member: Word<'a>,
+        message: &str,
     ) -> (Vec<TypeFact>, Option<Wrapped>) {
         let (type_name, origin) = match receiver {
             Receiver::Name(name) => {
@@ -185,9 +186,22 @@ impl<'a> Source<'a> {
             let wrapped = Wrapped { name: name.text.to_owned(), files: files.cloned().collect() };
             return (callee.map(TypeFact::Callee).into_iter().collect(), Some(wrapped));
         }
+        let mut quoted =
+            message.lines().next().unwrap_or_default().split(['\'', '"', '`']).skip(1).step_by(2);
+        let is_built_in = quoted
+            .find(|name| *name != member.text)
+            .or(type_name.as_deref())
+            .is_some_and(signatures::is_built_in);
+        if is_built_in {
+            return (Vec::new(), None);
+        }
         let position = self.lines.position(member.offset);
         let offered = self.asker.members(self.path, position, member.text, MEMBERS).await.unwrap_or_default();
-        let members: Vec<_> = offered.into_iter().map(|member| member.declaration).collect();
+        // TypeScript writes `any` for a type that it has no room for.
+        let described = |member: Completion| {
+            if words::mentions(&member.declaration, "any") { member.name } else { member.declaration }
+        };
+        let members: Vec<_> = offered.into_iter().map(described).collect();
         let type_name = type_name.unwrap_or_else(|| "members".to_owned());
         (
             (!members.is_empty()).then_some(TypeFact::Receiver { type_name, members }).into_iter().collect(),
@@ -205,6 +219,11 @@ impl<'a> Source<'a> {
     }
 
     async fn callee(&self, call: CallSite<'a>) -> Option<String> {
+        self.callee_at(call, "", 0).await
+    }
+
+    /// For an error with this message at `offset`.
+    async fn callee_at(&self, call: CallSite<'a>, message: &str, offset: usize) -> Option<String> {
         let is_member = self.text[..call.name.offset].ends_with('.');
         if !is_member && self.asker.session.habits.slow_callees.iter().any(|name| name == call.name.text) {
             return None;
@@ -216,9 +235,10 @@ impl<'a> Source<'a> {
             // gopls has no signature help next to a string literal.
             None => self.declaration(call.name.offset).await?,
         };
-        let signature = signatures::member(call.name.text, &label);
+        let index = signatures::count_arguments(self.text.get(call.arguments..offset).unwrap_or_default());
+        let signature = signatures::callee(call.name.text, &label, message, index);
         // With a name that it does not know, a server answers for the call around it.
-        let is_own = signature[call.name.text.len()..].starts_with(['(', '<', '[']);
+        let is_own = signature.get(call.name.text.len()..)?.starts_with(['(', '<', '[']);
         is_own.then(|| match overloads.len() {
             0 | 1 => signature,
             count => format!("{signature} (1 of {count} overloads)"),

@@ -170,6 +170,11 @@ impl Documents {
         uri::from_path(&path.to_absolute(&self.root))
     }
 
+    /// `None` for a file outside the root.
+    pub(super) fn path_of(&self, uri: &str) -> Option<RelPath> {
+        RelPath::below(&self.root, &uri::to_path(uri)?)
+    }
+
     pub(crate) fn identifier(&self, path: &RelPath) -> TextDocumentIdentifier {
         TextDocumentIdentifier { uri: self.uri(path).into() }
     }

@@ -5,6 +5,7 @@ mod checkout;
 mod converted;
 mod fetched;
 mod tree;
+mod unmerged;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
@@ -26,6 +27,8 @@ pub struct Commits {
     root: Utf8PathBuf,
     interest: Interest,
     head: Head,
+    /// With the token for which they hold.
+    tips: Option<(String, Vec<String>)>,
     recent: LruCache<String, CommitTree>,
     /// The repositories that lie in the project and are no submodules, each at its own `HEAD`.
     nested: BTreeMap<RelPath, (Head, Option<(String, CommitTree)>)>,
@@ -43,6 +46,7 @@ impl Commits {
             root: root.to_owned(),
             interest,
             head: Head::default(),
+            tips: None,
             recent: LruCache::new(COMMITS_KEPT),
             nested: BTreeMap::new(),
             baseline: None,
@@ -52,6 +56,17 @@ impl Commits {
     /// `None` without git, and before the first commit.
     pub fn head(&mut self) -> anyhow::Result<Option<String>> {
         self.head.commit(&self.root)
+    }
+
+    /// The commits of the local branches, and of each worktree that is on none.
+    pub fn tips(&mut self) -> Vec<String> {
+        let Some((git, token)) =
+            Git::at(&self.root).and_then(|git| git.tips_token().map(|token| (git, token)))
+        else {
+            return Vec::new();
+        };
+        let known = self.tips.take().filter(|(known, _)| *known == token);
+        self.tips.insert(known.unwrap_or_else(|| (token, git.tips()))).1.clone()
     }
 
     /// The commit's own files, as a checkout would write them beside `live`: filtered, and as sparse.

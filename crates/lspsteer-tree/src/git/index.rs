@@ -3,6 +3,8 @@
 //! `folder` is always where the repository lies in the project, and is put in front of each path.
 
 use std::collections::BTreeSet;
+use std::process::Output;
+use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::RelPath;
@@ -10,6 +12,8 @@ use lspsteer_os::{FileStamp, file_stamp};
 
 use super::{Git, records};
 use crate::root::{common_git_folder, git_folder};
+
+const IGNORE_RULES_TIME: Duration = Duration::from_secs(2);
 
 pub(crate) struct IgnoreConfig {
     pub(crate) excludes_file: Option<Utf8PathBuf>,
@@ -23,16 +27,24 @@ impl Git {
         file_stamp(&git_folder(&self.root)?.join("index"))
     }
 
+    /// If git cannot tell which those are, every file that it tracks.
     pub(crate) fn tracked_although_ignored(&self, folder: &RelPath) -> Vec<RelPath> {
+        let ignored =
+            self.with_ignore_rules(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
         let output =
-            self.run(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).unwrap_or_default();
+            ignored.map_or_else(|| self.run(&["ls-files", "-z"]).unwrap_or_default(), |output| output.stdout);
         records(&output).filter_map(|path| folder.join(path)).collect()
     }
 
     /// True also if git cannot tell.
     pub(crate) fn ignores(&self, path: &Utf8Path) -> bool {
-        let output = self.command(&["check-ignore", "--quiet", "--", path.as_str()]).output();
-        !output.is_ok_and(|output| output.status.code() == Some(1))
+        let output = self.with_ignore_rules(&["check-ignore", "--quiet", "--", path.as_str()]);
+        output.is_none_or(|output| output.status.code() != Some(1))
+    }
+
+    /// Git waits for ever on a `.gitignore` that is a FIFO.
+    fn with_ignore_rules(&self, arguments: &[&str]) -> Option<Output> {
+        lspsteer_os::output_within(&mut self.command(arguments), IGNORE_RULES_TIME).ok()
     }
 
     /// The files below `inner` that git expects on disk.

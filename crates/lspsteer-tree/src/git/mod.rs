@@ -2,6 +2,7 @@
 
 mod conversion;
 mod index;
+mod moves;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{ChildStdout, Command, Stdio};
@@ -12,10 +13,8 @@ use lspsteer_core::{Problem, RelPath, quote};
 use lspsteer_os::file_stamp;
 
 pub(crate) use self::conversion::{Conversion, Converter, LargeFilePointer};
+pub use self::moves::{HeadStep, StepKind};
 use crate::root::{common_git_folder, git_folder, is_worktree};
-
-/// How far back in the reflog the last known commit is looked for.
-const MOST_REFLOG_ENTRIES: &str = "500";
 
 /// A git hook that runs lspsteer sets these for its own repository and index.
 const INHERITED_VARIABLES: &[&str] =
@@ -23,15 +22,6 @@ const INHERITED_VARIABLES: &[&str] =
 
 pub struct Git {
     root: Utf8PathBuf,
-}
-
-/// One move of `HEAD`, from one commit to another.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct HeadStep {
-    pub from: String,
-    pub to: String,
-    /// It was a commit of work done here, and not a checkout, pull, merge, rebase or reset.
-    pub is_commit: bool,
 }
 
 /// What a commit holds.
@@ -75,43 +65,6 @@ impl Git {
         }
     }
 
-    /// The moves of `HEAD` since it was last at `from`, oldest first. Moves that follow each other with
-    /// no commit between them are one. `None` if the reflog does not tell.
-    pub fn steps_since(&self, from: &str) -> Option<Vec<HeadStep>> {
-        let log = self
-            .run(&[
-                "log",
-                "--walk-reflogs",
-                "--no-show-signature",
-                "--format=%H %gs",
-                "-n",
-                MOST_REFLOG_ENTRIES,
-                "HEAD",
-                "--",
-            ])
-            .ok()?;
-        let log = String::from_utf8_lossy(&log);
-        let entries: Vec<_> = log.lines().map(|line| line.split_once(' ').unwrap_or((line, ""))).collect();
-        let known = entries.iter().position(|(commit, _)| *commit == from)?;
-        let mut steps: Vec<HeadStep> = Vec::new();
-        for (to, action) in entries[..known].iter().rev() {
-            let is_commit =
-                ["commit:", "commit (amend):", "revert:", "am:"].iter().any(|own| action.starts_with(own));
-            let from = steps.last().map_or(from, |last| &last.to).to_owned();
-            match steps.last_mut() {
-                Some(last) if !last.is_commit && !is_commit => last.to = (*to).to_owned(),
-                _ => steps.push(HeadStep { from, to: (*to).to_owned(), is_commit }),
-            }
-        }
-        Some(steps)
-    }
-
-    /// Whether a merge, rebase or cherry-pick has stopped part-way, with others' changes in the files.
-    pub fn is_merging(&self) -> bool {
-        let marks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "SQUASH_MSG", "rebase-merge", "rebase-apply"];
-        git_folder(&self.root).is_some_and(|git| marks.iter().any(|mark| git.join(mark).exists()))
-    }
-
     /// The commits whose changes a stopped merge, cherry-pick or rebase is bringing in. Costs no process.
     pub fn merge_parents(&self) -> Vec<String> {
         let Some(git) = git_folder(&self.root) else { return Vec::new() };
@@ -120,8 +73,7 @@ impl Git {
         let mut marks =
             ["MERGE_HEAD", "CHERRY_PICK_HEAD"].into_iter().chain(is_rebasing.then_some("REBASE_HEAD"));
         let commits = marks.find_map(|mark| std::fs::read_to_string(git.join(mark)).ok()).unwrap_or_default();
-        let is_id = |line: &&str| line.len() >= 40 && line.bytes().all(|byte| byte.is_ascii_hexdigit());
-        commits.lines().filter(is_id).map(str::to_owned).collect()
+        commits.lines().filter(|line| is_id(line)).map(str::to_owned).collect()
     }
 
     /// The newest commit in the history of `HEAD` that a remote has too.
@@ -236,6 +188,10 @@ fn converse<T>(
     });
     child.wait()?;
     result
+}
+
+fn is_id(word: &str) -> bool {
+    word.len() >= 40 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn records(output: &[u8]) -> impl Iterator<Item = &str> {

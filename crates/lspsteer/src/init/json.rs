@@ -3,7 +3,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use lspsteer_core::without_bom;
-use lspsteer_hook::piece::{Entry, is_our_command};
+use lspsteer_hook::piece::{COMMAND, Entry, OLD_COMMAND, is_our_command};
 use serde_json::Value;
 
 use super::merge::{Direction, Flaw};
@@ -120,8 +120,15 @@ fn add(root: &CstObject, entry: &Entry) {
         Entry::Server { value, .. } => add_server(&object_at(root, &path), value),
         Entry::Hook { value, .. } => {
             let list = list_at(root, &path);
+            let own = list.elements().iter().flat_map(handlers).collect::<Vec<_>>();
+            let commands = own.iter().filter_map(|handler| member(&handler.as_object()?, "command"));
+            for command in
+                commands.filter(|command| command.value().is_some_and(|text| is_text(&text, OLD_COMMAND)))
+            {
+                command.set_value(COMMAND.into());
+            }
             // Last, since Codex remembers its approvals by position.
-            if !list.elements().iter().flat_map(handlers).any(|handler| is_our_handler(&handler)) {
+            if !own.iter().any(is_our_handler) {
                 list.append(input(value));
             }
         }

@@ -24,8 +24,8 @@ pub(super) struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub(super) fn take(project: &'a Project, settings: Settings) -> anyhow::Result<Self> {
         let catalog = Catalog::new(&settings)?;
-        let languages = Languages::default();
-        let snapshot = lspsteer_engine::scan_once(&project.root, &settings, &languages)?;
+        let languages = Arc::new(Languages::default());
+        let snapshot = lspsteer_engine::scan_once(&project.root, &settings, languages.clone())?;
         let mut units: Vec<_> =
             languages.configure(&settings)?.iter().flat_map(|ecosystem| ecosystem.plan(&snapshot)).collect();
         let excluded = PathPatterns::new(&settings.exclude)?;

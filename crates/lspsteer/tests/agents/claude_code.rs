@@ -9,10 +9,18 @@ use crate::session::{BAD, BAD_TIDES, CALLER, GOOD_TIDES, TIDES, harbour};
 
 /// Gives what the model was sent in answer to each step, and then what the user saw.
 fn drive(project: &Project, steps: &[Value]) -> (Vec<String>, String) {
+    let requests = play(project, &json!({"steps": steps}));
+    // The last step ends the run, so one more request would mean one more block.
+    assert_eq!(requests.len(), steps.len(), "{requests:#?}");
+    (requests[1..].to_vec(), project.read("../out/stdout.txt"))
+}
+
+/// Gives each request to the model.
+fn play(project: &Project, script: &Value) -> Vec<String> {
     let claude = Tool::ClaudeCode.installed();
     project.lspsteer(&["init", "--claude"]).succeeded();
     project.commit();
-    project.write("../script.json", json!({"steps": steps}).to_string());
+    project.write("../script.json", script.to_string());
     let mut command = project.command("python3");
     command.arg("-B");
     command.arg(format!("{}/agents/drive.py", crate::FIXTURES)).arg("claude");
@@ -26,9 +34,7 @@ fn drive(project: &Project, steps: &[Value]) -> (Vec<String>, String) {
     let requests =
         project.read("../out/sent.txt").split("=== request").skip(1).map(str::to_owned).collect::<Vec<_>>();
     assert!(requests[0].contains("`incomplete` is not a pass"), "the rule was not sent");
-    // The last step ends the run, so one more request would mean one more block.
-    assert_eq!(requests.len(), steps.len(), "{requests:#?}");
-    (requests[1..].to_vec(), project.read("../out/stdout.txt"))
+    requests
 }
 
 fn tool(name: &str, input: &Value) -> Value {
@@ -83,4 +89,37 @@ fn a_batch_gets_one_note_and_a_model_that_never_fixes_is_let_go_after_two_blocks
     assert_has(&sent[1], &["Stop hook", "1 new error"]);
     assert_has(&sent[3], &["Stop hook", "2 new errors"]);
     assert_has(&shown, &["3 new errors"]);
+}
+
+#[needs(ClaudeCode, TypeScript7)]
+#[test]
+fn work_in_a_worktree_blocks_after_it_is_merged_and_removed() {
+    let project = harbour();
+    let bash = |command: &str| tool("Bash", &json!({"command": command}));
+    let steps = [
+        bash("git worktree add -q .claude/worktrees/task -b task"),
+        write(".claude/worktrees/task/src/depth.ts", BAD),
+        bash(
+            "cd .claude/worktrees/task && git add -A && git -c user.name=a -c user.email=a@example.invalid commit -qm work",
+        ),
+        bash("cd ${PROJECT} && git merge -q task && git worktree remove .claude/worktrees/task"),
+        stop(),
+        stop(),
+    ];
+    let (sent, _) = drive(&project, &steps);
+    assert_has(&sent[4], &["Stop hook", "1 new error", "src/depth.ts:1"]);
+}
+
+#[needs(ClaudeCode, TypeScript7)]
+#[test]
+fn an_error_blocks_after_a_background_subagents_message() {
+    let project = harbour();
+    let agent = json!({"description": "Look", "prompt": "LOOKOUT", "subagent_type": "general-purpose", "run_in_background": true});
+    let mut late =
+        tool("SendMessage", &json!({"to": "main", "summary": "Seen", "message": "Land is in sight."}));
+    late["delay"] = json!(5);
+    let steps = [write("src/depth.ts", BAD), tool("Agent", &agent), stop()];
+    let sent = play(&project, &json!({"steps": steps, "threads": {"LOOKOUT": [late, stop()]}})).concat();
+    let after = &sent[sent.find("<agent-message").expect(&sent)..];
+    assert_has(after, &["Stop hook", "src/depth.ts:1"]);
 }

@@ -134,7 +134,7 @@ fn a_failed_codex_patch_stops_owning_its_files_at_the_next_call() {
 
 #[needs(TypeScript7)]
 #[test]
-fn an_interrupted_turn_is_left_alone() {
+fn an_interrupted_turn_is_not_blocked_and_its_user_is_told() {
     let project = harbour();
     for (harness, events, end, fields) in [
         ("opencode", ["chat.message", "tool.execute.before"], "session.idle", json!({"interrupted": true})),
@@ -147,7 +147,9 @@ fn an_interrupted_turn_is_left_alone() {
             recorded.send(name);
         }
         project.write(EDITED, BAD);
-        assert_eq!(recorded.send_with(end, &fields), Value::Null, "{harness}");
+        let reply = recorded.send_with(end, &fields);
+        assert!(reply["model"].is_null() && reply["followup_message"].is_null(), "{harness}: {reply}");
+        assert!(harness == "cursor" || reply["user"].to_string().contains("not verified yet"), "{reply}");
         assert_eq!(project.status()["open_turns"], 0, "{harness}");
     }
 }

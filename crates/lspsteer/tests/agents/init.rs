@@ -129,7 +129,7 @@ fn the_users_entries_comments_order_and_line_ends_survive_adding_and_removing() 
             assert_eq!(text.matches('\n').count(), text.matches(newline).count(), "{text:?}");
         }
         let text = project.read(".claude/settings.json");
-        assert!(text.find("fmt &&").unwrap() < text.find("|| true").unwrap());
+        assert!(text.find("fmt &&").unwrap() < text.find("exit 0").unwrap());
         assert!(project.read(".codex/config.toml").contains(&format!("[tui]{newline}# theme")));
         assert!(project.lspsteer(&EVERY).succeeded().stdout.starts_with("Nothing to change."));
         project.lspsteer(&[&EVERY[..], &["--remove"]].concat()).succeeded();
@@ -226,7 +226,7 @@ fn it_says_how_to_put_lspsteer_on_path_and_the_hooks_are_harmless_until_then() {
     assert!(output.stderr.contains(&format!("add {folder} to PATH")), "{output:#?}");
     let command = json_in(&project, ".cursor/hooks.json")["hooks"]["stop"][0]["command"].take();
     let output = run(project.command("/bin/sh").args(["-c", command.as_str().unwrap()]), "{}");
-    assert_eq!(output.succeeded().stdout, "");
+    assert_eq!(output.succeeded().stdout, "{}\n");
 }
 
 #[test]

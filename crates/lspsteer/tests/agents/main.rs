@@ -7,6 +7,8 @@
 mod claude_code;
 mod earlier_release;
 mod gate;
+mod git;
+mod harm;
 mod harnesses;
 mod init;
 mod init_bad_input;
@@ -14,7 +16,10 @@ mod notes;
 mod ownership;
 mod process;
 mod session;
+mod silencers;
 mod typescript_inputs;
+mod verdicts;
+mod wording;
 mod worktrees;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_lspsteer");

@@ -120,7 +120,7 @@ fn uses_through_another_packages_build_output_are_found_and_renamed() {
         assert_has(&client.call("lsp_definition", place), &["core/src/tide.ts:1:17"]);
     }
     let applied = client.call("lsp_rename", json!({"symbol": "tide", "new_name": "flood", "apply": true}));
-    assert_has(&applied, &["applied to 2 files", "core/dist/index.d.ts keeps `tide` until it is rebuilt"]);
+    assert_has(&applied, &["applied to 2 files", "core/dist/index.d.ts, keep `tide` until they are rebuilt"]);
     assert_eq!(project.read("app/main.ts"), crlf(&files[6].1.replace("tide", "flood")));
 }
 

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod commands;
+mod completeness;
 mod edits;
 mod languages;
 mod naming;

@@ -93,8 +93,9 @@ pub(super) fn download_gap(printed: &str) -> Option<Gap> {
             "run `go version` in the module, or install that version",
         ));
     }
-    let gap =
-        || Gap::new(GapKind::Setup, "go needs modules that are not downloaded", "run `go mod download`");
+    let gap = || {
+        Gap::new(GapKind::Uninstalled, "go needs modules that are not downloaded", "run `go mod download`")
+    };
     printed.contains("disabled by GOPROXY=off").then(gap)
 }
 

@@ -33,7 +33,7 @@ pub(super) fn launch(name: &'static str, unit: &Unit, discovery: &Discovery<'_>)
             |(_, requirements)| format!("run `{}`", requirements.install),
         );
         Gap::new(
-            if declaring.is_some() { GapKind::Unready } else { GapKind::NotInstalled },
+            if declaring.is_some() { GapKind::Uninstalled } else { GapKind::NotInstalled },
             format!("the project uses {name}, which is not installed"),
             hint,
         )

@@ -83,7 +83,9 @@ impl Frameworks {
                 Some(&(extension, checker, framework)) => package()
                     .filter(|folder| is_enabled(extension) && !by_folder.contains_key(*folder))
                     .and_then(|folder| {
-                        let own = manifests.provides(folder, checker).then_some(framework);
+                        // svelteserver would run that config, which writes to the project.
+                        let is_kit = framework == Framework::Svelte && has_kit_in_vite(snapshot, folder);
+                        let own = (is_kit || manifests.provides(folder, checker)).then_some(framework);
                         Some((
                             folder.clone(),
                             is_mapped(snapshot, folder, extension)
@@ -125,6 +127,16 @@ impl Frameworks {
         framework.is_some_and(|framework| framework.extension() == Some(path.extension()))
             && !is_in_node_modules(path)
     }
+}
+
+/// Whether the folder is a SvelteKit application whose only config is Vite's.
+pub(crate) fn has_kit_in_vite(snapshot: &Snapshot, folder: &RelPath) -> bool {
+    let configs = |name: &'static str| {
+        let paths =
+            ["js", "mjs", "cjs", "ts", "mts"].map(|ending| folder.join(&format!("{name}.config.{ending}")));
+        paths.into_iter().flatten().filter_map(|path| snapshot.text(&path))
+    };
+    configs("svelte").next().is_none() && configs("vite").any(|text| text.contains("@sveltejs/kit/vite"))
 }
 
 /// A mapper's package says which files it takes, and its name is all that a snapshot has of that.

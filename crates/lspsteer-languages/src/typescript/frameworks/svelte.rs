@@ -56,11 +56,11 @@ pub(super) fn tool(project: &FrameworkProject, search: &Search<'_>) -> Option<To
 }
 
 /// With no config of Svelte's own, svelteserver 0.18.8 runs Vite's, whose SvelteKit plugin generates files.
-pub(super) fn server_would_write(project: &FrameworkProject, search: &Search<'_>) -> bool {
+pub(super) fn server_would_write(search: &Search<'_>) -> bool {
     let has_config = ["js", "mjs", "cjs", "ts"]
         .iter()
         .any(|ending| search.folder().join(format!("svelte.config.{ending}")).exists());
-    !has_config && project.typescript.setup.manifests.provides(&project.layout.folder, "@sveltejs/kit")
+    !has_config && search.folder().ancestors().any(|above| above.join("node_modules/@sveltejs/kit").exists())
 }
 
 /// Each line is a time, then a finding or a word in capitals.

@@ -106,7 +106,7 @@ impl FrameworkProject {
     }
 
     fn server(&self, search: &Search<'_>) -> Result<Launch, Gap> {
-        if self.framework == Framework::Svelte && svelte::server_would_write(self, search) {
+        if self.framework == Framework::Svelte && svelte::server_would_write(search) {
             let reason = "svelteserver would rewrite `.svelte-kit` as it loads the project's Vite config";
             return Err(Gap::new(GapKind::Setup, reason, "move SvelteKit's options to `svelte.config.js`"));
         }

@@ -10,7 +10,7 @@ use futures_util::stream::{self, FuturesUnordered};
 use futures_util::{StreamExt, TryStreamExt};
 use lspsteer_core::{Gap, RelPath};
 
-use super::compiler::Compiler;
+use super::compiler::{Compiler, has_crowded_line};
 use super::layout::{Layout, join};
 use super::output::{Error, Printed};
 use super::{Tsc, rebuilt, unwritable};
@@ -142,6 +142,7 @@ impl<'a> Build<'a> {
             printed.errors.retain(|error| error.place.as_ref().is_none_or(is_in_config));
             let message = "Project references may not form a circular graph.".to_owned();
             printed.errors.extend(is_in_circle.then_some(Error {
+                is_plain: false,
                 place: None,
                 code: CIRCULAR_REFERENCES,
                 message,
@@ -180,7 +181,15 @@ impl<'a> Build<'a> {
 
     fn compiler<'b>(&'b self, config: &'b RelPath, root: &'b Utf8Path) -> Compiler<'b> {
         let Self { tsc, run, scratch, .. } = *self;
-        Compiler { run, command: &tsc.command, is_recent: tsc.is_recent(), root, config, scratch }
+        Compiler {
+            run,
+            command: &tsc.command,
+            is_recent: tsc.is_recent(),
+            has_crowded_line: has_crowded_line(run),
+            root,
+            config,
+            scratch,
+        }
     }
 }
 

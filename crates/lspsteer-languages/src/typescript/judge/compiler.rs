@@ -10,11 +10,12 @@ use super::unwritable;
 use crate::generic::batch::Run;
 
 /// These overrule a config that asks for other output, or for traces and profiles in the project.
-const REPORTING: &str = "--pretty --listFiles --extendedDiagnostics --explainFiles false --traceResolution false \
+const REPORTING: &str = "--listFiles --extendedDiagnostics --explainFiles false --traceResolution false \
                          --listEmittedFiles false --generateTrace null --generateCpuProfile null";
 const NO_EMIT: &str = "--noEmit --emitDeclarationOnly false";
 const EMIT_DECLARATIONS: &str = "--noEmit false --emitDeclarationOnly --noEmitOnError false";
 const OUTPUTS_SKIPPED: i32 = 1;
+const CROWD: usize = 500;
 
 /// tsc, in one tree, for one config.
 pub(super) struct Compiler<'a> {
@@ -23,6 +24,8 @@ pub(super) struct Compiler<'a> {
     /// It is 5.6 or later. An earlier one has no `--noCheck`, finds no declaration errors under `--noEmit`, and
     /// takes `--tsBuildInfoFile` only with `--incremental`, under which it times a check that it does not report.
     pub(super) is_recent: bool,
+    /// Some line of the program may have thousands of errors.
+    pub(super) has_crowded_line: bool,
     pub(super) root: &'a Utf8Path,
     pub(super) config: &'a RelPath,
     /// A private folder that is removed after the run.
@@ -47,6 +50,15 @@ pub(super) struct EmitOptions {
     pub(super) out_dir: Option<Utf8PathBuf>,
     pub(super) out_file: Option<Utf8PathBuf>,
     pub(super) declaration_dir: Option<Utf8PathBuf>,
+}
+
+/// Whether a source has a line with the punctuation of many statements, as a bundle does.
+pub(super) fn has_crowded_line(run: &Run<'_>) -> bool {
+    let is_crowded = |line: &str| {
+        line.len() > CROWD && memchr::memchr3_iter(b';', b'(', b':', line.as_bytes()).nth(CROWD).is_some()
+    };
+    let sources = run.unit.files.iter().filter(|file| !file.file_name().contains(".d."));
+    sources.filter_map(|file| run.snapshot.text(file)).any(|text| text.lines().any(is_crowded))
 }
 
 impl Compiler<'_> {
@@ -122,6 +134,7 @@ impl Compiler<'_> {
         let state_file = format!("{}/tsbuildinfo", state.path().display());
         let arguments = REPORTING
             .split(' ')
+            .chain(["--pretty", if self.has_crowded_line { "false" } else { "true" }])
             .chain(mode.split(' '))
             .chain(more.iter().copied())
             .chain(["--tsBuildInfoFile", &state_file])

@@ -11,8 +11,10 @@ mod rebuilt;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use camino::Utf8PathBuf;
 use lspsteer_checker::{Report, async_trait};
-use lspsteer_core::{Diagnostic, Gap, GapKind, Lines, Position, Range, RelPath, Severity, quote};
+use lspsteer_core::lookup::words::word_at;
+use lspsteer_core::{Diagnostic, Gap, GapKind, Lines, Position, Range, RelPath, Severity, Width, quote};
 use lspsteer_os::Command;
 
 use super::plan::Setup;
@@ -37,8 +39,14 @@ impl Batch for Tsc {
         let mut diagnostics = Diagnostics::default();
         let mut members: BTreeMap<RelPath, Option<Gap>> = BTreeMap::new();
         for (config, outcome) in &outcomes {
-            for error in &outcome.printed.errors {
-                self.add(run, &mut diagnostics, config, outcome, error);
+            for errors in outcome.printed.errors.chunk_by(|first, second| file_of(first) == file_of(second)) {
+                let path =
+                    file_of(&errors[0]).cloned().unwrap_or_else(|| config.to_absolute(&run.workspace.root));
+                let text =
+                    RelPath::below(&run.workspace.root, &path).and_then(|file| run.snapshot.text(&file));
+                for (error, range) in errors.iter().zip(ranges(errors, text.map_or("", |text| text))) {
+                    self.add(run, &mut diagnostics, outcome, error, (path.clone(), range));
+                }
             }
             let gap = masking(config, outcome);
             for file in
@@ -76,18 +84,10 @@ impl Tsc {
         &self,
         run: &Run<'_>,
         found: &mut Diagnostics,
-        config: &RelPath,
         outcome: &Outcome,
         error: &Error,
+        (path, range): (Utf8PathBuf, Range),
     ) {
-        let start = Range { start: Position::START, end: Position::START };
-        let (path, mut range) =
-            error.place.clone().unwrap_or_else(|| (config.to_absolute(&run.workspace.root), start));
-        let text = RelPath::below(&run.workspace.root, &path).and_then(|file| run.snapshot.text(&file));
-        if let Some(text) = text.filter(|text| text.contains(UNICODE_LINE_ENDS)) {
-            let lines = Lines::new(text);
-            range = Range { start: in_our_lines(&lines, range.start), end: in_our_lines(&lines, range.end) };
-        }
         let code = error.code.to_string();
         // A run that stopped has no other errors in sources than those of their syntax.
         let is_syntax = (!outcome.printed.has_checked || self.syntax_codes.contains(&code))
@@ -118,6 +118,28 @@ fn masking(config: &RelPath, outcome: &Outcome) -> Option<Gap> {
         return None;
     };
     Some(Gap::new(GapKind::Masked, reason, hint))
+}
+
+fn file_of(error: &Error) -> Option<&Utf8PathBuf> {
+    error.place.as_ref().map(|(path, _)| path)
+}
+
+/// The places of one file's errors, as we count lines and columns. A plain one is taken to cover one word.
+fn ranges(errors: &[Error], text: &str) -> Vec<Range> {
+    let (lines, has_unicode_ends) = (Lines::new(text), text.contains(UNICODE_LINE_ENDS));
+    let range = |error: &Error| match error.place {
+        None => Range { start: Position::START, end: Position::START },
+        Some((_, Range { start, end })) if has_unicode_ends => {
+            Range { start: in_our_lines(&lines, start), end: in_our_lines(&lines, end) }
+        }
+        Some((_, Range { start, .. })) if error.is_plain && !text.is_empty() => {
+            let start = lines.position_after(start.line, start.column.saturating_sub(1), Width::Utf16);
+            let word = word_at(text, lines.offset(start));
+            Range { start, end: word.map_or(start, |word| lines.position(word.end())) }
+        }
+        Some((_, range)) => range,
+    };
+    errors.iter().map(range).collect()
 }
 
 /// tsc ends lines at U+2028 and U+2029 too. Editors and git do not.

@@ -1,18 +1,25 @@
 //! Reads what `tsc --pretty --listFiles --extendedDiagnostics` prints.
 //!
 //! Only the pretty form says where an error ends. Its colours tell its own words from the code that it quotes.
+//! It quotes the whole line with each error, though, so where a line may have thousands, the plain form is asked for.
 
 use std::iter::Peekable;
 use std::str::Lines;
+use std::sync::LazyLock;
 
 use camino::Utf8PathBuf;
 use lspsteer_core::{Position, Range};
+use regex::{Captures, Regex};
 
 const ERROR: &str = "\x1b[91merror\x1b[0m\x1b[90m TS";
 const FILE: &str = "\x1b[96m";
 const NUMBER: &str = ":\x1b[93m";
 const GUTTER: &str = "\x1b[7m";
 const RESET: &str = "\x1b[0m";
+
+static PLAIN_ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:(\S.*?)\((\d+),(\d+)\): )?error TS(\d+): (.*)").expect("the expression is a constant")
+});
 
 #[derive(Debug, Default)]
 pub(super) struct Printed {
@@ -27,6 +34,8 @@ pub(super) struct Printed {
 pub(super) struct Error {
     /// The path is taken from the folder that tsc ran in. Lines are tsc's, which also end at U+2028 and U+2029.
     pub(super) place: Option<(Utf8PathBuf, Range)>,
+    /// The place is only a start, and its column counts UTF-16 units.
+    pub(super) is_plain: bool,
     pub(super) code: u32,
     pub(super) message: String,
 }
@@ -39,6 +48,9 @@ pub(super) fn parse(output: &str) -> Option<Printed> {
     while let Some(line) = lines.next() {
         if is_heading(line) {
             printed.errors.push(error(line, &mut lines)?);
+        } else if let Some(groups) = PLAIN_ERROR.captures(line) {
+            printed.errors.push(plain_error(&groups, &mut lines)?);
+            counted += 1;
         } else if line.starts_with('/') {
             printed.files.push(line.into());
         } else if let Some(rest) = line.strip_prefix("Found ") {
@@ -57,12 +69,27 @@ fn is_heading(line: &str) -> bool {
 fn error(heading: &str, lines: &mut Peekable<Lines<'_>>) -> Option<Error> {
     let (place, rest) = heading.split_once(ERROR)?;
     let (code, message) = rest.split_once(": ")?;
-    let mut message = message.strip_prefix(RESET)?.to_owned();
-    while let Some(cause) = lines.next_if(|line| line.starts_with(' ')) {
-        message.extend(["\n", cause]);
-    }
+    let message = with_causes(message.strip_prefix(RESET)?, lines);
     let place = if place.is_empty() { None } else { Some(file_and_range(place, lines)?) };
-    Some(Error { place, code: code.parse().ok()?, message })
+    Some(Error { place, is_plain: false, code: code.parse().ok()?, message })
+}
+
+fn plain_error(groups: &Captures<'_>, lines: &mut Peekable<Lines<'_>>) -> Option<Error> {
+    let place = groups.get(1).and_then(|file| {
+        let start = Position { line: groups[2].parse().ok()?, column: groups[3].parse().ok()? };
+        Some((file.as_str().into(), Range { start, end: start }))
+    });
+    Some(Error {
+        place,
+        is_plain: true,
+        code: groups[4].parse().ok()?,
+        message: with_causes(&groups[5], lines),
+    })
+}
+
+fn with_causes(message: &str, lines: &mut Peekable<Lines<'_>>) -> String {
+    let causes = std::iter::from_fn(|| lines.next_if(|line| line.starts_with(' ')));
+    causes.fold(message.to_owned(), |message, cause| message + "\n" + cause)
 }
 
 fn file_and_range(place: &str, lines: &mut Peekable<Lines<'_>>) -> Option<(Utf8PathBuf, Range)> {
@@ -132,8 +159,13 @@ Total time: 2s
         let printed = parse(&OUTPUT.replace('^', "\x1b")).unwrap();
         let range = Range { start: Position { line: 4, column: 6 }, end: Position { line: 8, column: 5 } };
         let expected = [
-            Error { place: None, code: 2688, message: "No types.\n  Because.".into() },
-            Error { place: Some(("a: b.ts".into(), range)), code: 2345, message: "Wrong.\n  Very.".into() },
+            Error { place: None, is_plain: false, code: 2688, message: "No types.\n  Because.".into() },
+            Error {
+                place: Some(("a: b.ts".into(), range)),
+                is_plain: false,
+                code: 2345,
+                message: "Wrong.\n  Very.".into(),
+            },
         ];
         assert_eq!(printed.errors, expected);
         assert_eq!((printed.files, printed.has_checked), (vec!["/p/a: b.ts".into()], true));
