@@ -34,8 +34,12 @@ pub(crate) fn diagnostics_request(
 
 pub(crate) fn event(event: hook::HookEvent) -> engine::AgentEvent {
     let hook::HookEvent { session, subagent, may_be_unlinked_subagent, reaches_model, kind } = event;
-    let call =
-        |hook::ToolCall { id, files, outlives_its_end }| engine::ToolCall { id, files, outlives_its_end };
+    let call = |hook::ToolCall { id, files, outlives_its_end, takes_from_git }| engine::ToolCall {
+        id,
+        files,
+        outlives_its_end,
+        takes_from_git,
+    };
     let kind = match kind {
         hook::EventKind::SessionStart => engine::EventKind::SessionStart,
         hook::EventKind::Prompt { id } => engine::EventKind::Prompt { id },

@@ -59,6 +59,8 @@ pub(crate) struct Call {
     pub(crate) writes: Writes,
     /// It leaves a command running in the background.
     pub(crate) outlives_its_end: bool,
+    /// Its text has git put other commits' content into files.
+    pub(crate) takes_from_git: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

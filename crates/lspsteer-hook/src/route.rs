@@ -54,7 +54,12 @@ enum Note {
 
 impl Call {
     fn in_files(&self, files: Vec<String>) -> ToolCall {
-        ToolCall { id: self.id.clone(), files, outlives_its_end: self.outlives_its_end }
+        ToolCall {
+            id: self.id.clone(),
+            files,
+            outlives_its_end: self.outlives_its_end,
+            takes_from_git: self.takes_from_git,
+        }
     }
 }
 

@@ -5,6 +5,7 @@ const READERS: &str = "cat cd cut df diff du echo egrep fgrep grep head ls nl pr
                        test tr wc which";
 const GIT_READERS: &str =
     "blame describe diff grep log ls-files ls-tree rev-list rev-parse shortlog show status";
+const GIT_BRINGERS: &str = "am checkout cherry-pick merge pull read-tree rebase reset restore stash switch";
 /// Redirections that write to no file of the project.
 const HARMLESS: [&str; 5] = ["2>&1", "2>/dev/null", "2> /dev/null", ">/dev/null", "> /dev/null"];
 
@@ -22,6 +23,15 @@ pub(crate) fn leaves_running(command: &str) -> bool {
     };
     unquoted(command).any(|(at, character)| character == '&' && is_alone(at))
         && !command.split_whitespace().any(|word| word.trim_end_matches(';') == "wait")
+}
+
+/// Whether it has git put other commits' content into files.
+pub(crate) fn takes_from_git(command: &str) -> bool {
+    parts(command).iter().any(|part| {
+        let words = part.split(|character: char| character.is_whitespace() || "/()'\"".contains(character));
+        let mut arguments = words.skip_while(|word| *word != "git").take_while(|word| *word != "commit");
+        arguments.any(|word| GIT_BRINGERS.split_whitespace().any(|verb| verb == word))
+    })
 }
 
 fn only_reads(words: &[String]) -> bool {
@@ -69,6 +79,13 @@ fn unquoted(command: &str) -> impl Iterator<Item = (usize, char)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_some_of_gits_verbs_take_from_it() {
+        assert!(takes_from_git("make && git -C web merge --squash theirs"));
+        assert!(takes_from_git("bash -lc 'git stash pop'"));
+        assert!(!takes_from_git("git add -A; git commit -m 'merge two files'; make reset"));
+    }
 
     #[test]
     fn only_a_command_whose_every_part_reads_cannot_write() {

@@ -45,6 +45,7 @@ impl Tools {
                 id: id.unwrap_or_default(),
                 writes: Writes::Nothing,
                 outlives_its_end: false,
+                takes_from_git: false,
             });
         }
         let command = input.text("command").filter(|_| SHELLS.contains(&name));
@@ -63,12 +64,18 @@ impl Tools {
             let own_folder = self.folder_field.and_then(|field| input.text(field));
             Writes::Anywhere(own_folder.map_or_else(|| folder.to_owned(), |own| folder.join(own)))
         };
+        let takes_from_git = command.as_deref().is_some_and(shell::takes_from_git);
         let outlives_its_end = command.is_some_and(|command| {
             input.is_true("run_in_background")
                 || input.is_true("is_background")
                 || shell::leaves_running(&command)
         });
-        Some(Call { id: id.unwrap_or_else(|| stable_id(name, input, &writes)), writes, outlives_its_end })
+        Some(Call {
+            id: id.unwrap_or_else(|| stable_id(name, input, &writes)),
+            writes,
+            outlives_its_end,
+            takes_from_git,
+        })
     }
 
     fn named_files(&self, name: &str, input: &Payload) -> Vec<String> {

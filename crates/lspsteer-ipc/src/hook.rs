@@ -56,6 +56,9 @@ pub struct ToolCall {
     /// It leaves a command running in the background.
     #[serde(default)]
     pub outlives_its_end: bool,
+    /// Its text has git put other commits' content into files.
+    #[serde(default)]
+    pub takes_from_git: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -105,6 +105,7 @@ impl Event<'_> {
                 id: call.id.clone(),
                 subagent: self.subagent.clone(),
                 files: call.files.clone(),
+                takes_from_git: call.takes_from_git,
                 began: seconds_since_epoch(),
             });
         }

@@ -55,9 +55,13 @@ pub(super) struct Following<'a> {
     pub(super) session: &'a str,
     /// Whether a command of the session was running.
     pub(super) is_at_work: bool,
+    /// Whether that command's text has git put other commits' content into files.
+    pub(super) takes_from_git: bool,
     pub(super) now: &'a Moment,
     pub(super) trail: &'a mut Trail,
     pub(super) history: &'a mut History,
+    /// Gets the files whose change may be git's or the session's.
+    pub(super) mixed: &'a mut BTreeSet<RelPath>,
 }
 
 impl Moment {
@@ -103,11 +107,23 @@ impl Following<'_> {
     /// Takes into the baseline what git brought. Tells whether git's part of the change could be told from the rest.
     pub(super) fn follow(mut self) -> bool {
         let (git, now) = (Git::at(self.context.root()), self.now);
+        self.note_conflicts();
         let is_understood = git.is_none_or(|git| self.follow_repository(&git).is_some());
         (self.trail.head, self.trail.activity) = (now.head.clone(), now.activity.clone());
         self.trail.tips.clone_from(&now.tips);
         self.follow_inner_repositories();
         is_understood
+    }
+
+    /// Conflict marks that came while git did nothing are their writer's.
+    fn note_conflicts(&mut self) {
+        let (now, latest) = (&self.now.snapshot, &self.history.latest);
+        let has_git_run = self.trail.activity != self.now.activity;
+        let is_conflict = |path: &RelPath| {
+            has_conflict_marks(now, path) && (has_git_run || has_conflict_marks(latest, path))
+        };
+        self.mixed
+            .extend(now.changes_since(latest).into_iter().map(|change| change.path).filter(is_conflict));
     }
 
     fn follow_repository(&mut self, git: &Git) -> Option<()> {
@@ -226,8 +242,13 @@ impl Following<'_> {
             let mut others = patches.into_iter().filter_map(|patch| patch.without(&self.trail.own));
             others.find(|patch| patch.is_in(target) && !patch.is_in(latest) && !patch.is_in(&committed))
         });
-        let arrived = arrived.collect();
-        self.take_loose(arrived);
+        let arrived: Vec<_> = arrived.collect();
+        if self.is_at_work && !self.takes_from_git {
+            // A script may have merged it, or the session made the same change by chance.
+            self.mixed.extend(arrived.into_iter().map(|patch| patch.path));
+        } else {
+            self.take_loose(arrived);
+        }
     }
 
     /// A file that git brings back has the owners that it had.

@@ -53,6 +53,8 @@ pub struct ToolCall {
     pub files: Vec<String>,
     /// It leaves a command running in the background.
     pub outlives_its_end: bool,
+    /// Its text has git put other commits' content into files.
+    pub takes_from_git: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -4,9 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
 use lspsteer_config::{PROJECT_FILE, Settings, short_hash};
-use lspsteer_core::{
-    ContentHash, Finding, Gate, History, Owner, RelPath, Snapshot, Window, has_conflict_marks, owner_of,
-};
+use lspsteer_core::{ContentHash, Finding, Gate, History, Owner, RelPath, Snapshot, Window, owner_of};
 use serde::{Deserialize, Serialize};
 
 use super::git::{Following, Moment, Trail};
@@ -47,6 +45,8 @@ pub(super) struct Call {
     pub(super) id: String,
     pub(super) subagent: Option<String>,
     pub(super) files: Vec<String>,
+    #[serde(default)]
+    pub(super) takes_from_git: bool,
     pub(super) began: u64,
 }
 
@@ -198,13 +198,15 @@ impl Turn {
         session: &str,
         now: &Moment,
         windows: &[Window],
+        takes_from_git: bool,
     ) -> bool {
         let (before, last_owner) =
             (self.history.latest.clone(), self.history.steps.last().map(|step| step.owner));
         let has_changed = before.id() != now.snapshot.id() || self.trail.head != now.head;
         let is_at_work = windows.iter().any(|window| window.session == session && window.files.is_empty());
-        let (trail, history) = (&mut self.trail, &mut self.history);
-        let is_understood = Following { context, session, is_at_work, now, trail, history }.follow();
+        let (trail, history, mixed) = (&mut self.trail, &mut self.history, &mut BTreeSet::new());
+        let is_understood =
+            Following { context, session, is_at_work, takes_from_git, now, trail, history, mixed }.follow();
         if !has_changed {
             self.history.latest = now.snapshot.clone();
             return false;
@@ -224,8 +226,7 @@ impl Turn {
         let owner = |path: Option<&RelPath>| {
             // A change of stamps belongs to the tool that named a file which no scan lists.
             let name = path.map_or_else(|| named().find(|path| !now.snapshot.contains(path)), name_of);
-            let is_mixed =
-                || !is_understood || path.is_some_and(|path| has_conflict_marks(&now.snapshot, path));
+            let is_mixed = || !is_understood || path.is_some_and(|path| mixed.contains(path));
             match owner_of(name, session, windows) {
                 Owner::Session if name.is_none() && is_mixed() => Owner::Unknown,
                 _ if name.is_none()

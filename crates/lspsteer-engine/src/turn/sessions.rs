@@ -150,7 +150,10 @@ impl Sessions {
             .collect();
         let mut changed = Vec::new();
         for (id, session) in &mut self.sessions {
-            if (session.turn.is_open || id == own) && session.turn.advance(context, id, now, &windows) {
+            let takes_from_git = session.open_calls().any(|call| call.takes_from_git);
+            if (session.turn.is_open || id == own)
+                && session.turn.advance(context, id, now, &windows, takes_from_git)
+            {
                 changed.push(id.clone());
             }
         }
@@ -237,6 +240,7 @@ fn first_turn(
             &event.session,
             now,
             &[Window { session: &event.session, subagent: None, files: &[] }],
+            true,
         );
     }
     Ok(turn)

@@ -119,7 +119,12 @@ impl Bench {
 
     /// A shell command of the agent. Gives the note after it.
     pub(crate) async fn tool(&self, work: impl FnOnce()) -> String {
-        let call = ToolCall { id: self.next_id(), files: Vec::new(), outlives_its_end: false };
+        let call = ToolCall {
+            id: self.next_id(),
+            files: Vec::new(),
+            outlives_its_end: false,
+            takes_from_git: false,
+        };
         self.send(EventKind::BeforeTool(call.clone())).await;
         work();
         self.send(EventKind::AfterTool(call)).await.model.unwrap_or_default()

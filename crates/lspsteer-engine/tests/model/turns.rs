@@ -105,7 +105,8 @@ impl Play {
     /// An edit or a command, one of whose events may be lost or doubled.
     async fn write(&mut self, session: &'static str, subagent: Option<&str>, file: &str) {
         let files = Vec::from_iter(self.random.bool().then(|| file.to_owned()));
-        let call = ToolCall { id: self.bench.next_id(), files, outlives_its_end: false };
+        let call =
+            ToolCall { id: self.bench.next_id(), files, outlives_its_end: false, takes_from_git: false };
         let fault = self.random.usize(..8);
         self.log.push(format!("  {call:?}, fault {fault}"));
         for _ in 0..usize::from(fault != 0 || self.has_unseen_change) + usize::from(fault == 1) {
@@ -181,7 +182,12 @@ impl Play {
     }
 
     async fn command(&mut self, session: &'static str, work: impl FnOnce(&Bench)) {
-        let call = ToolCall { id: self.bench.next_id(), files: Vec::new(), outlives_its_end: false };
+        let call = ToolCall {
+            id: self.bench.next_id(),
+            files: Vec::new(),
+            outlives_its_end: false,
+            takes_from_git: true,
+        };
         self.send(session, None, EventKind::BeforeTool(call.clone())).await;
         work(&self.bench);
         self.send(session, None, EventKind::AfterTool(call)).await;

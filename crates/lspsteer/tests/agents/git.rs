@@ -85,6 +85,17 @@ fn a_conflict_that_is_left_or_aborted_does_not_block() {
 
 #[needs(TypeScript7)]
 #[test]
+fn a_change_that_another_branch_happens_to_hold_does_not_pass_in_silence() {
+    let project = harbour();
+    project.write(DEPTH, BAD).shell("git checkout -qb theirs; git add -A; git commit -qm theirs");
+    project.shell(&format!("cp {DEPTH} ../copy; git checkout -q -"));
+    let session = Session::begin(&project, "one");
+    session.shell(&format!("cp ../copy {DEPTH}; git add -A; git commit -qm mine"));
+    session.stop().lets_go().tells_user(DEPTH);
+}
+
+#[needs(TypeScript7)]
+#[test]
 fn what_was_in_git_before_the_turn_does_not_block() {
     let branch = "git checkout -qb theirs; git commit -qm theirs; git checkout -q -";
     for (before, command) in [
