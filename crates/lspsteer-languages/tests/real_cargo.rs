@@ -269,7 +269,7 @@ async fn a_package_that_is_not_downloaded_is_a_gap() {
         ("src/lib.rs", ""),
     ]);
     let gap = project.observe().await.unwrap_err();
-    assert_eq!((gap.kind, gap.hint.as_str()), (GapKind::Setup, "run `cargo fetch`"));
+    assert_eq!((gap.kind, gap.hint.as_str()), (GapKind::Uninstalled, "run `cargo fetch`"));
 }
 
 #[tokio::test]

@@ -169,7 +169,7 @@ async fn what_is_not_downloaded_is_a_gap_and_a_broken_module_file_is_an_error() 
     bench.set("GOPRIVATE", "example.invalid");
     bench.set("GOFLAGS", "-mod=mod");
     bench.write("go.mod", "module m\ngo 1.22\nrequire example.invalid/r v1.0.0\n");
-    assert_eq!(summary(&bench).await, ["a/a.go Setup", "b/b.go IncompatibleAssign@2:13"]);
+    assert_eq!(summary(&bench).await, ["a/a.go Uninstalled", "b/b.go IncompatibleAssign@2:13"]);
     let report = judge(&bench).await.unwrap();
     assert_eq!(report.files[&path("a/a.go")].gap().unwrap().hint, "run `go mod download`");
     bench.write("go.mod", "module m\ngo 1.999\n");
