@@ -46,6 +46,10 @@ pub enum Tool {
     Yarn,
     /// `vue-tsc`, with `vue` and TypeScript 6.
     Vue,
+    /// A `vue-tsc` with no packages that tsserver could load.
+    OldestVue,
+    /// A `vue-tsc` that writes among the packages, ESLint 8, oxlint 0 and Biome 1.
+    OlderWeb,
     /// `astro` and `astro-check`.
     Astro,
     /// `ngc`.
@@ -157,6 +161,8 @@ impl Tool {
             Self::TypeScript50 => ("typescript-5.0", NPM),
             Self::Yarn => ("yarn", NPM),
             Self::Vue => ("vue", NPM),
+            Self::OldestVue => ("oldest-vue", NPM),
+            Self::OlderWeb => ("older-web", NPM),
             Self::Astro => ("astro", NPM),
             Self::Angular => ("angular", NPM),
             Self::SvelteKit => ("sveltekit", NPM),

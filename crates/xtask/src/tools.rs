@@ -53,6 +53,19 @@ const MORE: &[(&str, &[Step])] = &[
     ("typescript-5.0", &[Npm(&["typescript@5.0.4"])]),
     ("yarn", &[Npm(&["@yarnpkg/cli-dist@4.19.0"])]),
     ("vue", &[Npm(&["vue@3.5.48", "vue-tsc@3.4.5", "typescript@6.0.3"])]),
+    ("oldest-vue", &[Npm(&["vue@3.4.21", "vue-tsc@1.8.27", "typescript@5.3.3"])]),
+    (
+        "older-web",
+        &[Npm(&[
+            "vue@3.5.13",
+            "vue-tsc@2.2.12",
+            "typescript@5.8.3",
+            "eslint@8.57.0",
+            "typescript-eslint@8.38.0",
+            "oxlint@0.16.0",
+            "@biomejs/biome@1.9.4",
+        ])],
+    ),
     ("astro", &[Npm(&["astro@7.5.3", "@astrojs/check@0.9.12", "typescript@6.0.3"])]),
     (
         "angular",

@@ -10,11 +10,10 @@ use lspsteer_os::Command;
 use serde::Deserialize;
 
 use super::TypeScriptProject;
-use super::frameworks::Framework;
+use super::frameworks::{Framework, vue};
 use super::judge::Tsc;
 use super::plan::Setup;
 use super::server::{Flavor, Plugin, RUN_MAPPERS, Tools, TypeScriptStarter};
-use super::tsserver;
 use super::tsserver::pnp::{LOADER, Packed};
 use crate::catalog::Profile;
 use crate::discover::{Found, Place, Search, can_run};
@@ -152,7 +151,7 @@ impl<'a> Discovery<'a> {
 
     /// What tsserver needs to read the unit's sources.
     fn plugin(&self) -> Option<Plugin> {
-        Some(tsserver::VUE).filter(|plugin| self.search.language.extensions.contains_key(plugin.extension))
+        Some(vue::PLUGIN).filter(|plugin| self.search.language.extensions.contains_key(plugin.extension))
     }
 
     fn tools(&self, compiler: Compiler) -> Tools {

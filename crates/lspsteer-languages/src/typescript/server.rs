@@ -48,6 +48,8 @@ pub(super) struct Plugin {
     pub(super) script: &'static str,
     /// Without its dot.
     pub(super) extension: &'static str,
+    /// Gets a private folder, and the command from which the server and its compiler both start.
+    pub(super) prepare: fn(&std::path::Path, &mut lspsteer_os::Command) -> std::io::Result<()>,
 }
 
 pub(super) struct TypeScriptStarter {

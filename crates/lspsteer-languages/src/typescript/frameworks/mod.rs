@@ -6,6 +6,7 @@ mod deno;
 mod pretty;
 mod svelte;
 mod unit;
+pub(super) mod vue;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

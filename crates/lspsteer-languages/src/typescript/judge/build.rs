@@ -16,6 +16,7 @@ use super::output::{Error, Printed};
 use super::{Tsc, rebuilt, unwritable};
 use crate::generic::batch::Run;
 use crate::generic::private_copy::PrivateCopy;
+use crate::typescript::frameworks::Framework;
 
 const MEMORY_FOR_EACH_COMPILER: u64 = 4 << 30;
 const CIRCULAR_REFERENCES: u32 = 6202;
@@ -36,6 +37,7 @@ struct Build<'a> {
     tsc: &'a Tsc,
     run: &'a Run<'a>,
     scratch: &'a Utf8Path,
+    has_crowded_line: bool,
     /// The configs that are to be built before another. `None` for one that has errors.
     layouts: BTreeMap<&'a RelPath, Option<Layout>>,
     copy: Option<PrivateCopy>,
@@ -53,7 +55,9 @@ pub(super) async fn check_all<'a>(
     let real = scratch.path().canonicalize().map_err(unwritable)?;
     let real = Utf8PathBuf::try_from(real).map_err(|error| unwritable(error.into_io_error()))?;
 
-    let mut build = Build { tsc, run, scratch: &real, layouts: BTreeMap::new(), copy: None };
+    let has_crowded_line = has_crowded_line(run);
+    let mut build =
+        Build { tsc, run, scratch: &real, has_crowded_line, layouts: BTreeMap::new(), copy: None };
     build.prepare_copy().await?;
     let mut outcomes: BTreeMap<&RelPath, Outcome> = BTreeMap::new();
     let mut waiting: Vec<_> = tsc.setup.projects.keys().collect();
@@ -180,12 +184,13 @@ impl<'a> Build<'a> {
     }
 
     fn compiler<'b>(&'b self, config: &'b RelPath, root: &'b Utf8Path) -> Compiler<'b> {
-        let Self { tsc, run, scratch, .. } = *self;
+        let Self { tsc, run, scratch, has_crowded_line, .. } = *self;
         Compiler {
             run,
             command: &tsc.command,
             is_recent: tsc.is_recent(),
-            has_crowded_line: has_crowded_line(run),
+            is_vue: tsc.setup.framework == Some(Framework::Vue),
+            has_crowded_line,
             root,
             config,
             scratch,

@@ -8,9 +8,10 @@ use serde::Deserialize;
 use super::output::{self, Error, Printed};
 use super::unwritable;
 use crate::generic::batch::Run;
+use crate::typescript::frameworks::vue;
 
 /// These overrule a config that asks for other output, or for traces and profiles in the project.
-const REPORTING: &str = "--listFiles --extendedDiagnostics --explainFiles false --traceResolution false \
+const REPORTING: &str = "--listFiles --diagnostics --explainFiles false --traceResolution false \
                          --listEmittedFiles false --generateTrace null --generateCpuProfile null";
 const NO_EMIT: &str = "--noEmit --emitDeclarationOnly false";
 const EMIT_DECLARATIONS: &str = "--noEmit false --emitDeclarationOnly --noEmitOnError false";
@@ -24,6 +25,7 @@ pub(super) struct Compiler<'a> {
     /// It is 5.6 or later. An earlier one has no `--noCheck`, finds no declaration errors under `--noEmit`, and
     /// takes `--tsBuildInfoFile` only with `--incremental`, under which it times a check that it does not report.
     pub(super) is_recent: bool,
+    pub(super) is_vue: bool,
     /// Some line of the program may have thousands of errors.
     pub(super) has_crowded_line: bool,
     pub(super) root: &'a Utf8Path,
@@ -120,7 +122,7 @@ impl Compiler<'_> {
 
     /// `None` for a config with errors.
     pub(super) async fn resolve(&self) -> Result<Option<ResolvedConfig>, Gap> {
-        let output = self.output(["--showConfig"].into_iter()).await?;
+        let output = self.run.output(&self.command(["--showConfig"].into_iter())).await?;
         if !output.status.success() && output.stdout.contains(" TS") {
             return Ok(None);
         }
@@ -134,28 +136,38 @@ impl Compiler<'_> {
         let state_file = format!("{}/tsbuildinfo", state.path().display());
         let arguments = REPORTING
             .split(' ')
+            // vue-tsc 1 refuses it. An earlier tsc's times say nothing anyway.
+            .chain(["--extendedDiagnostics", if self.is_recent { "true" } else { "false" }])
             .chain(["--pretty", if self.has_crowded_line { "false" } else { "true" }])
             .chain(mode.split(' '))
             .chain(more.iter().copied())
             .chain(["--tsBuildInfoFile", &state_file])
             .chain((!self.is_recent).then_some("--incremental"));
-        let output = self.output(arguments).await?;
+        let mut command = self.command(arguments);
+        if self.is_vue {
+            vue::keep_global_types_in(state.path(), &mut command).map_err(unwritable)?;
+        }
+        let output = self.run.output(&command).await?;
         let fits_status = |printed: &Printed| match output.status.code() {
             Some(0) => printed.errors.is_empty(),
             Some(1 | 2) => !printed.errors.is_empty(),
             _ => false,
         };
         match output::parse(&output.stdout).filter(fits_status) {
+            Some(printed) if self.is_vue => {
+                let files = printed.files.into_iter().filter_map(vue::real_file).collect();
+                Ok((Printed { files, ..printed }, output))
+            }
             Some(printed) => Ok((printed, output)),
             None => Err(self.run.failure(&output)),
         }
     }
 
-    async fn output(&self, arguments: impl Iterator<Item = &str>) -> Result<Output, Gap> {
+    fn command<'b>(&self, arguments: impl Iterator<Item = &'b str>) -> Command {
         let config = self.config.to_absolute(self.root);
         let mut command = Command { folder: self.root.to_owned(), ..self.command.clone() };
         command.arguments.extend(["--project".to_owned(), config.into_string()]);
         command.arguments.extend(arguments.map(str::to_owned));
-        self.run.output(&command).await
+        command
     }
 }

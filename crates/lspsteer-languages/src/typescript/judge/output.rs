@@ -1,4 +1,4 @@
-//! Reads what `tsc --pretty --listFiles --extendedDiagnostics` prints.
+//! Reads what `tsc --pretty --listFiles --diagnostics` prints.
 //!
 //! Only the pretty form says where an error ends. Its colours tell its own words from the code that it quotes.
 //! It quotes the whole line with each error, though, so where a line may have thousands, the plain form is asked for.

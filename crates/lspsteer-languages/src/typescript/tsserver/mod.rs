@@ -18,9 +18,6 @@ use self::translator::Translator;
 use super::server::{Plugin, Tools};
 use crate::server::Start;
 
-pub(super) const VUE: Plugin =
-    Plugin { name: "lspsteer-vue", script: include_str!("vue-plugin.js"), extension: "vue" };
-
 /// The `scriptKind` of a file whose language a plugin decides.
 const DEFERRED: u8 = 7;
 
@@ -41,10 +38,11 @@ pub(super) fn prepare(start: &mut Start<'_>, tools: &Tools) -> io::Result<()> {
     if takes_watch_events(tools) {
         additions.arguments.push("--canUseWatchEvents".to_owned());
     }
-    if let Some(Plugin { name, script, extension }) = tools.plugin {
+    if let Some(Plugin { name, script, extension, prepare }) = tools.plugin {
         let package = private.join("node_modules").join(name);
         fs::create_dir_all(&package)?;
         fs::write(package.join("index.js"), script)?;
+        prepare(package.as_std_path(), &mut start.command)?;
         let arguments = ["--globalPlugins", name, "--pluginProbeLocations", private.as_str()];
         additions.arguments.extend(arguments.map(str::to_owned));
         let kind =
