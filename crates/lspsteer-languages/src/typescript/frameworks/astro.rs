@@ -11,6 +11,11 @@ use crate::generic::tool::{Reading, Tool};
 
 pub(super) fn tool(project: &FrameworkProject, search: &Search<'_>) -> Option<Tool> {
     let mut tool = Tool::find(search, "astro-check", "--minimumSeverity warning", read)?;
+    // Up to 0.9.4, the script does not say what runs it.
+    if tool.command.program.canonicalize_utf8().is_ok_and(|script| script.extension() == Some("js")) {
+        let script = std::mem::replace(&mut tool.command.program, search.on_path("node")?);
+        tool.command.arguments.insert(0, script.into_string());
+    }
     if let Some(run) = &project.run {
         tool.command.arguments.extend(run.values("--tsconfig").map(|config| format!("--tsconfig={config}")));
         tool.fails_on_warnings = run.values("--minimumFailingSeverity").any(|severity| severity != "error");
