@@ -82,6 +82,10 @@ impl Assessment {
         self.findings.sort_by(|first, second| order(first).cmp(&order(second)));
         self.findings
             .dedup_by(|later, first| later.path == first.path && later.diagnostic == first.diagnostic);
+        for paths in [&mut self.coverage.outside, &mut self.coverage.dropped] {
+            paths.sort();
+            paths.dedup();
+        }
     }
 
     pub fn verdict(&self) -> Verdict {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lspsteer_checker::{Need, Weight};
+use lspsteer_checker::{Duty, Need, Weight};
 use lspsteer_core::{
     Assessment, CheckerShare, Coverage, Doubt, Finding, Observation, Origin, Reach, RelPath,
 };
@@ -18,8 +18,12 @@ pub(super) fn assess_unit(runs: &Runs, assessment: &mut Assessment, purpose: Pur
         own.set_advice_aside(0, |_| true);
         return own.remarks.into_iter().for_each(|remark| assessment.remark(remark));
     }
-    let start = assessment.findings.len();
+    let (start, outside) = (assessment.findings.len(), assessment.coverage.outside.len());
     runs.assess(assessment, purpose, pending);
+    if input.unit().subproject.duty() == Duty::Linter {
+        // What a linter ignores is its type checker's to speak of.
+        assessment.coverage.outside.truncate(outside);
+    }
     let may_follow = |finding: &mut Finding| {
         let is_elsewhere = !input.unit().has(&finding.path);
         let explains = |need: &Need| {

@@ -7,7 +7,8 @@ use futures_util::future::{join_all, try_join_all};
 use lspsteer_checker::Duty;
 use lspsteer_config::StopMode;
 use lspsteer_core::{
-    Assessment, Difference, Doubt, Finding, Gap, GapKind, Origin, Reach, Snapshot, link_causes,
+    Assessment, Difference, Doubt, Finding, Gap, GapKind, Observation, Origin, Reach, RelPath, Snapshot,
+    link_causes,
 };
 use tokio::time::{Instant, timeout_at};
 
@@ -144,6 +145,11 @@ impl Check {
         let _ = timeout_at(deadline, join_all(cheap.map(|run| run.look_for_fixes()))).await;
     }
 
+    /// Whether some checker's inputs have changed since it began, even if its verdict was proved by then.
+    pub(crate) fn has_moved(&self) -> bool {
+        self.proofs.iter().any(|proof| proof.has_moved())
+    }
+
     pub(crate) fn progress(&self) -> Progress {
         let mut progress = Progress::default();
         for (proof, run) in self.proofs.iter().filter_map(|proof| Some((proof, proof.runs().leading()?))) {
@@ -182,6 +188,7 @@ impl Check {
                 findings.causes.extend(proof.causes.iter().cloned());
             }
         }
+        findings.assessment.coverage.outside.retain(|path| !self.is_type_checked(path));
         findings.assessment.merge_linked_files(&self.difference);
         findings.assessment.sort();
         findings.leaving_out = findings.assessment.coverage.outside.first().and_then(|file| {
@@ -236,6 +243,12 @@ impl Check {
             }
         }
         origins
+    }
+
+    fn is_type_checked(&self, path: &RelPath) -> bool {
+        let checkers = self.proofs.iter().filter(|proof| proof.unit().subproject.duty() == Duty::Checker);
+        let mut runs = checkers.filter_map(|proof| proof.runs().leading());
+        runs.any(|run| matches!(run.current.observations().get(path), Some(Observation::Final(_))))
     }
 
     fn counts(&self, proof: &Proof) -> bool {

@@ -1,5 +1,7 @@
 //! A built-in batch command that needs no more than a way to read its output.
 
+use std::collections::BTreeSet;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Launch, Report, Unit, async_trait};
 use lspsteer_config::ColumnUnit;
@@ -8,7 +10,7 @@ use lspsteer_core::{
 };
 use lspsteer_os::{Command, Output};
 
-use super::batch::{self, Batch, Extent, Run};
+use super::batch::{self, Batch, Extent, Run, without_dots};
 use super::pattern::without_colours;
 use super::printed::{self, Printed};
 use super::shadow_files;
@@ -29,6 +31,27 @@ pub(crate) struct Tool {
     pub(crate) reports_elsewhere: bool,
     /// Gets the output without colours, and the folder that the command ran in. `None` if it is not understood.
     pub(crate) read: fn(&Output, &Utf8Path) -> Option<Reading>,
+    /// Without one, each of the unit's files is taken to be checked.
+    pub(crate) roster: Option<Roster>,
+}
+
+/// How a tool tells the files that it checks from those that its config leaves out.
+#[derive(Clone, Copy)]
+pub(crate) struct Roster {
+    /// A run of its own, with this added, lists them. `None` if every run does.
+    pub(crate) option: Option<&'static str>,
+    /// The paths, from the command's folder. `None` from a version that does not say.
+    pub(crate) read: fn(&Output) -> Option<Vec<String>>,
+}
+
+impl Roster {
+    /// An option that has the tool print one path on each line.
+    pub(crate) fn by_option(option: &'static str) -> Self {
+        let read = |output: &Output| {
+            output.status.success().then(|| output.stdout.lines().map(str::to_owned).collect())
+        };
+        Self { option: Some(option), read }
+    }
 }
 
 pub(crate) enum Reading {
@@ -69,6 +92,7 @@ impl Tool {
             fails_on_warnings: false,
             reports_elsewhere: false,
             read,
+            roster: None,
         })
     }
 
@@ -131,6 +155,20 @@ impl Tool {
         Gap::new(GapKind::Masked, reason, "correct those errors")
     }
 
+    /// `last` is the output of its last run.
+    async fn files_checked(
+        &self,
+        run: &Run<'_>,
+        last: Option<Output>,
+    ) -> Result<Option<Vec<Utf8PathBuf>>, Gap> {
+        let Some((Roster { option, read }, mut output)) = self.roster.zip(last) else { return Ok(None) };
+        let command = self.command_in(run, &Vec::from_iter(option.map(str::to_owned)));
+        if option.is_some() {
+            output = plain(run.output(&command).await?);
+        }
+        Ok(read(&output).map(|paths| paths.iter().map(|path| command.folder.join(path)).collect()))
+    }
+
     fn broken_config(&self, run: &Run<'_>, words: &str) -> Report {
         let error = diagnostic(self.name, "config", &quote(&run.without_root(words), 400), Position::START);
         run.masked_by(self.name, self.config.as_ref().unwrap_or(&run.unit.folder), error)
@@ -153,14 +191,28 @@ pub(crate) const QUIET: [(&str, &str); 9] = [
 #[async_trait]
 impl Batch for Tool {
     async fn check(&self, run: &Run<'_>) -> Result<Report, Gap> {
-        let mut readings = Vec::new();
+        let (mut readings, mut last) = (Vec::new(), None);
         let once = [Vec::new()];
         for more in if self.runs.is_empty() { &once[..] } else { &self.runs } {
             let command = self.command_in(run, more);
             let output = plain(run.output(&command).await?);
             readings.push((self.read)(&output, &command.folder).ok_or_else(|| run.failure(&output))?);
+            last = Some(output);
         }
-        Ok(self.report(run, readings))
+        let mut report = self.report(run, readings);
+        self.files_checked(run, last).await?.inspect(|checked| leave_out_others(run, &mut report, checked));
+        Ok(report)
+    }
+}
+
+/// Puts the sources that are not among `checked`, and have no errors, outside the verdict.
+pub(crate) fn leave_out_others(run: &Run<'_>, report: &mut Report, checked: &[Utf8PathBuf]) {
+    let checked: BTreeSet<_> = checked.iter().filter_map(|path| run.place(&without_dots(path))).collect();
+    for (file, observation) in &mut report.files {
+        let is_silent = matches!(observation, Observation::Final(found) if found.is_empty());
+        if is_silent && run.unit.is_source(file) && !checked.contains(file) {
+            *observation = Observation::Outside;
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use regex::Regex;
 use super::{LintedFolder, Linter};
 use crate::discover::Search;
 use crate::generic::printed::Printed;
-use crate::generic::tool::{Reading, Tool, diagnostic};
+use crate::generic::tool::{Reading, Roster, Tool, diagnostic};
 
 pub(super) const LINTER: Linter = Linter {
     name: "biome",
@@ -28,15 +28,25 @@ static FINDING: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn tool(folder: &LintedFolder, search: Search<'_>) -> Option<Tool> {
-    let arguments = "lint --reporter=github --max-diagnostics=none --no-errors-on-unmatched --colors=off";
+    let arguments = "lint --max-diagnostics=none --no-errors-on-unmatched --colors=off";
     let mut tool = Tool::find(&search, "biome", arguments, read)?;
     tool.command.environment.insert("BIOME_LOG_PATH".into(), "{private}/log".into());
     tool.command.arguments.extend(folder.targets.iter().cloned());
     Some(Tool {
         fails_on_warnings: folder.has_option("--error-on-warnings"),
         columns: ColumnUnit::Characters,
+        // In this format it does not list its files.
+        runs: vec![vec!["--reporter=github".to_owned()]],
+        roster: Some(Roster { option: Some("--verbose"), read: files_processed }),
         ..tool
     })
+}
+
+fn files_processed(output: &Output) -> Option<Vec<String>> {
+    let (_, rest) =
+        [&output.stdout, &output.stderr].iter().find_map(|text| text.split_once("Files processed:"))?;
+    let (list, _) = rest.split_once("Files fixed:")?;
+    Some(list.lines().filter_map(|line| line.strip_prefix("  - ")).map(str::to_owned).collect())
 }
 
 fn read(output: &Output, folder: &Utf8Path) -> Option<Reading> {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{LintedFolder, Linter};
 use crate::discover::Search;
 use crate::generic::printed::Printed;
-use crate::generic::tool::{Reading, Tool, diagnostic};
+use crate::generic::tool::{Reading, Roster, Tool, diagnostic};
 
 pub(super) const LINTER: Linter = Linter {
     name: "eslint",
@@ -81,7 +81,19 @@ fn tool(folder: &LintedFolder, search: Search<'_>) -> Option<Tool> {
         tool.command.arguments.extend(named.map(|extension| format!("--ext={extension}")));
     }
     tool.command.arguments.extend(folder.targets.iter().cloned());
-    Some(Tool { fails_on_warnings: folder.allows_no_warnings(), ..tool })
+    let roster = Some(Roster { option: None, read: files_linted });
+    Some(Tool { fails_on_warnings: folder.allows_no_warnings(), roster, ..tool })
+}
+
+/// A plugin can print to the same stream.
+fn results(output: &Output) -> Option<Vec<Linted>> {
+    output.stdout.lines().rev().find_map(|line| serde_json::from_str(line).ok())
+}
+
+fn files_linted(output: &Output) -> Option<Vec<String>> {
+    let linted =
+        results(output)?.into_iter().filter(|linted| linted.messages.iter().all(Message::is_finding));
+    Some(linted.map(|linted| linted.file_path.into_string()).collect())
 }
 
 fn read(output: &Output, _folder: &Utf8Path) -> Option<Reading> {
@@ -104,29 +116,31 @@ fn read(output: &Output, _folder: &Utf8Path) -> Option<Reading> {
             false => Reading::BrokenConfig(words.to_owned()),
         });
     }
-    // A plugin can print to the same stream.
-    let results: Vec<Linted> =
-        output.stdout.lines().rev().find_map(|line| serde_json::from_str(line).ok())?;
+    let results = results(output)?;
     matches!(output.status.code(), Some(0 | 1))
         .then(|| Reading::Complete(results.into_iter().flat_map(Linted::printed).collect()))
 }
 
+impl Message {
+    /// One with no place says only that the file is ignored.
+    fn is_finding(&self) -> bool {
+        self.line.is_some() || self.fatal
+    }
+}
+
 impl Linted {
-    /// A message with no place says only that the file is ignored.
     pub(super) fn printed(self) -> impl Iterator<Item = Printed> {
-        self.messages.into_iter().filter(|message| message.line.is_some() || message.fatal).map(
-            move |found| {
-                let start = Position { line: found.line.unwrap_or(1), column: found.column.unwrap_or(1) };
-                let mut diagnostic =
-                    diagnostic("eslint", &found.rule_id.unwrap_or_default(), &found.message, start);
-                diagnostic.range.end = found
-                    .end_line
-                    .zip(found.end_column)
-                    .map_or(start, |(line, column)| Position { line, column });
-                diagnostic.severity = if found.severity == 2 { Severity::Error } else { Severity::Warning };
-                diagnostic.is_syntax = found.fatal && found.line.is_some();
-                Printed { path: Some(self.file_path.clone()), diagnostic }
-            },
-        )
+        self.messages.into_iter().filter(Message::is_finding).map(move |found| {
+            let start = Position { line: found.line.unwrap_or(1), column: found.column.unwrap_or(1) };
+            let mut diagnostic =
+                diagnostic("eslint", &found.rule_id.unwrap_or_default(), &found.message, start);
+            diagnostic.range.end = found
+                .end_line
+                .zip(found.end_column)
+                .map_or(start, |(line, column)| Position { line, column });
+            diagnostic.severity = if found.severity == 2 { Severity::Error } else { Severity::Warning };
+            diagnostic.is_syntax = found.fatal && found.line.is_some();
+            Printed { path: Some(self.file_path.clone()), diagnostic }
+        })
     }
 }

@@ -11,7 +11,11 @@ Object.defineProperty(process, "stdin", { value: Readable.from([]) });
 process.stdout.write = process.stderr.write.bind(process.stderr);
 
 async function serve() {
-  const { ESLint } = createRequire(program)("eslint");
+  const load = createRequire(program);
+  // In version 8, the main class reads only the older kind of config.
+  const ESLint = load("eslint").ESLint.version.startsWith("8.")
+    ? load("eslint/use-at-your-own-risk").FlatESLint
+    : load("eslint").ESLint;
   const linter = new ESLint(config ? { overrideConfigFile: config } : {});
   for await (const line of createInterface({ input: requests })) {
     const { number, filePath, text } = JSON.parse(line);

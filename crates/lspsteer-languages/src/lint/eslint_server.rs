@@ -184,6 +184,9 @@ impl EslintServer {
     }
 
     fn observation(&self, snapshot: &Snapshot, file: &RelPath, result: Option<Linted>) -> Observation {
+        if result.is_none() && self.program.unit.is_source(file) {
+            return Observation::Outside;
+        }
         let mut printed: Vec<_> = result.into_iter().flat_map(Linted::printed).collect();
         printed
             .iter_mut()

@@ -51,8 +51,8 @@ struct Place {
 
 fn tool(_folder: &LintedFolder, search: Search<'_>) -> Option<Tool> {
     let mut tool = Tool::find(&search, "golangci-lint", ARGUMENTS, read)?;
-    let is_old =
-        search.ask(&tool.command.program, &["--version"], &[])?.replace('v', "").contains("ersion 1.");
+    // Some builds give no version.
+    let is_old = search.ask(&tool.command.program, &["run", "--help"], &[])?.contains("--out-format");
     tool.command
         .arguments
         .extend(if is_old { "--out-format=json" } else { OF_VERSION_2 }.split(' ').map(str::to_owned));

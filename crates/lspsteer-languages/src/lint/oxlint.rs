@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::{LintedFolder, Linter};
 use crate::discover::Search;
 use crate::generic::printed::Printed;
-use crate::generic::tool::{Reading, Tool, diagnostic};
+use crate::generic::tool::{Reading, Roster, Tool, diagnostic};
 
 pub(super) const LINTER: Linter = Linter {
     name: "oxlint",
@@ -41,8 +41,21 @@ struct Label {
 
 #[derive(Deserialize)]
 struct Span {
-    line: u32,
-    column: u32,
+    offset: usize,
+    /// Version 0 gives only the offset.
+    line: Option<u32>,
+    column: Option<u32>,
+}
+
+impl Span {
+    fn start(&self, file: &Utf8Path) -> Option<Position> {
+        if let Some((line, column)) = self.line.zip(self.column) {
+            return Some(Position { line, column });
+        }
+        let bytes = std::fs::read(file).ok()?;
+        let mut lines = bytes.get(..self.offset)?.rsplit(|&byte| byte == b'\n');
+        Some(Position { column: lines.next()?.len() as u32 + 1, line: lines.count() as u32 + 1 })
+    }
 }
 
 fn tool(folder: &LintedFolder, search: Search<'_>) -> Option<Tool> {
@@ -66,15 +79,24 @@ fn tool(folder: &LintedFolder, search: Search<'_>) -> Option<Tool> {
     let fails_on_warnings = config.contains("denyWarnings:true")
         || folder.has_option("--deny-warnings")
         || folder.allows_no_warnings();
-    Some(Tool { fails_on_warnings, columns: ColumnUnit::Bytes, ..tool })
+    Some(Tool {
+        fails_on_warnings,
+        columns: ColumnUnit::Bytes,
+        roster: Some(Roster::by_option("--debug=files")),
+        ..tool
+    })
+}
+
+/// Version 0 prints a bare list.
+fn findings(printed: &str) -> Option<Vec<Finding>> {
+    match printed.find("{ \"diagnostics\"") {
+        Some(start) => Some(serde_json::from_str::<Results>(&printed[start..]).ok()?.diagnostics),
+        None => serde_json::from_str(printed).ok(),
+    }
 }
 
 fn read(output: &Output, folder: &Utf8Path) -> Option<Reading> {
-    let Some(Results { diagnostics }) = output
-        .stdout
-        .find("{ \"diagnostics\"")
-        .and_then(|start| serde_json::from_str(&output.stdout[start..]).ok())
-    else {
+    let Some(diagnostics) = findings(&output.stdout) else {
         let text = format!("{}{}", output.stdout, output.stderr);
         let words: Vec<_> = text.split_whitespace().collect();
         return text.contains("Failed to parse").then(|| Reading::BrokenConfig(words.join(" ")));
@@ -84,13 +106,12 @@ fn read(output: &Output, folder: &Utf8Path) -> Option<Reading> {
         return None;
     }
     let printed = diagnostics.into_iter().map(|Finding { filename, code, severity, message, labels }| {
-        let start = labels
-            .first()
-            .map_or(Position::START, |Label { span }| Position { line: span.line, column: span.column });
+        let file = folder.join(filename);
+        let start = labels.first().and_then(|label| label.span.start(&file)).unwrap_or(Position::START);
         let mut diagnostic = diagnostic("oxlint", code.as_deref().unwrap_or_default(), &message, start);
         diagnostic.severity = if severity == "error" { Severity::Error } else { Severity::Warning };
         diagnostic.is_syntax = code.is_none();
-        Printed { path: Some(folder.join(filename)), diagnostic }
+        Printed { path: Some(file), diagnostic }
     });
     Some(Reading::Complete(printed.collect()))
 }

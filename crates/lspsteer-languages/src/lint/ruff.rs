@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::{LintedFolder, Linter};
 use crate::discover::Search;
 use crate::generic::printed::Printed;
-use crate::generic::tool::{Reading, Tool, diagnostic};
+use crate::generic::tool::{Reading, Roster, Tool, diagnostic};
 
 pub(super) const LINTER: Linter = Linter {
     name: "ruff",
@@ -41,7 +41,7 @@ fn tool(folder: &LintedFolder, mut search: Search<'_>) -> Option<Tool> {
     let arguments = "check --no-fix --no-fix-only --no-cache --force-exclude --output-format=json";
     let mut tool = Tool::find(&search, "ruff", arguments, read)?;
     tool.command.arguments.extend(folder.targets.iter().cloned());
-    Some(Tool { columns: ColumnUnit::Characters, ..tool })
+    Some(Tool { columns: ColumnUnit::Characters, roster: Some(Roster::by_option("--show-files")), ..tool })
 }
 
 fn read(output: &Output, _folder: &Utf8Path) -> Option<Reading> {

@@ -97,10 +97,10 @@ impl Entry {
 }
 
 impl Selection {
-    /// `path` starts from the config's folder.
+    /// `path` starts from the config's folder. A pattern that takes too long to match leaves nothing out.
     pub(super) fn has(&self, path: &str) -> bool {
-        let matches = |pattern: &Regex| pattern.is_match(path).unwrap_or_default();
-        self.required.iter().all(matches) && !self.excluded.iter().any(matches)
+        self.required.iter().all(|pattern| pattern.is_match(path).unwrap_or(true))
+            && !self.excluded.iter().any(|pattern| pattern.is_match(path).unwrap_or(false))
     }
 }
 

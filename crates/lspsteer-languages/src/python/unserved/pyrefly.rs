@@ -10,11 +10,12 @@ use serde::Deserialize;
 use super::in_workspace;
 use crate::generic::batch::{Batch, Run};
 use crate::generic::printed::Printed;
-use crate::generic::tool::{Reading, Tool, diagnostic};
+use crate::generic::tool::{Reading, Tool, diagnostic, leave_out_others};
 use crate::python::discover::Tools;
 use crate::python::judge::Notebooks;
 
 pub(super) const ARGUMENTS: &str = "check --output-format=json --color=never";
+const LISTING: [&str; 2] = ["dump-config", "--max-files=all"];
 
 pub(super) struct Pyrefly {
     pub(super) tool: Tool,
@@ -50,7 +51,9 @@ impl Batch for Pyrefly {
                 .arguments
                 .extend(tools.interpreter.map(|python| format!("--python-interpreter-path={python}")));
         }
-        let output = run.output(&command).await?;
+        let mut listing = command.clone();
+        listing.arguments.splice(..ARGUMENTS.split(' ').count(), LISTING.map(str::to_owned));
+        let (output, listing) = tokio::try_join!(run.output(&command), run.output(&listing))?;
         let mut reading = read(&output, &command.folder).ok_or_else(|| run.failure(&output))?;
         if let (Reading::Complete(printed), Some(results)) = (&mut reading, results(&output)) {
             let mut notebooks = Notebooks::new(run);
@@ -65,8 +68,17 @@ impl Batch for Pyrefly {
                 }
             }
         }
-        Ok(self.tool.report(run, vec![reading]))
+        let mut report = self.tool.report(run, vec![reading]);
+        files_covered(&listing).inspect(|files| leave_out_others(run, &mut report, files));
+        Ok(report)
     }
+}
+
+/// `None` from a version that does not list them all.
+fn files_covered(listing: &Output) -> Option<Vec<Utf8PathBuf>> {
+    let lists: Vec<_> = listing.stdout.split("  Covered files:\n").skip(1).collect();
+    let files = lists.iter().flat_map(|list| list.lines().map_while(|line| line.strip_prefix("    ")));
+    (listing.status.success() && !lists.is_empty()).then(|| files.map(Utf8PathBuf::from).collect())
 }
 
 fn results(output: &Output) -> Option<Vec<Finding>> {
