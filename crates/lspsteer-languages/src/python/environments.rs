@@ -58,9 +58,14 @@ fn managed(project: &Utf8Path, variables: &Environment) -> Vec<Utf8PathBuf> {
             "Library/Application Support",
             "hatch",
         ));
-        // The default environment has the project's name.
-        let of_hatch = data.flat_map(|data| entries(data.join("env/virtual")));
-        found.extend(of_hatch.filter_map(|folder| Some(folder.join(&id).join(folder.file_name()?))));
+        for folder in data.flat_map(|data| entries(data.join("env/virtual"))) {
+            // The default environment has the project's name. Hatch's template keeps mypy in another.
+            let mut own = entries(folder.join(&id));
+            own.sort_by_key(|own| (!has_checker(own), own.file_name() != folder.file_name()));
+            found.extend(
+                own.into_iter().filter(|own| has_checker(own) || own.file_name() == folder.file_name()),
+            );
+        }
     }
     if project.join("Pipfile").is_file() {
         let store = set("WORKON_HOME").into_iter().chain(places(
@@ -82,6 +87,12 @@ fn managed(project: &Utf8Path, variables: &Environment) -> Vec<Utf8PathBuf> {
         found.extend(listed.lines().map(Utf8PathBuf::from).filter(|folder| folder.file_name() == Some(name)));
     }
     found
+}
+
+fn has_checker(environment: &Utf8Path) -> bool {
+    ["mypy", "pyright", "basedpyright", "ty", "pyrefly"]
+        .iter()
+        .any(|name| environment.join("bin").join(name).exists())
 }
 
 /// The newest version of Python comes first.
@@ -115,6 +126,7 @@ mod tests {
         let expected = [
             format!(".cache/pypoetry/virtualenvs/shop-{id}-py3.12"),
             format!(".cache/pypoetry/virtualenvs/shop-{id}-py3.9"),
+            format!(".local/share/hatch/env/virtual/shop/{id}/types"),
             format!(".local/share/hatch/env/virtual/shop/{id}/shop"),
             ".local/share/virtualenvs/shop-x".to_owned(),
             "conda/envs/till".to_owned(),
@@ -123,12 +135,16 @@ mod tests {
         let others = [".cache/pypoetry/virtualenvs/shop-AAAAAAAA-py3.12", ".conda", "shop"]
             .map(|folder| home.join(folder));
         expected.iter().chain(&others).for_each(|folder| std::fs::create_dir_all(folder).unwrap());
+        for folder in [expected[2].join("bin"), expected[2].with_file_name("docs")] {
+            std::fs::create_dir(folder).unwrap();
+        }
         for (file, text) in [
             (project.join("pyproject.toml"), String::new()),
             (project.join("Pipfile"), String::new()),
             (project.join("environment.yml"), "name: 'till' # ours\r\n".to_owned()),
-            (expected[3].join(".project"), project.to_string()),
-            (home.join(".conda/environments.txt"), format!("{home}/conda\n{}\n", expected[4])),
+            (expected[4].join(".project"), project.to_string()),
+            (home.join(".conda/environments.txt"), format!("{home}/conda\n{}\n", expected[5])),
+            (expected[2].join("bin/mypy"), String::new()),
         ] {
             std::fs::write(file, text).unwrap();
         }
