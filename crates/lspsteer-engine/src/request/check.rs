@@ -62,6 +62,9 @@ impl Client {
                     if is_unchanged && context.works_in_background() { Goal::Warmed } else { Goal::Swept };
                 waited = wait_and_tell(&mut check, goal, until, on_progress).await;
             }
+            if request.all && check.has_moved() {
+                waited = Waited::TreeMoved;
+            }
             if waited.calls_for_another_try(deadline) {
                 continue;
             }
