@@ -91,7 +91,12 @@ impl Runs {
                 .into_iter()
                 .for_each(|gap| reached.clone().for_each(|path| assessment.coverage.add_gap(gap, path)));
         };
-        let (pending, by_server) = (pending(leading.name()), self.files_of_server());
+        let (pending, mut by_server) = (pending(leading.name()), self.files_of_server());
+        if let Some(server) = self.server().filter(|_| purpose == Purpose::Note && self.is_judge_at_work()) {
+            // That the server failed is no news, since the judge will answer.
+            let served = server.current.observations();
+            by_server.retain(|path| !matches!(served.get(path), Some(Observation::Missing(_))));
+        }
         let before = assessment.fixed;
         let by_judge: Vec<_> =
             input.files.iter().filter(|path| by_server.binary_search(path).is_err()).cloned().collect();
@@ -157,6 +162,11 @@ impl Runs {
                 .collect::<BTreeSet<_>>()
         };
         !self.input.is_beyond_server && new_lines(server) != new_lines(judge)
+    }
+
+    fn is_judge_at_work(&self) -> bool {
+        self.is_judge_asked.load(Ordering::Relaxed)
+            && self.judge().is_some_and(|judge| judge.current.observations().is_empty())
     }
 
     /// In path order.

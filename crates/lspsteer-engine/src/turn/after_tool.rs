@@ -13,6 +13,10 @@ use crate::check::{Breadth, Check, Findings, Goal, Waited};
 
 /// The share of the time in which errors are awaited. The rest is for types.
 const QUICK_SHARE: f64 = 0.85;
+/// The longest that errors which are known wait for their types, as a share of the time.
+const TYPES_SHARE: f64 = 0.35;
+/// Types are given up this far into the time, so that the note has arrived by its end.
+const LAST_SHARE: f64 = 0.96;
 
 /// All that could be told, whether or not the session has heard it.
 struct Draft {
@@ -81,7 +85,8 @@ pub(super) async fn note(
     if news.fresh.is_empty() {
         return Ok(word_without_errors(news));
     }
-    check.attach_types(&mut news.findings, &news.fresh, deadline).await;
+    let types_end = (Instant::now() + time.mul_f64(TYPES_SHARE)).min(arrived + time.mul_f64(LAST_SHARE));
+    check.attach_types(&mut news.findings, &news.fresh, types_end).await;
     Ok(Some(word_errors(turn, news)))
 }
 
