@@ -204,7 +204,10 @@ fn files_read(log: &str, folder: &Utf8Path) -> BTreeSet<Utf8PathBuf> {
         let line = line.strip_prefix("LOG:")?.trim_start();
         let fresh = || Some(line.strip_prefix("Metadata fresh for ")?.split_once(": file ")?.1);
         let parsed = || Some(line.strip_prefix("Parsing ")?.rsplit_once(" (")?.0);
-        fresh().or_else(parsed)
+        let touched = || {
+            Some(line.strip_prefix("Updating mtime for ")?.split_once(": file ")?.1.rsplit_once(", meta ")?.0)
+        };
+        fresh().or_else(parsed).or_else(touched)
     });
     named
         .filter(|file| !file.contains("/mypy/typeshed/"))
