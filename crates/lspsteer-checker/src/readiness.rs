@@ -17,6 +17,8 @@ pub struct Need {
     /// Its hint has the command.
     pub gap: Gap,
     pub files: BTreeSet<RelPath>,
+    /// Nothing that changed would reach `files` once the command had run. So only a check of everything has the gap.
+    pub is_apart: bool,
     /// Whether an error in one of `files` would be there anyway. Any other is neither old nor new.
     pub is_certain: fn(&Diagnostic) -> bool,
 }

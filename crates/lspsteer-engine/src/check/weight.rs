@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use lspsteer_checker::{Duty, Need, Weight};
-use lspsteer_core::{
-    Assessment, CheckerShare, Coverage, Doubt, Finding, Observation, Origin, Reach, RelPath,
-};
+use lspsteer_core::{Assessment, CheckerShare, Coverage, Doubt, Finding, Observation, Origin, RelPath};
 
 use super::run::CheckerRun;
 use super::runs::{Pending, Purpose, Runs};
@@ -30,11 +28,12 @@ pub(super) fn assess_unit(runs: &Runs, assessment: &mut Assessment, purpose: Pur
             let is_in_doubt = || need.files.iter().any(|file| input.reach.contains(file));
             (need.files.contains(&finding.path) || (is_elsewhere && is_in_doubt()))
                 && !(need.is_certain)(&finding.diagnostic)
+                && (!need.is_apart || finding.origin == Origin::Existing)
         };
         input.readiness.needs.iter().any(explains)
     };
     assessment.findings.extract_if(start.., may_follow).for_each(drop);
-    add_needs(runs, &mut assessment.coverage, &input.reach);
+    add_needs(runs, &mut assessment.coverage, |need, path| !need.is_apart && input.reach.contains(path));
     assessment.set_advice_aside(start, |finding| {
         let weight = input.unit().subproject.weight(finding, &input.difference);
         if weight == Weight::Unknown && finding.origin == Origin::Introduced {
@@ -53,17 +52,17 @@ pub(super) fn assess_unit(runs: &Runs, assessment: &mut Assessment, purpose: Pur
     }
 }
 
-/// Gives the files in `reach` the gaps of their needs.
-pub(super) fn add_needs(runs: &Runs, coverage: &mut Coverage, reach: &Reach) {
+/// Gives the files that count the gaps of their needs.
+pub(super) fn add_needs(runs: &Runs, coverage: &mut Coverage, counts: impl Fn(&Need, &RelPath) -> bool) {
     let observed: Vec<_> = runs.all().map(|run| run.current.observations()).collect();
     let is_outside = |path: &RelPath| {
         let observations = || observed.iter().filter_map(|observed| observed.get(path));
         observations().next().is_some()
             && observations().all(|observation| *observation == Observation::Outside)
     };
-    for Need { gap, files, .. } in &runs.input.readiness.needs {
-        let reached = runs.input.files.iter().filter(|path| files.contains(*path) && reach.contains(path));
+    for need in &runs.input.readiness.needs {
+        let reached = runs.input.files.iter().filter(|path| need.files.contains(*path) && counts(need, path));
         let unsure: BTreeSet<_> = reached.filter(|path| !is_outside(path)).collect();
-        coverage.replace_gaps(gap, &unsure);
+        coverage.replace_gaps(&need.gap, &unsure);
     }
 }

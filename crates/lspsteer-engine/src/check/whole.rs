@@ -7,8 +7,7 @@ use futures_util::future::{join_all, try_join_all};
 use lspsteer_checker::Duty;
 use lspsteer_config::StopMode;
 use lspsteer_core::{
-    Assessment, Difference, Doubt, Finding, Gap, GapKind, Observation, Origin, Reach, RelPath, Snapshot,
-    link_causes,
+    Assessment, Difference, Doubt, Finding, Gap, GapKind, Observation, Origin, RelPath, Snapshot, link_causes,
 };
 use tokio::time::{Instant, timeout_at};
 
@@ -205,7 +204,7 @@ impl Check {
     pub(crate) fn count_every_file(&self, findings: &mut Findings, waited: Waited) {
         for proof in self.proofs.iter().filter(|proof| self.counts(proof) && !proof.input().is_advisory()) {
             proof.runs().count_every_file(&mut findings.assessment.coverage, &|name| waited.gap(name));
-            add_needs(proof.runs(), &mut findings.assessment.coverage, &Reach::Everything);
+            add_needs(proof.runs(), &mut findings.assessment.coverage, |_, _| true);
         }
     }
 

@@ -124,6 +124,7 @@ impl Subproject for WithGenerators {
                 readiness.beyond_server.extend(files);
             } else if is_stale && !(is_missing && (generator.is_optional || lacks_packages)) {
                 readiness.needs.push(Need {
+                    is_apart: false,
                     gap: generator.gap(""),
                     files,
                     is_certain: |diagnostic| diagnostic.is_syntax,

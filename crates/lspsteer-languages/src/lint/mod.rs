@@ -20,6 +20,7 @@ use crate::plan::commands::{Invocation, holds_commands, invocations};
 use crate::plan::{Draft, Drafts, Layout, as_argument, folder_of};
 use crate::syntax::Syntax;
 use crate::typescript::Manifests;
+use crate::typescript::standalone::is_standalone;
 
 const LINTERS: [&Linter; 5] =
     [&ruff::LINTER, &eslint::LINTER, &oxlint::LINTER, &biome::LINTER, &golangci::LINTER];
@@ -53,6 +54,8 @@ struct LintedFolder {
     targets: Vec<String>,
     /// The folders whose sources can change what it finds.
     sees: Vec<RelPath>,
+    /// Empty for a linter of another language than TypeScript.
+    manifests: Arc<Manifests>,
     syntax: Arc<Syntax>,
 }
 
@@ -111,6 +114,7 @@ impl Linting {
     fn folder(
         &self,
         snapshot: &Snapshot,
+        manifests: &Arc<Manifests>,
         mut layout: Layout,
         config: RelPath,
         runs: Vec<Invocation>,
@@ -134,12 +138,12 @@ impl Linting {
         let mut sees = vec![folder.clone()];
         if self.linter.language == "typescript" {
             // Typed rules see the whole package, and those that it depends on.
-            let manifests = Manifests::read(snapshot);
             let package = manifests.nearest(&config).cloned().unwrap_or_else(RelPath::root);
             sees.extend(manifests.linked_from(&package).into_iter().chain([package]));
         }
         LintedFolder {
             sees,
+            manifests: manifests.clone(),
             linter: self.linter,
             layout: layout.into(),
             config,
@@ -190,9 +194,11 @@ impl Ecosystem for Linting {
         };
         let drafts: Drafts<_> =
             configs.iter().map(|(folder, config)| (folder.clone(), draft(config))).collect();
+        let is_for_web = self.linter.language == "typescript";
+        let manifests = Arc::new(if is_for_web { Manifests::read(snapshot) } else { Manifests::default() });
         let units = self.definition.units(snapshot, &members, drafts, |layout, config, _| {
             let runs = runs.get(&layout.folder).cloned().unwrap_or_default();
-            self.folder(snapshot, layout, config.unwrap_or_else(RelPath::root), runs)
+            self.folder(snapshot, &manifests, layout, config.unwrap_or_else(RelPath::root), runs)
         });
         let named = |unit: Unit| {
             let mut files = unit.files.to_vec();
@@ -244,6 +250,14 @@ impl LintedFolder {
                 "install it with the project's packages",
             )
         };
+        // The one that a package above it has is not its own.
+        let is_uninstalled = |package: &RelPath| {
+            !package.to_absolute(host.root).join("node_modules").exists()
+                && is_standalone(&self.manifests, host.root, package)
+        };
+        if self.manifests.nearest(&self.config).is_some_and(is_uninstalled) {
+            return Err(missing());
+        }
         let tool = (self.linter.tool)(self, Search::new(&self.layout, host)).ok_or_else(missing)?;
         Ok(Tool { config: Some(self.config.clone()), ..tool })
     }

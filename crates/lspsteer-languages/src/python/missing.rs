@@ -49,7 +49,7 @@ pub(super) fn needs(
             && files().any(|file| !unresolved(new, file).is_empty())
         {
             let gap = gap(folder, requirements, lacking[0]);
-            return Some(Need { gap, files: files().cloned().collect(), is_certain });
+            return Some(Need { gap, files: files().cloned().collect(), is_apart: false, is_certain });
         }
         // The project's own check may go without an extra too, so only an import that the change adds is in doubt.
         let declared = || {
@@ -65,7 +65,12 @@ pub(super) fn needs(
         let changed = files().filter(|file| declared().next().is_some() && old.hash(file) != new.hash(file));
         let users: Vec<_> = changed.filter_map(|file| Some((file.clone(), wanted(file)?))).collect();
         let gap = gap(folder, requirements, users.first()?.1);
-        Some(Need { gap, files: users.into_iter().map(|(file, _)| file).collect(), is_certain })
+        Some(Need {
+            gap,
+            files: users.into_iter().map(|(file, _)| file).collect(),
+            is_apart: false,
+            is_certain,
+        })
     };
     projects.iter().filter_map(need).collect()
 }

@@ -117,7 +117,7 @@ impl BuiltPackages {
             format!("the build of {folder} is not of its present sources"),
             format!("run the `build` script of {folder}"),
         );
-        Some(Need { gap, files, is_certain: |diagnostic| diagnostic.is_syntax })
+        Some(Need { gap, files, is_apart: false, is_certain: |diagnostic| diagnostic.is_syntax })
     }
 }
 

@@ -7,6 +7,7 @@ use lspsteer_checker::{Need, Unit};
 use lspsteer_core::{Diagnostic, Gap, GapKind, RelPath, Snapshot, quote};
 
 use super::manifests::Manifests;
+use super::standalone::{is_standalone, looks_outside};
 
 /// Each lockfile, with the command that installs what it names.
 const INSTALLERS: [(&str, &str); 6] = [
@@ -22,19 +23,24 @@ const CHECKERS: [&str; 4] = ["vue-tsc", "svelte-check", "@astrojs/check", "@angu
 /// Errors that no missing type can cause: the number of a call's arguments, and two declarations of one name.
 const CERTAIN_CODES: [&str; 4] = ["2554", "2555", "2451", "2393"];
 
-pub(super) fn needs(unit: &Unit, snapshot: &Snapshot, manifests: &Manifests, root: &Utf8Path) -> Vec<Need> {
+pub(super) fn needs(
+    unit: &Unit,
+    snapshots: [&Snapshot; 2],
+    manifests: &Manifests,
+    root: &Utf8Path,
+) -> Vec<Need> {
     let is_related = |folder: &&RelPath| folder.is_in(&unit.folder) || unit.folder.is_in(folder);
     manifests
         .by_folder
         .keys()
         .filter(is_related)
-        .filter_map(|folder| need(unit, snapshot, manifests, root, folder))
+        .filter_map(|folder| need(unit, snapshots, manifests, root, folder))
         .collect()
 }
 
 fn need(
     unit: &Unit,
-    snapshot: &Snapshot,
+    [old, snapshot]: [&Snapshot; 2],
     manifests: &Manifests,
     root: &Utf8Path,
     folder: &RelPath,
@@ -59,7 +65,8 @@ fn need(
         name.starts_with("@types/") || CHECKERS.contains(name) || files.iter().any(names_it)
     };
     let example = missing.into_iter().find(is_used)?;
-    let locked = folder.ancestors().find_map(|above| {
+    let is_standalone = is_standalone(manifests, root, folder);
+    let locked = folder.ancestors().filter(|above| !is_standalone || above == folder).find_map(|above| {
         let has =
             |(name, _): &&(&str, &str)| above.join(name).is_some_and(|lockfile| snapshot.contains(&lockfile));
         INSTALLERS.iter().find(has).map(|(_, command)| (above.clone(), *command))
@@ -77,6 +84,9 @@ fn need(
     Some(Need {
         gap: Gap::new(GapKind::Uninstalled, reason, format!("run `{command}`{home}")),
         files,
+        is_apart: is_standalone
+            && snapshot.changes_since(old).iter().all(|change| !change.path.is_in(folder))
+            && !looks_outside(snapshot, folder),
         is_certain,
     })
 }

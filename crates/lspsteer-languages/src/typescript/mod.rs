@@ -17,6 +17,7 @@ mod plan;
 mod projects;
 mod scripts;
 mod server;
+pub(crate) mod standalone;
 pub(crate) mod syntax;
 pub(crate) mod tool_folders;
 mod tsconfig;
@@ -166,7 +167,8 @@ impl Subproject for TypeScriptProject {
         // With no config, nothing that counts depends on a package's types.
         let is_typed =
             self.setup.has_config() || unit.files.iter().any(|file| file.extension().contains("ts"));
-        let mut needs = if is_typed { missing::needs(unit, new, manifests, host.root) } else { Vec::new() };
+        let mut needs =
+            if is_typed { missing::needs(unit, [old, new], manifests, host.root) } else { Vec::new() };
         let mut stale = built.stale(host.root, old, new);
         // A server reads a referenced project's sources.
         stale.retain(|folder| {

@@ -161,9 +161,9 @@ impl Subproject for FrameworkProject {
         }
     }
 
-    fn readiness(&self, unit: &Unit, _old: &Snapshot, new: &Snapshot, host: &Host<'_>) -> Readiness {
+    fn readiness(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, host: &Host<'_>) -> Readiness {
         let setup = &self.typescript.setup;
-        let mut needs = missing::needs(unit, new, &setup.manifests, host.root);
+        let mut needs = missing::needs(unit, [old, new], &setup.manifests, host.root);
         needs.extend(
             setup.built.need(unit, &setup.built.stale(host.root, new, new)).filter(|_| needs.is_empty()),
         );
