@@ -1,8 +1,10 @@
 //! The commands in a project's scripts, task files and CI, which say how it runs its checkers.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
 
 use lspsteer_core::{RelPath, Snapshot};
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::pre_commit::{self, Selection};
@@ -47,6 +49,7 @@ pub(crate) fn holds_commands(path: &RelPath) -> bool {
     match path.extension() {
         "json" => matches!(name, "package.json" | "project.json"),
         "sh" | "mk" => true,
+        "" if matches!(folder_of(path).file_name(), "scripts" | "script") => true,
         "yml" | "yaml" if path.as_str().split('/').any(|folder| TASK_FOLDERS.contains(&folder)) => true,
         _ => {
             matches!(name, "pyproject.toml" | pre_commit::CONFIG)
@@ -70,7 +73,7 @@ pub(crate) fn invocations_in(snapshot: &Snapshot, script: &RelPath, programs: &[
         _ if script.file_name() == pre_commit::CONFIG => {
             pre_commit::hooks(text, programs).into_iter().map(|hook| (hook.command, hook.selection)).collect()
         }
-        _ => vec![(text.replace("\\\r\n", " ").replace("\\\n", " "), None)],
+        _ => vec![(with_values(&text.replace("\\\r\n", " ").replace("\\\n", " ")), None)],
     };
     let runs = commands.iter().flat_map(|(text, selection)| {
         let run = |words| Invocation { folder: working_folder(script), words, selection: selection.clone() };
@@ -122,6 +125,11 @@ impl Invocation {
         operands.filter_map(|(_, word)| self.path_of(snapshot, word)).collect()
     }
 
+    /// Whether a word of it stands for something that is not known.
+    pub(crate) fn has_variable(&self) -> bool {
+        self.words.iter().any(|word| word.contains(['$', '{']))
+    }
+
     /// Whether it starts as a sentence would: "run mypy on tests".
     pub(crate) fn is_prose(&self, snapshot: &Snapshot) -> bool {
         self.words.first().is_some_and(|word| {
@@ -139,6 +147,25 @@ impl Invocation {
         let plain: Vec<_> = word.split('/').take_while(|name| !name.contains(['*', '{'])).collect();
         self.folder.join(&plain.join("/")).filter(|path| files_in(snapshot, path).next().is_some())
     }
+}
+
+/// A shell script or a Makefile, with each variable that it sets to plain words replaced by all that it is set to.
+fn with_values(text: &str) -> String {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [r#"(?m)^\s*(?:export +)?(\w+) *[:?+]?=(.*)$"#, r"\$[({]?(\w+)[)}]?"]
+            .map(|pattern| Regex::new(pattern).expect("the expression is a constant"))
+    });
+    let [assignment, variable] = &*PATTERNS;
+    let mut values: HashMap<_, Vec<_>> = HashMap::new();
+    for (_, [name, value]) in assignment.captures_iter(text).map(|groups| groups.extract()) {
+        values.entry(name).or_default().push(value.trim().trim_matches(['"', '\'']));
+    }
+    let is_plain = |character: char| character.is_alphanumeric() || "_./*- ".contains(character);
+    values.retain(|_, all| all.iter().all(|value| value.chars().all(is_plain)));
+    let value = |groups: &Captures<'_>| {
+        values.get(&groups[1]).map_or_else(|| groups[0].to_owned(), |all| all.join(" "))
+    };
+    variable.replace_all(text, value).into_owned()
 }
 
 /// A workflow or a file in `scripts` runs in the folder above.
@@ -207,6 +234,11 @@ mod tests {
         for script in [
             ("Makefile", "check:\r\n\tuv run mypy --config-file mypy.ini \\\r\n src # tests\r\n"),
             ("scripts/lint.sh", "pip install mypy tests && mypy --exclude tests src/**/*.py"),
+            ("Makefile", "sources := src\r\ncheck:\r\n\tmypy $(sources)\r\n"),
+            (
+                "scripts/check",
+                "PREFIX=''\n  export PREFIX=\"venv/bin/\"\nFILES=\"src\"\n${PREFIX}mypy $FILES $MORE",
+            ),
             (".github/workflows/ci.yml", "- name: mypy tests\n  run: python -m mypy src"),
             (".pre-commit-config.yaml", "repos:\n- hooks: [{id: mypy, args: [src], pass_filenames: false}]"),
             ("noxfile.py", "session.install('mypy', 'tests')\nsession.run('mypy', 'src')"),
@@ -217,6 +249,11 @@ mod tests {
         ] {
             assert_eq!(paths(&[script], ""), [["src"]], "{}", script.0);
         }
+    }
+
+    #[test]
+    fn a_variable_that_is_partly_unknown_names_nothing() {
+        assert_eq!(paths(&[("check.sh", "FILES=src\nFILES=\"$FILES $(ls)\"\nmypy $FILES")], ""), [[""; 0]]);
     }
 
     #[test]

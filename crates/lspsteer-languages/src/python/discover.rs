@@ -212,7 +212,7 @@ impl<'a> Discovery<'a> {
             None if self.search.language.choice.is_some() => {
                 format!("The project has no config for {name}, so its defaults are used.")
             }
-            None => "The project has no type checker, so only what is certain to fail counts.".to_owned(),
+            None => "Where the project has no type checker, only what is certain to fail counts.".to_owned(),
         })
     }
 

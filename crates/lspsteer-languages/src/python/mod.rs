@@ -146,6 +146,8 @@ impl Subproject for PythonProject {
         } else if self.is_source(&finding.path) && self.setup.guessed_targets.as_ref().is_some_and(is_beyond)
         {
             Weight::Unknown
+        } else if self.is_source(&finding.path) && self.setup.named_targets.as_ref().is_some_and(is_beyond) {
+            Weight::Advice
         } else {
             Weight::Full
         }

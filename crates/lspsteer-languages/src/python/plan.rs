@@ -40,6 +40,8 @@ pub(crate) struct Setup {
     pub(crate) runs: Vec<Invocation>,
     /// Set if nothing says what mypy checks: the files and folders that it is sure to be meant for.
     pub(crate) guessed_targets: Option<Vec<RelPath>>,
+    /// For another checker, if the project only ever runs it on some files and folders.
+    pub(crate) named_targets: Option<Vec<RelPath>>,
     /// Those of each folder that has some, at or around the subproject.
     pub(crate) requirements: Vec<(RelPath, Requirements)>,
     /// The config that pyright reads, then each that it extends, with their values.
@@ -201,7 +203,7 @@ impl<'a> Survey<'a> {
         setup.requirements =
             related.map(|(home, requirements)| (home.clone(), requirements.clone())).collect();
         let is_used = nearest.is_some();
-        let configs = match family {
+        let configs: BTreeSet<_> = match family {
             Family::Served => setup.pyright.iter().chain(&setup.ty).map(|(path, _)| path.clone()).collect(),
             Family::Ty => setup.ty.iter().map(|(path, _)| path.clone()).collect(),
             Family::Mypy | Family::Pyrefly => setup.command_config().into_iter().collect(),
@@ -214,6 +216,8 @@ impl<'a> Survey<'a> {
                 let config = setup.command_config().and_then(|path| self.snapshot.text(&path));
                 setup.guessed_targets =
                     targets::guess(self.snapshot, home, config.map_or("", |text| text), &setup.runs);
+            } else {
+                setup.named_targets = targets::named(self.snapshot, &configs, &setup.runs);
             }
         }
         Draft {

@@ -1,4 +1,4 @@
-//! What mypy is to check, and with which options. Its config need not say, so then the project's scripts do.
+//! What a checker is to check, and mypy's options. A config need not say, so then the project's scripts do.
 
 use std::collections::BTreeSet;
 
@@ -24,6 +24,9 @@ const VALUED: [&str; 5] =
     ["--config-file", "--follow-imports", "--exclude", "--enable-error-code", "--disable-error-code"];
 /// The options that name a target by its module.
 const NAMING: [&str; 4] = ["-p", "--package", "-m", "--module"];
+
+/// The keys by which the configs of pyright, ty and pyrefly name what is checked.
+const INCLUDING: [&str; 4] = ["include", "src.include", "project-includes", "project_includes"];
 
 /// One run of mypy.
 #[derive(Default, PartialEq)]
@@ -63,6 +66,31 @@ pub(crate) fn guess(
     let names_targets =
         |run: &Invocation| !run.is_prose(snapshot) && !of_script(snapshot, folder, run).targets.is_empty();
     (!has_targets(config) && !runs.iter().any(names_targets)).then(|| usual_targets(snapshot, folder))
+}
+
+/// For a checker other than mypy: what its runs are given, unless one of them, or a config, may mean more.
+pub(crate) fn named(
+    snapshot: &Snapshot,
+    configs: &BTreeSet<RelPath>,
+    runs: &[Invocation],
+) -> Option<Vec<RelPath>> {
+    let lines = configs.iter().filter_map(|config| snapshot.text(config)).flat_map(|text| text.lines());
+    let mut keys =
+        lines.flat_map(|line| line.split(['{', ','])).filter_map(|part| Some(part.split_once(['=', ':'])?.0));
+    if keys.any(|key| INCLUDING.contains(&key.trim().trim_matches('"'))) {
+        return None;
+    }
+    let mut targets = Vec::new();
+    for run in runs.iter().filter(|run| !run.has("--verifytypes") && !run.has("--version")) {
+        let mut own = run.paths(snapshot);
+        own.retain(|path| modules_in(snapshot, path).next().is_some());
+        own.extend(modules_in(snapshot, &run.folder).filter(|path| run.selects(path)).cloned());
+        if own.is_empty() || run.has_variable() || run.has("-p") || run.has("--project") {
+            return None;
+        }
+        targets.extend(own);
+    }
+    (!targets.is_empty()).then_some(targets)
 }
 
 fn has_targets(config: &str) -> bool {
