@@ -1,4 +1,4 @@
-// From 2.1 to 3.1, vue-tsc writes types of its own into `node_modules`, and reads them back. This keeps them beside this script.
+// Versions 2.1 to 3.0 of vue-tsc write types into `node_modules`, and read them back. This keeps them beside this script.
 "use strict";
 
 const fs = require("fs");
