@@ -79,3 +79,15 @@ fn a_run_that_proves_nothing_is_a_gap_with_its_last_words() {
     project.shell("rm tools/words");
     assert_has(&project.check(&[])["coverage"]["gaps"].to_string(), &["is missing or cannot run"]);
 }
+
+#[test]
+fn a_check_of_everything_starts_again_when_a_file_is_saved_during_it() {
+    let saves_once =
+        "#!/bin/sh\n[ ! -e ../has-run ] && mkdir ../has-run && echo 'contract Late {}' >> a.sol\nexit 0\n";
+    let project = project_with_checker("sol", saves_once);
+    project.write("a.sol", "contract Draft {}\n").commit();
+    project.lspsteer(&["trust"]).succeeded();
+    let report = project.check(&["--all"]);
+    assert_has(&project.shell("cat a.sol"), &["Late"]);
+    assert_eq!(report["verdict"], "clean", "{report:#}");
+}
