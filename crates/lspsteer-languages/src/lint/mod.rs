@@ -253,6 +253,7 @@ impl LintedFolder {
         // The one that a package above it has is not its own.
         let is_uninstalled = |package: &RelPath| {
             !package.to_absolute(host.root).join("node_modules").exists()
+                && !self.manifests.missing(host.root, package).is_empty()
                 && is_standalone(&self.manifests, host.root, package)
         };
         if self.manifests.nearest(&self.config).is_some_and(is_uninstalled) {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use camino::Utf8Path;
 use lspsteer_core::{RelPath, Snapshot};
 use serde_json::Value;
 
@@ -66,6 +67,14 @@ impl Manifests {
             .into_iter()
             .filter_map(|list| self.by_folder.get(folder)?[list].as_object());
         Vec::from_iter(lists.flat_map(|list| list.keys()).map(String::as_str)).into_iter()
+    }
+
+    /// Those of them that are in no `node_modules` at or above it.
+    pub(crate) fn missing(&self, root: &Utf8Path, folder: &RelPath) -> Vec<&str> {
+        let place = folder.to_absolute(root);
+        let is_installed =
+            |name: &&str| place.ancestors().any(|above| above.join("node_modules").join(name).exists());
+        self.needed(folder).filter(|name| !is_installed(name)).collect()
     }
 
     pub(crate) fn declares(&self, folder: &RelPath, package: &str) -> bool {

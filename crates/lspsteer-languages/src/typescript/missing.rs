@@ -46,9 +46,7 @@ fn need(
     folder: &RelPath,
 ) -> Option<Need> {
     let place = folder.to_absolute(root);
-    let is_installed =
-        |name: &&str| place.ancestors().any(|above| above.join("node_modules").join(name).exists());
-    let missing: Vec<_> = manifests.needed(folder).filter(|name| !is_installed(name)).collect();
+    let missing = manifests.missing(root, folder);
     // Under Plug'n'Play, Yarn refuses to run anything while a package is missing.
     if missing.is_empty() || place.ancestors().any(|above| above.join(".pnp.cjs").exists()) {
         return None;
