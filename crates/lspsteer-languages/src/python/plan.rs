@@ -216,7 +216,7 @@ impl<'a> Survey<'a> {
                 let config = setup.command_config().and_then(|path| self.snapshot.text(&path));
                 setup.guessed_targets =
                     targets::guess(self.snapshot, home, config.map_or("", |text| text), &setup.runs);
-            } else {
+            } else if !targets::may_run_unseen(self.snapshot, home, program) {
                 setup.named_targets = targets::named(self.snapshot, &configs, &setup.runs);
             }
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use lspsteer_core::{RelPath, Snapshot};
 
-use crate::plan::commands::Invocation;
+use crate::plan::commands::{Invocation, invocations};
 use crate::plan::{as_argument, own_files};
 
 /// How the options that only choose rules start. Others may write files or install packages.
@@ -93,6 +93,16 @@ pub(crate) fn named(
     (!targets.is_empty()).then_some(targets)
 }
 
+/// Whether a script above `folder` may run the checker there without naming it, or an action of GitHub's runs it.
+pub(crate) fn may_run_unseen(snapshot: &Snapshot, folder: &RelPath, program: &str) -> bool {
+    let action = format!("{program}-action");
+    folder.ancestors().any(|above| {
+        let is_bare = |run: &Invocation| !run.is_given_files() && run.paths(snapshot).is_empty();
+        !invocations(snapshot, &above, &action).is_empty()
+            || above != *folder && invocations(snapshot, &above, program).iter().any(is_bare)
+    })
+}
+
 fn has_targets(config: &str) -> bool {
     has_setting(config, &["files", "packages", "modules"])
 }
@@ -171,7 +181,6 @@ fn usual_targets(snapshot: &Snapshot, folder: &RelPath) -> Vec<RelPath> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::plan::commands::invocations;
 
     fn chosen(config: &str, script: (&str, &str)) -> Vec<String> {
         let files = [("shop/__init__.py", ""), ("tests/__init__.py", ""), ("manage.py", ""), script];
