@@ -11,7 +11,7 @@ use super::pre_commit::{self, Selection};
 use super::{below, config, files_in, folder_of, own_files};
 
 /// By the start of their names, in lower case.
-const TASK_FILES: [&str; 13] = [
+const TASK_FILES: [&str; 22] = [
     "makefile",
     "gnumakefile",
     "justfile",
@@ -23,10 +23,20 @@ const TASK_FILES: [&str; 13] = [
     ".gitlab-ci.",
     "azure-pipelines.",
     "bitbucket-pipelines.",
+    "jenkinsfile",
+    "earthfile",
+    ".travis.y",
+    ".drone.y",
+    ".woodpecker.y",
+    ".cirrus.y",
+    "appveyor.y",
+    "cloudbuild.y",
+    "buildspec.y",
     "tox.",
     "noxfile.",
 ];
-const TASK_FOLDERS: [&str; 5] = [".github", ".circleci", ".buildkite", ".forgejo", ".gitea"];
+const TASK_FOLDERS: [&str; 8] =
+    [".github", ".gitlab", ".circleci", ".buildkite", ".forgejo", ".gitea", ".woodpecker", ".semaphore"];
 /// The options whose value can name a file or folder that is not to be checked.
 const PATH_OPTIONS: &str = "-c -o --cache-dir --cache-location --config --config-file --config-path --exclude \
                             --extend-exclude --ignore-path --ignore-pattern --output-file --rulesdir --tsconfig";
@@ -241,6 +251,9 @@ mod tests {
             ),
             (".github/workflows/ci.yml", "- name: mypy tests\n  run: python -m mypy src"),
             (".pre-commit-config.yaml", "repos:\n- hooks: [{id: mypy, args: [src], pass_filenames: false}]"),
+            ("Jenkinsfile", "steps {\n  sh 'pip install mypy tests'\n  sh 'mypy src'\n}"),
+            (".travis.yml", "script:\n  - mypy src"),
+            (".gitlab/ci/types.yml", "types:\n  script: [mypy src]"),
             ("noxfile.py", "session.install('mypy', 'tests')\nsession.run('mypy', 'src')"),
             (
                 "pyproject.toml",
