@@ -15,7 +15,8 @@ use crate::process::{output, stdout};
 use crate::project::{Files, Project};
 use crate::{Places, corpus};
 
-const NOTE_RUNS: usize = 3;
+/// One note of 100 ms can take half as long again as the next.
+const NOTE_RUNS: usize = 7;
 /// A batch check takes as long after any edit, so one that is slower than this runs only once.
 const SLOW_BATCH_MILLISECONDS: f64 = 15_000.0;
 
@@ -84,7 +85,7 @@ pub(super) fn measure(places: &Places, group: Group) -> Result<Measured> {
 
     let mut timings = Vec::new();
     for edit in &group.edits {
-        let text = fs::read_to_string(project.root.join(&edit.file))?;
+        let text = fs::read_to_string(project.root.join(edit.numbered_file()))?;
         let files = |run| edit.files(&text, group.checker, run);
         let mut timing = notes(&mut project, &mut *bare, edit, files)?;
         project.set(&files(NOTE_RUNS))?;
@@ -132,9 +133,7 @@ fn notes(
     let errors = edit.introduced.len();
     let mut timing = Timing { edit: edit.name.clone(), errors, errors_in_note: errors, ..Timing::default() };
     let (mut notes, mut floors) = (Vec::new(), Vec::new());
-    // Every deletion gives the same tree, so a cache would answer for a second run.
-    let runs = if edit.delete { 1 } else { NOTE_RUNS };
-    for files in (0..runs).map(files) {
+    for files in (0..NOTE_RUNS).map(files) {
         bare.diagnostics()?;
         let (found, floor) = timed(|| bare.set(&files, &edit.file).and_then(|()| bare.diagnostics()))?;
         let expected: BTreeSet<_> =
@@ -173,13 +172,19 @@ fn check(project: &Project<'_>, edit: &Edit) -> Result<f64> {
 }
 
 impl Edit {
-    /// A comment with the number of the run makes each text new, so that no cache can answer for it.
+    /// The edited file or, for a deletion, one that it breaks.
+    fn numbered_file(&self) -> &str {
+        self.introduced.first().filter(|_| self.delete).map_or(&self.file, |place| &place.path)
+    }
+
+    /// A comment with the number of the run makes each tree new, so that no cache can answer for it.
     fn files(&self, text: &str, checker: Checker, run: usize) -> Files {
         let part = |part: &Option<String>| part.clone().unwrap_or_default();
         let text =
             self.old.as_ref().map_or_else(|| text.to_owned(), |old| text.replace(old, &part(&self.new)));
         let marker = if checker == Checker::Pyright { "#" } else { "//" };
         let edited = format!("{}{text}{}{marker} {run}\n", part(&self.prepend), part(&self.append));
-        Files::from([(self.file.clone(), (!self.delete).then_some(edited))])
+        let deleted = self.delete.then(|| (self.file.clone(), None));
+        deleted.into_iter().chain([(self.numbered_file().to_owned(), Some(edited))]).collect()
     }
 }
