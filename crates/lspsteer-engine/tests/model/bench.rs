@@ -86,7 +86,9 @@ impl Bench {
     pub(crate) async fn commit_and_warm(&mut self) {
         self.commit();
         self.restart().await;
-        assert_eq!(self.check().await.verdict, Verdict::Clean);
+        // A judge's first run is thrown away if an ignored input has only just been written. With `all`, it runs again.
+        let all = CheckRequest { all: true, ..CheckRequest::default() };
+        assert_eq!(self.client().check(all, &|_| {}).await.unwrap().verdict, Verdict::Clean);
         self.toy.controls().starts.clear();
     }
 

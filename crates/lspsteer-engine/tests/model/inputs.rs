@@ -28,7 +28,8 @@ async fn a_turn_that_changes_an_ignored_an_outside_or_a_data_file_is_blocked() {
         let bench = bench_that_uses(path).await;
         bench.prompt().await;
         bench.tool(|| bench.write(path, "def x text\n")).await;
-        assert!(bench.stop().await.model.is_some_and(|reason| reason.contains("a/1.toy:1")), "{path}");
+        let reply = bench.stop().await;
+        assert!(reply.model.as_ref().is_some_and(|reason| reason.contains("a/1.toy:1")), "{path}: {reply:?}");
         bench.tool(|| bench.write("a/1.toy", &format!("use {path} x text\n"))).await;
         assert_eq!(bench.stop().await, Default::default(), "{path}");
     }
