@@ -33,7 +33,6 @@ use lspsteer_core::{Declaration, Difference, Position, Problem, RelPath, Snapsho
 pub use catalog::{Catalog, Install, Probe};
 
 use crate::catalog::Definition;
-use crate::python::libraries::Libraries;
 use crate::syntax::Syntax;
 
 /// Parts of the names of JSON files that a plan reads, and that can be large.
@@ -44,7 +43,6 @@ const SIGNS_OF_CONFIGS: &str =
 pub struct Languages {
     // What they have parsed holds under any settings.
     python: Arc<Syntax>,
-    libraries: Arc<Libraries>,
     typescript: Arc<Syntax>,
 }
 
@@ -52,7 +50,6 @@ impl Default for Languages {
     fn default() -> Self {
         Self {
             python: Syntax::new(&python::syntax::Python).into(),
-            libraries: Arc::default(),
             typescript: Syntax::new(&typescript::syntax::TypeScript).into(),
         }
     }
@@ -132,11 +129,7 @@ impl Languages {
             "c" => Arc::new(c::C::new(definition)),
             "go" => Arc::new(go::Go { definition }),
             "java" => Arc::new(java::Java { definition }),
-            "python" => Arc::new(python::Python {
-                definition,
-                syntax: self.python.clone(),
-                libraries: self.libraries.clone(),
-            }),
+            "python" => Arc::new(python::Python { definition, syntax: self.python.clone() }),
             "rust" => Arc::new(rust::Rust { definition }),
             "scheme" => Arc::new(generic::Generic { definition, launch: scheme::launch }),
             "typescript" => Arc::new(typescript::TypeScript { definition, syntax: self.typescript.clone() }),

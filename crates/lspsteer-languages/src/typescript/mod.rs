@@ -38,7 +38,7 @@ pub(crate) use self::manifests::Manifests;
 use self::plan::Setup;
 use crate::catalog::Definition;
 use crate::plan::{Layout, commands, config, reads_by_layout};
-use crate::syntax::{Edit, Grain, Syntax};
+use crate::syntax::Syntax;
 
 pub(crate) struct TypeScript {
     pub(crate) definition: Definition,
@@ -146,9 +146,7 @@ impl Subproject for TypeScriptProject {
     }
 
     fn unaffected(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> Unaffected {
-        let edit =
-            Edit { linker: &syntax::TypeScript, grain: Grain::Declaration, snapshots: [old, new], changed };
-        self.syntax.unaffected(unit, &edit)
+        self.syntax.unaffected(unit, old, new, changed)
     }
 
     fn is_beyond_server(&self, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> bool {
@@ -213,7 +211,7 @@ impl Subproject for TypeScriptProject {
         .unwrap_or_default()
     }
 
-    fn prepare(&self, unit: &Unit, snapshot: &Snapshot, _host: &Host<'_>) {
+    fn prepare(&self, unit: &Unit, snapshot: &Snapshot) {
         self.syntax.prepare(snapshot, &unit.files);
     }
 }
