@@ -11,6 +11,8 @@ use crate::Places;
 use crate::checker::Checker;
 use crate::process::{stdout, write};
 
+const PIP_INSTALL: &str = "python3 -m pip install -q --no-deps --no-compile --target";
+
 const GO_PACKAGES: [&str; 11] = [
     "go/ast",
     "go/constant",
@@ -56,6 +58,15 @@ pub(crate) fn find(places: &Places, name: &str) -> Result<PathBuf> {
     copy(&root, &partial.path().join(name))?;
     fs::rename(partial.path().join(name), &folder)?;
     Ok(folder)
+}
+
+/// Unpacks a release, named as npm or pip takes it, in `folder`.
+pub(crate) fn download(places: &Places, release: &str, folder: &Path) -> Result<()> {
+    let fetch = Fetch { places, scratch: folder, root: folder };
+    match release.contains("==") {
+        true => fetch.run(folder, &format!("{PIP_INSTALL} . {release}")).map(drop),
+        false => fetch.unpack(release, folder),
+    }
 }
 
 pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
@@ -142,15 +153,17 @@ impl Fetch<'_> {
     }
 
     fn python(&self, package: &str, version: &str, dependencies: &str) -> Result<()> {
-        let install = "python3 -m pip install -q --no-deps --no-compile --target";
-        self.run(self.scratch, &format!("{install} package {package}=={version}"))?;
+        self.run(self.scratch, &format!("{PIP_INSTALL} package {package}=={version}"))?;
         fs::rename(self.scratch.join("package").join(package), self.root.join(package))?;
         self.run(self.root, "python3 -m venv --without-pip .venv")?;
         let library =
             fs::read_dir(self.root.join(".venv/lib"))?.next().context("the venv has no library")??;
         self.run(
             self.root,
-            &format!("{install} .venv/lib/{}/site-packages {dependencies}", library.file_name().display()),
+            &format!(
+                "{PIP_INSTALL} .venv/lib/{}/site-packages {dependencies}",
+                library.file_name().display()
+            ),
         )?;
         let config = json!({"include": [package], "pythonVersion": "3.11", "venvPath": ".", "venv": ".venv"});
         self.config("pyrightconfig.json", &config)

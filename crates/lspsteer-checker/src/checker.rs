@@ -21,6 +21,11 @@ pub trait Checker: Send {
     /// Sees `view`, and reports on `files`, each of which has text. A batch checker reports on its whole unit.
     async fn observe(&mut self, view: &View, files: &[RelPath]) -> Result<Report, Gap>;
 
+    /// For a batch command that is quicker when it is given only some sources: a report on those alone.
+    async fn observe_only(&mut self, _view: &View, _files: &[RelPath]) -> Option<Report> {
+        None
+    }
+
     /// Whether going from the disk that it last saw to `disk` takes a new process.
     fn needs_restart(&self, _disk: &Snapshot) -> bool {
         false

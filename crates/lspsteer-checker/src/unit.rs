@@ -112,8 +112,8 @@ pub trait Subproject: Send + Sync {
         Readiness::default()
     }
 
-    /// Does now, while nobody waits, the work that would make the first `unaffected` slow.
-    fn prepare(&self, _unit: &Unit, _snapshot: &Snapshot) {}
+    /// Does now, while nobody waits, the work that would make the first `unaffected` slow, or that lets it name more.
+    fn prepare(&self, _unit: &Unit, _snapshot: &Snapshot, _host: &Host<'_>) {}
 }
 
 impl Unit {

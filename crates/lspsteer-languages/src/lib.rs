@@ -33,6 +33,7 @@ use lspsteer_core::{Declaration, Difference, Position, Problem, RelPath, Snapsho
 pub use catalog::{Catalog, Install, Probe};
 
 use crate::catalog::Definition;
+use crate::python::libraries::Libraries;
 use crate::syntax::Syntax;
 
 /// Parts of the names of JSON files that a plan reads, and that can be large.
@@ -43,6 +44,7 @@ const SIGNS_OF_CONFIGS: &str =
 pub struct Languages {
     // What they have parsed holds under any settings.
     python: Arc<Syntax>,
+    libraries: Arc<Libraries>,
     typescript: Arc<Syntax>,
 }
 
@@ -50,6 +52,7 @@ impl Default for Languages {
     fn default() -> Self {
         Self {
             python: Syntax::new(&python::syntax::Python).into(),
+            libraries: Arc::default(),
             typescript: Syntax::new(&typescript::syntax::TypeScript).into(),
         }
     }
@@ -129,7 +132,11 @@ impl Languages {
             "c" => Arc::new(c::C::new(definition)),
             "go" => Arc::new(go::Go { definition }),
             "java" => Arc::new(java::Java { definition }),
-            "python" => Arc::new(python::Python { definition, syntax: self.python.clone() }),
+            "python" => Arc::new(python::Python {
+                definition,
+                syntax: self.python.clone(),
+                libraries: self.libraries.clone(),
+            }),
             "rust" => Arc::new(rust::Rust { definition }),
             "scheme" => Arc::new(generic::Generic { definition, launch: scheme::launch }),
             "typescript" => Arc::new(typescript::TypeScript { definition, syntax: self.typescript.clone() }),

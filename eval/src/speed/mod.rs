@@ -1,5 +1,7 @@
 //! The speed benchmark. Whole processes are timed, and what is compared takes turns within one run.
 
+mod additions;
+mod authors;
 mod bare;
 mod body;
 mod chart;
@@ -23,8 +25,21 @@ use crate::readme::{publish, table};
 use crate::{Places, in_repository};
 
 /// The slowest is last.
-const PARTS: [&str; 8] =
-    ["tree-5000", "tree-50000", "body-zod", "body-effect", "body-rich", "rxjs-strict", "effect", "django"];
+const PARTS: [&str; 13] = [
+    "tree-5000",
+    "tree-50000",
+    "body-zod",
+    "body-effect",
+    "body-rich",
+    "rxjs-strict",
+    "effect",
+    "django",
+    "additions-zod",
+    "authors-zod",
+    "authors-effect",
+    "authors-rich",
+    "authors-django",
+];
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -88,6 +103,11 @@ fn measure(places: &Places, part: &str) -> Result<(Vec<Target>, Option<Measured>
     }
     let targets = match part.split_once('-') {
         Some(("tree", size)) => trees::measure(places, size.parse()?)?.into(),
+        Some(("additions", _)) => additions::measure(places)?,
+        Some(("authors", corpus)) => {
+            let release = authors::RELEASES.iter().find(|release| release.corpus == corpus);
+            authors::measure(places, release.context("there is no such part")?)?
+        }
         Some((_, corpus)) => {
             let body =
                 body::BODIES.iter().find(|body| body.corpus == corpus).context("there is no such part")?;

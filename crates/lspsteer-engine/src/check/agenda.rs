@@ -3,14 +3,17 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use lspsteer_core::lookup::words::mentions;
 use lspsteer_core::{
-    Cause, Difference, RelPath, Snapshot, Suspects, find_causes, find_suspects, find_upgrades,
+    Cause, ChangeKind, Difference, RelPath, Snapshot, Suspects, find_causes, find_suspects, find_upgrades,
 };
 
 use super::input::ProofInput;
 
 /// With no more files than this to observe, the quick stage is the whole proof.
 pub(super) const FEW_FILES: usize = 12;
+
+const LARGE_SOURCE: usize = 20_000;
 
 pub(super) struct Agenda {
     /// The part of the quick stage that the latest edit concerns. It is observed on its own, so that it
@@ -19,7 +22,9 @@ pub(super) struct Agenda {
     pub(super) quick: Vec<RelPath>,
     pub(super) rest: Vec<RelPath>,
     /// The words by which other files name what changed.
-    pub(super) changed_names: Vec<String>,
+    changed_names: Vec<String>,
+    /// The change has grown since it was last checked, so it is likely to grow again.
+    pub(super) is_growing: bool,
 }
 
 impl Agenda {
@@ -27,12 +32,18 @@ impl Agenda {
         [&self.quick[..], &self.rest].concat()
     }
 
+    /// Whether the file is unchanged, and names nothing that changed.
+    pub(super) fn is_unrelated(&self, difference: &Difference, path: &RelPath) -> bool {
+        let Some(text) = difference.new.text(path) else { return false };
+        !difference.is_changed(path) && !self.changed_names.iter().any(|name| mentions(text, name))
+    }
+
     /// Blocks. `previous` is the tree at the last check of this same change, if it has grown since.
     pub(super) fn new(input: &ProofInput, causes: &[Cause], previous: Option<Arc<Snapshot>>) -> Self {
         let files: Vec<_> = input.files.iter().filter(|path| input.is_concerned(path)).cloned().collect();
         let declarations =
             |snapshot: &Snapshot, path: &RelPath| input.context.configuration.declarations(snapshot, path);
-        let mut lead = Vec::new();
+        let (mut lead, is_growing) = (Vec::new(), previous.is_some());
         if let Some(previous) = previous {
             let latest = Difference::new(previous, input.difference.new.clone());
             let causes = causes_in(input, &latest);
@@ -46,7 +57,8 @@ impl Agenda {
         if observed <= FEW_FILES {
             quick.append(&mut rest);
         }
-        Self { lead, quick, rest, changed_names: causes.iter().map(|cause| cause.word.clone()).collect() }
+        let changed_names = causes.iter().map(|cause| cause.word.clone()).collect();
+        Self { lead, quick, rest, changed_names, is_growing }
     }
 }
 
@@ -57,6 +69,20 @@ pub(super) fn causes_in(input: &ProofInput, difference: &Difference) -> Vec<Caus
     let declarations = |snapshot: &Snapshot, path: &RelPath| {
         context.configuration.declarations(snapshot, path).or_else(|| ecosystems.outline(snapshot, path))
     };
+    let modified = difference.changes.iter().filter(|change| change.kind == ChangeKind::Modified);
+    let modified = modified
+        .map(|change| &change.path)
+        .filter(|path| input.inputs.contains(path) && unit.is_source(path));
+    // The two sides of a large file are parsed at once, and the results are cached.
+    for path in modified
+        .filter(|path| difference.new.text(path).is_some_and(|text| text.len() > LARGE_SOURCE))
+        .take(FEW_FILES)
+    {
+        std::thread::scope(|scope| {
+            scope.spawn(|| declarations(&difference.old, path));
+            declarations(&difference.new, path)
+        });
+    }
     let mut causes =
         find_causes(difference, |path| input.inputs.contains(path) && unit.is_source(path), &declarations);
     let changed = difference.changes.iter().map(|change| &change.path);

@@ -14,6 +14,9 @@ use crate::worker::Urgency;
 /// With more changed files than this, a shadow is cheaper than the overlays.
 const MOST_OVERLAYS: usize = 64;
 
+/// A judge is asked about some files alone if they are at most one in this many.
+const FEW_PART: usize = 4;
+
 pub(super) struct BaselineObserver {
     checker: UnitChecker,
     role: Role,
@@ -131,6 +134,23 @@ impl BaselineObserver {
         }
         ledger.record(files.into_iter().chain(others).map(|path| (path, Observation::Outside)));
         Ok(())
+    }
+
+    /// Spares a judge its whole run, if `files` are few and it can check them alone.
+    pub(super) async fn observe_few(&self, urgency: Urgency, mut files: Vec<RelPath>) {
+        files.retain(|path| !self.is_settled(path));
+        let (own, units) = (self.checker.unit(), self.checker.context.units(&self.snapshot));
+        let is_worth_it = |unit: &&Unit| {
+            (&unit.checker, &unit.folder) == (&own.checker, &own.folder)
+                && (1..=unit.files.len() / FEW_PART).contains(&files.len())
+                && files.iter().all(|path| unit.has(path) && unit.is_source(path))
+        };
+        if let Some(unit) =
+            units.iter().find(is_worth_it).filter(|_| self.is_exact() && self.overlays.is_none())
+            && let Ok((checker, view)) = self.place(unit).await
+        {
+            checker.observe_only(urgency, &view, &self.recorded, files.into()).await;
+        }
     }
 
     pub(super) fn ledgers(&self) -> impl Iterator<Item = &Arc<Ledger>> {

@@ -12,8 +12,10 @@ use super::runs::Runs;
 use super::unit_checker::Moved;
 use crate::worker::Urgency;
 
-/// A judge that takes less than this is asked at every stop, and about the whole baseline.
+/// A judge that takes less than this is asked at every stop.
 const QUICK_JUDGE: Duration = Duration::from_secs(3);
+/// With no more files than this, a quick judge's second run costs too little to be worth saving.
+pub(super) const SMALL_UNIT: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Goal {
@@ -23,7 +25,7 @@ pub(crate) enum Goal {
     Proved,
     /// Every file, so the old errors are counted.
     Swept,
-    /// Swept, and audited if the judge is quick, so that a stop finds its work done.
+    /// Whatever a stop will need, but for a quick judge's run that another edit is likely to throw away.
     ReadyForStop,
     /// The judge has compared both trees whole, and overruled the server if they differ.
     Audited,
@@ -52,10 +54,7 @@ impl Prover {
             Goal::Quick => self.quick().await,
             Goal::Proved => self.prove().await,
             Goal::Swept => self.sweep().await,
-            Goal::ReadyForStop => {
-                self.sweep().await?;
-                if self.has_quick_judge() { self.judge(urgency, &Reach::Everything).await } else { Ok(()) }
-            }
+            Goal::ReadyForStop => self.get_ready_for_stop(urgency).await,
             Goal::Audited => self.judge(urgency, &Reach::Everything).await,
             Goal::Warmed => self.warm(urgency).await,
         }
@@ -72,6 +71,22 @@ impl Prover {
 
     pub(super) fn has_quick_judge(&self) -> bool {
         self.runs.judge().and_then(CheckerRun::last_time).is_some_and(|time| time < QUICK_JUDGE)
+    }
+
+    pub(super) fn has_cheap_judge(&self) -> bool {
+        self.has_quick_judge() && self.runs.input.files.len() <= SMALL_UNIT
+    }
+
+    async fn get_ready_for_stop(&self, urgency: Urgency) -> Result<(), Moved> {
+        let is_put_off = self.runs.agenda.is_growing && self.has_quick_judge() && !self.has_cheap_judge();
+        if is_put_off && !self.is_for_server() {
+            return Ok(());
+        }
+        self.sweep().await?;
+        if is_put_off || !self.has_quick_judge() {
+            return Ok(());
+        }
+        self.judge(urgency, &Reach::Everything).await
     }
 
     async fn quick(&self) -> Result<(), Moved> {
@@ -173,12 +188,14 @@ impl Prover {
         self.runs.is_judge_asked.store(true, Ordering::Relaxed);
         let claim = judge.checker.worker.claim(urgency);
         self.judged.get_or_try_init(|| judge.observe_current(&claim, &input.files)).await?;
-        let reach = if self.has_quick_judge() || input.is_beyond_server || judge.has_run_on_baseline() {
+        let reach = if self.has_cheap_judge() || input.is_beyond_server || judge.has_run_on_baseline() {
             &Reach::Everything
         } else {
             reach
         };
-        judge.observe_baseline(urgency, &input.files, reach).await?;
+        judge
+            .judge_baseline(urgency, reach, |path| self.runs.agenda.is_unrelated(&input.difference, path))
+            .await?;
         judge.save().await;
         if let Some(server) = self.runs.server().filter(|_| self.runs.disagree()) {
             self.overruled.get_or_init(|| overrule(server)).await;
@@ -212,7 +229,7 @@ impl Prover {
         let (Some(server), input) = (self.runs.server(), self.runs.input.clone()) else { return Ok(()) };
         if input.context.works_in_background() && input.context.settings().early_cutoff {
             tokio::task::spawn_blocking(move || {
-                input.unit().subproject.prepare(input.unit(), &input.difference.new)
+                input.unit().subproject.prepare(input.unit(), &input.difference.new, &input.context.host())
             });
         }
         server.observe_current(&server.checker.worker.claim(Urgency::Sweep), files).await?;

@@ -8,6 +8,7 @@ use lspsteer_checker::{Unit, async_trait};
 use lspsteer_config::Environment;
 use lspsteer_core::{Difference, Gap, RelPath};
 
+use super::goals::SMALL_UNIT;
 use super::input::ProofInput;
 use super::proof::Proof;
 use super::question::{Breadth, Question};
@@ -103,19 +104,23 @@ impl Proofs {
 fn start_early(checkers: &Checkers, difference: &Arc<Difference>, question: &Question) {
     let [Some(Ok(server)), judge] = checkers else { return };
     let mut changed = difference.changes.iter().map(|change| &change.path);
-    let Some(Ok(judge)) = judge.as_ref().filter(|_| !question.is_for_note) else {
-        let is_wanted = question.is_for_note || !server.worker.is_warm();
-        return server.start_early(&question.view, changed.filter(|_| is_wanted));
+    let Some(Ok(judge)) = judge.as_ref().filter(|_| !question.is_for_note && !server.worker.is_warm()) else {
+        return server.start_early(&question.view, changed);
     };
     let is_checked =
         |path: &RelPath| judge.unit().has(path) && !judge.context.configuration.excluded.matches(path);
-    if !server.worker.is_warm() && changed.any(is_checked) {
-        let (judge, view) = (judge.clone(), question.view.clone());
-        let ledger = judge.ledger_of_view(&view, &difference.new);
-        tokio::spawn(async move {
-            let run = judge.observe(Urgency::Proof, &view, &ledger, &[]);
-            UnitChecker::unless_moved(&judge.context, &judge.inputs, &view, run).await
-        });
+    if !changed.any(is_checked) {
+        return;
+    }
+    let (running, view) = (judge.clone(), question.view.clone());
+    let ledger = judge.ledger_of_view(&view, &difference.new);
+    tokio::spawn(async move {
+        let run = running.observe(Urgency::Proof, &view, &ledger, &[]);
+        UnitChecker::unless_moved(&running.context, &running.inputs, &view, run).await
+    });
+    // A narrower reach can spare the judge its run on the baseline.
+    if judge.context.settings().early_cutoff && judge.unit().files.len() > SMALL_UNIT {
+        judge.unit().subproject.prepare(judge.unit(), &difference.new, &judge.context.host());
     }
 }
 

@@ -111,7 +111,7 @@ impl CheckerRun {
         self.checker.observe_and_tell(claim, view, &self.current, &files, record_baseline).await
     }
 
-    pub(super) async fn observe_baseline(
+    async fn observe_baseline(
         &self,
         urgency: Urgency,
         files: &[RelPath],
@@ -119,6 +119,30 @@ impl CheckerRun {
     ) -> Result<(), Moved> {
         let Some(baseline) = &self.baseline else { return Ok(()) };
         baseline.observe(urgency, self.origins_needed(files, reach)).await
+    }
+
+    /// For a judge. What it says of a few files can differ from what it says of them among all, so only its whole run
+    /// can make an error new in a file for which `is_unrelated` holds.
+    pub(super) async fn judge_baseline(
+        &self,
+        urgency: Urgency,
+        reach: &Reach,
+        is_unrelated: impl Fn(&RelPath) -> bool,
+    ) -> Result<(), Moved> {
+        let (Some(baseline), files) = (&self.baseline, &self.input.files) else { return Ok(()) };
+        if *reach != Reach::Everything {
+            baseline.observe_few(urgency, self.origins_needed(files, reach)).await;
+        }
+        self.observe_baseline(urgency, files, reach).await?;
+        if self.has_run_on_baseline() {
+            return Ok(());
+        }
+        let mut assessment = Assessment::default();
+        self.assess(&mut assessment, files, &Gap::new(GapKind::Deadline, "", ""));
+        if !assessment.introduced().any(|finding| is_unrelated(&finding.path)) {
+            return Ok(());
+        }
+        baseline.observe(urgency, vec![self.input.unit().folder.clone()]).await
     }
 
     /// Observes the changed files' baselines even where no error asks for it, to count what was fixed.

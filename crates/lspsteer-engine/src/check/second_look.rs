@@ -7,7 +7,6 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use lspsteer_core::lookup::words::mentions;
 use lspsteer_core::{Assessment, Doubt, Finding, Gap, GapKind, Origin, RelPath, View};
 
 use super::agenda::Agenda;
@@ -63,8 +62,6 @@ fn baseline(server: &CheckerRun) -> Option<(&BaselineObserver, View)> {
     Some((baseline, baseline.overlaid()?))
 }
 
-/// Whether the file is outside the quick stage, and names nothing that changed.
 fn is_distant(server: &CheckerRun, agenda: &Agenda, path: &RelPath) -> bool {
-    let Some(text) = server.input.difference.new.text(path) else { return false };
-    agenda.rest.contains(path) && !agenda.changed_names.iter().any(|name| mentions(text, name))
+    agenda.rest.contains(path) && agenda.is_unrelated(&server.input.difference, path)
 }

@@ -146,6 +146,26 @@ impl UnitChecker {
         Ok(())
     }
 
+    /// For a judge in a shadow: fills `ledger` in for `files` alone, if it can.
+    pub(super) async fn observe_only(
+        &self,
+        urgency: Urgency,
+        view: &View,
+        ledger: &Ledger,
+        files: Arc<[RelPath]>,
+    ) {
+        let (claim, asked) = (self.worker.claim(urgency), files.clone());
+        let answer = claim.run(&self.inputs, view, move |checker, view| {
+            let files = asked.clone();
+            Box::pin(async move { Ok(checker.observe_only(view, &files).await) })
+        });
+        if let Ok(Some(report)) = answer.await {
+            let is_answer =
+                |(path, observation): &(_, Observation)| files.contains(path) && observation.gap().is_none();
+            ledger.record(report.files.into_iter().filter(is_answer));
+        }
+    }
+
     /// Replaces what `ledger` has on `files`. Tells whether the checker answered for them all.
     pub(super) async fn observe_again(
         &self,
@@ -205,6 +225,10 @@ impl UnitChecker {
         if !own.clone().all(|path| ledger.is_settled(path)) {
             match self.ask_unless_moved(claim, view, &unit.files).await? {
                 Ok(Report { files, project, .. }) => {
+                    // It overrules any run on a few files.
+                    let (known, files): (Vec<_>, Vec<_>) =
+                        files.into_iter().partition(|(path, _)| ledger.is_settled(path));
+                    ledger.replace(known);
                     ledger.record(
                         files.into_iter().chain([(unit.folder.clone(), Observation::Final(project.into()))]),
                     );

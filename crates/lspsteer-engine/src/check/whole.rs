@@ -139,7 +139,7 @@ impl Check {
         let cheap = self.proofs.iter().filter_map(|proof| {
             let runs = proof.runs();
             runs.server().filter(|server| !server.checker.launch.capabilities.checks_whole_project)?;
-            runs.leading().filter(|run| !run.checker.is_batch() || proof.prover.has_quick_judge())
+            runs.leading().filter(|run| !run.checker.is_batch() || proof.prover.has_cheap_judge())
         });
         let _ = timeout_at(deadline, join_all(cheap.map(|run| run.look_for_fixes()))).await;
     }

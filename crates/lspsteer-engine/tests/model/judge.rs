@@ -92,6 +92,22 @@ async fn a_quick_judge_answers_every_stop() {
 }
 
 #[tokio::test]
+async fn in_a_large_unit_a_quick_judge_runs_after_a_turns_first_edit_and_at_its_stop() {
+    let mut bench = Bench::new();
+    (100..160).for_each(|n| bench.write(&format!("a/{n}.toy"), &format!("def x int a{n}\n")));
+    bench.commit_and_warm().await;
+    bench.prompt().await;
+    for edit in 0..5 {
+        bench.tool(|| bench.write("a/0.toy", &format!("def x int a0\n# {edit}\n"))).await;
+        eventually("the judge runs", async || judge_runs(&bench).pop()).await;
+        assert_eq!(bench.result().await, "Clean");
+    }
+    assert_eq!(judge_runs(&bench), ["toyc in a"]);
+    assert_eq!(bench.stop().await, Default::default());
+    assert_eq!(judge_runs(&bench), ["toyc in a"; 2]);
+}
+
+#[tokio::test]
 async fn a_slow_judge_confirms_a_block_and_what_it_accepts_does_not_block() {
     let bench = warm_bench(SLOW).await;
     bench.toy.controls().false_error_in = RelPath::new("a/2.toy");

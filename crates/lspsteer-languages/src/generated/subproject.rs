@@ -179,7 +179,7 @@ impl Subproject for WithGenerators {
         self.inner.weight(finding, difference)
     }
 
-    fn prepare(&self, unit: &Unit, snapshot: &Snapshot) {
-        self.inner.prepare(unit, snapshot);
+    fn prepare(&self, unit: &Unit, snapshot: &Snapshot, host: &Host<'_>) {
+        self.inner.prepare(unit, snapshot, host);
     }
 }

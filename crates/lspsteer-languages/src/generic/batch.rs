@@ -19,6 +19,11 @@ const LAST_WORDS_BYTES: usize = 300;
 pub trait Batch: Send + Sync + 'static {
     /// Output that is not understood is a gap, never an empty report.
     async fn check(&self, run: &Run<'_>) -> Result<Report, Gap>;
+
+    /// For a unit that is cut down to a few sources. `None` if the command cannot check those alone.
+    async fn check_only(&self, _run: &Run<'_>) -> Option<Report> {
+        None
+    }
 }
 
 /// One check of one unit.
@@ -186,6 +191,12 @@ impl Checker for BatchChecker {
         let report = batch.check(&Run { name, unit, workspace: &self.workspace, snapshot: &view.disk }).await;
         self.failure = report.as_ref().err().cloned();
         report
+    }
+
+    async fn observe_only(&mut self, view: &View, files: &[RelPath]) -> Option<Report> {
+        let BatchProgram { name, unit, batch, .. } = &self.program;
+        let unit = &Unit { files: files.into(), ..unit.clone() };
+        batch.check_only(&Run { name, unit, workspace: &self.workspace, snapshot: &view.disk }).await
     }
 
     fn write_report(&self, folder: &Utf8Path) -> std::io::Result<()> {

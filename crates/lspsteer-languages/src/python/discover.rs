@@ -11,12 +11,14 @@ use super::judge::PythonJudge;
 use super::keys::{ConfigFormat, Keys};
 use super::plan::{Family, Setup};
 use super::scope::ScopeRules;
+use super::shadow::editable_paths;
 use super::start::PythonStarter;
 use super::version::pyright_release;
 use super::{PythonProject, environments, missing};
 use crate::catalog::Profile;
 use crate::discover::{Found, Search, can_run, setup_gap};
 use crate::generic::batch;
+use crate::plan::config;
 use crate::server::Starter;
 
 /// The last release of pyright that drops its default excludes if a config has its own.
@@ -54,6 +56,59 @@ impl<'a> Discovery<'a> {
 
     /// The names of the distributions and modules that the checker can see.
     pub(super) fn installed(&self) -> BTreeSet<String> {
+        missing::installed(&self.search_path())
+    }
+
+    /// Where the checker finds modules that are not the project's.
+    pub(super) fn library_folders(&self) -> Vec<Utf8PathBuf> {
+        let mut folders = self.search_path();
+        let editable: Vec<_> = folders
+            .iter()
+            .flat_map(|folder| editable_paths(folder))
+            .filter(|path| path.is_absolute())
+            .collect();
+        let configured = self.setup.pyright_setting("extraPaths").into_iter().flat_map(|(from, paths)| {
+            config::strings(paths).map(move |path| from.to_absolute(self.search.root).join(path))
+        });
+        folders.extend(editable.into_iter().chain(configured));
+        let is_installed =
+            |folder: &Utf8PathBuf| folder.file_name().is_some_and(|name| name.ends_with("-packages"));
+        // The checker has stubs for the standard library.
+        let is_outside = |folder: &Utf8PathBuf| {
+            !folder.starts_with(self.search.root)
+                && !self.search.root.starts_with(folder)
+                && !folder.join("os.py").exists()
+        };
+        let real = folders.iter().filter_map(|folder| folder.canonicalize_utf8().ok());
+        BTreeSet::from_iter(real.filter(|folder| is_installed(folder) || is_outside(folder)))
+            .into_iter()
+            .collect()
+    }
+
+    /// The minor version of Python that pyright is sure to assume.
+    pub(super) fn assumed_version(&self) -> Option<u8> {
+        let setting = |key| self.setup.pyright_setting(key).map(|(_, value)| value);
+        let found = self.choose(|names| self.search.first_of(names)).ok()?;
+        if found.profile.own_keys::<Keys>().reads != Some(ConfigFormat::Pyright)
+            || setting("executionEnvironments").is_some()
+        {
+            return None;
+        }
+        if let Some(version) = setting("pythonVersion") {
+            return version.as_str()?.strip_prefix("3.")?.parse().ok();
+        }
+        let folders = self.package_folders();
+        let [folder] = &folders[..] else { return None };
+        folder
+            .parent()?
+            .file_name()?
+            .strip_prefix("python3.")?
+            .parse()
+            .ok()
+            .filter(|_| setting("venv").is_none())
+    }
+
+    fn search_path(&self) -> Vec<Utf8PathBuf> {
         let keys = Keys { reads: Some(ConfigFormat::Pyright), ..Keys::default() };
         let environment =
             self.configured_environment(&keys).ok().flatten().or_else(|| self.environment.clone());
@@ -80,7 +135,7 @@ impl<'a> Discovery<'a> {
         }
         let listed = self.search.environment.get("PYTHONPATH").into_iter().flat_map(|list| list.split(':'));
         folders.extend(listed.map(|entry| self.search.folder().join(entry)));
-        missing::installed(&folders)
+        folders
     }
 
     pub(super) fn launch(&self) -> Result<Launch, Gap> {

@@ -8,6 +8,7 @@ mod environments;
 mod imports;
 mod judge;
 mod keys;
+pub(crate) mod libraries;
 mod lockfiles;
 mod missing;
 mod packages;
@@ -31,17 +32,19 @@ use lspsteer_checker::{Ecosystem, Host, Launch, Readiness, Role, Subproject, Una
 use lspsteer_core::{Declaration, Difference, Finding, Gap, RelPath, Snapshot};
 
 use self::discover::Discovery;
+use self::libraries::Libraries;
 use self::plan::{FAMILIES, Family, Setup, Survey};
 pub(crate) use self::requirements::is_manifest;
 use self::scope::is_notebook;
 use crate::catalog::Definition;
 use crate::discover::Search;
 use crate::plan::{Layout, commands, config, reads_by_layout};
-use crate::syntax::Syntax;
+use crate::syntax::{Edit, Grain, Syntax};
 
 pub(crate) struct Python {
     pub(crate) definition: Definition,
     pub(crate) syntax: Arc<Syntax>,
+    pub(crate) libraries: Arc<Libraries>,
 }
 
 /// A folder with a checker's config or an environment of its own.
@@ -49,6 +52,7 @@ struct PythonProject {
     layout: Arc<Layout>,
     setup: Arc<Setup>,
     syntax: Arc<Syntax>,
+    libraries: Arc<Libraries>,
 }
 
 impl Ecosystem for Python {
@@ -77,7 +81,12 @@ impl Ecosystem for Python {
             let planned = self.definition.units(snapshot, &members, drafts, |mut layout, setup, _| {
                 layout.packages.clone_from(&setup.environments);
                 layout.configs.extend(setup.baselines.iter().cloned());
-                PythonProject { layout: layout.into(), setup: setup.into(), syntax: self.syntax.clone() }
+                PythonProject {
+                    layout: layout.into(),
+                    setup: setup.into(),
+                    syntax: self.syntax.clone(),
+                    libraries: self.libraries.clone(),
+                }
             });
             let planned = planned.into_iter().filter(|unit| used.contains(&unit.folder));
             units.extend(planned.map(|unit| Unit { checker: checker.to_owned(), ..unit }));
@@ -178,7 +187,11 @@ impl Subproject for PythonProject {
         if cycles::may_change(&self.setup, old, new, &others) {
             return Unaffected::new();
         }
-        self.syntax.unaffected(unit, old, new, &others)
+        let linker = &self.libraries.known(&(unit.checker.clone(), unit.folder.clone()), new);
+        self.syntax.unaffected(
+            unit,
+            &Edit { linker, grain: Grain::Declaration, snapshots: [old, new], changed: &others },
+        )
     }
 
     fn is_beyond_server(&self, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> bool {
@@ -191,7 +204,10 @@ impl Subproject for PythonProject {
             .unwrap_or_default()
     }
 
-    fn prepare(&self, unit: &Unit, snapshot: &Snapshot) {
+    fn prepare(&self, unit: &Unit, snapshot: &Snapshot, host: &Host<'_>) {
+        let discovery = Discovery::new(self, host);
+        let (folders, version) = (discovery.library_folders(), discovery.assumed_version());
+        self.libraries.read((unit.checker.clone(), unit.folder.clone()), snapshot, &folders, version);
         self.syntax.prepare(snapshot, &unit.files);
     }
 }

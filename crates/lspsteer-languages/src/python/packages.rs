@@ -6,6 +6,7 @@ use camino::{Utf8DirEntry, Utf8PathBuf};
 use lspsteer_checker::Unaffected;
 use lspsteer_core::{RelPath, Snapshot};
 
+use super::libraries::Known;
 use super::lockfiles::{self, normalized};
 use crate::lockfile::PackageChange;
 use crate::syntax::Syntax;
@@ -42,7 +43,7 @@ pub(super) fn unaffected(
             || is_changed(module)
                 .unwrap_or_else(|| may_be_installed && !change.other_packages.contains(&name))
     };
-    syntax.apart_from_packages(old, may_differ)
+    syntax.apart_from_packages(&Known::default(), old, may_differ)
 }
 
 /// The names that can be imported from these folders.

@@ -1,36 +1,49 @@
 //! Early cutoff: the files that a change can affect. Throughout, `None` means all of them.
 
 use std::collections::{BTreeSet, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
 
 use lspsteer_checker::{Unaffected, Unit};
-use lspsteer_core::{Content, RelPath, Snapshot};
+use lspsteer_core::{RelPath, Snapshot};
 
-use super::graph::{Graph, Key, Name};
-use super::{Interface, Resolver, Syntax};
+use super::graph::{Key, is_indirect};
+use super::modules::{Module, Modules};
+use super::names::Place;
+use super::spread::spread;
+use super::{Linker, Syntax, Visibility};
 
-/// A file in the import graph.
-struct Module<'a> {
-    path: &'a RelPath,
-    interface: Option<Arc<Interface>>,
+/// How closely a change is followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Grain {
+    /// For a type checker.
+    Declaration,
+    /// For a tool whose rules may look at anything that a file imports.
+    File,
+}
+
+/// A change, as one checker sees it.
+pub(crate) struct Edit<'a> {
+    pub(crate) linker: &'a dyn Linker,
+    pub(crate) grain: Grain,
+    /// The old one, then the new one. Installed packages are the same in both.
+    pub(crate) snapshots: [&'a Snapshot; 2],
+    /// Every input of the checker that was created, modified or deleted, sources or not.
+    pub(crate) changed: &'a [RelPath],
+}
+
+/// What differs, in the changed files alone.
+#[derive(Default)]
+struct Seeds {
+    places: Vec<(RelPath, Place)>,
+    /// The files that came or went, or that import other things.
+    relinked: Vec<RelPath>,
 }
 
 impl Syntax {
-    /// The unit's files that provably have the same diagnostics in `new` as in `old`, at the same positions.
-    ///
-    /// `changed` holds every input of the checker that was created, modified or deleted, sources or not.
-    /// Installed packages are the same in both.
-    pub(crate) fn unaffected(
-        &self,
-        unit: &Unit,
-        old: &Snapshot,
-        new: &Snapshot,
-        changed: &[RelPath],
-    ) -> Unaffected {
-        let Some(reached) = self.reach(old, new, changed) else { return Unaffected::new() };
-        // A config's errors depend on which files there are, and on no source's declarations.
-        let has_same_files = changed.iter().all(|path| old.contains(path) && new.contains(path));
+    /// The unit's files that provably have the same diagnostics on both sides, at the same positions.
+    pub(crate) fn unaffected(&self, unit: &Unit, edit: &Edit<'_>) -> Unaffected {
+        let Some(reached) = self.reach(edit) else { return Unaffected::new() };
+        // A config's errors depend on which files its program has, and on no source's declarations.
+        let has_same_files = self.seeds(edit).is_some_and(|seeds| seeds.relinked.is_empty());
         let is_unaffected = |path: &&RelPath| match unit.is_source(path) {
             true => self.is_source(path) && !reached.contains(*path),
             false => has_same_files,
@@ -43,118 +56,99 @@ impl Syntax {
     /// without an import.
     pub(crate) fn apart_from_packages(
         &self,
+        linker: &dyn Linker,
         snapshot: &Snapshot,
         may_differ: impl Fn(&str) -> bool,
     ) -> Option<Unaffected> {
-        let (modules, resolver) = (self.modules(snapshot, [].iter()), self.language.resolver(snapshot)?);
-        let graph = self.graph(snapshot, &modules)?;
-        let offered = graph.offered();
-        let outside = [Name::Published.key(), Name::ANYTHING.key()];
-        let leads_outside = |wants: Vec<Key>| wants.iter().any(|key| outside.contains(key));
-        let sees_difference = |Module { path, interface }: &Module<'_>| {
-            let interface = interface.as_ref()?;
-            let mut imports = interface.imports.as_ref()?.iter();
-            let is_imported = imports
-                .any(|import| may_differ(import) && leads_outside(resolver.wants(&offered, path, import)));
-            Some(is_imported || may_differ("") && leads_outside(resolver.implied_wants(path, interface)))
+        let (modules, resolver) =
+            (Modules::new(self, linker, [snapshot; 2], &[])?, linker.resolver(snapshot)?);
+        let offered = modules.graph.offered();
+        let leads_outside = |wants: Vec<Key>| wants.into_iter().any(is_indirect);
+        let sees_difference = |module: &Module| {
+            let Some(imports) = module.imports() else { return true };
+            let is_changed = |import: &&str| {
+                may_differ(import) && leads_outside(resolver.wants(&offered, &module.path, import))
+            };
+            imports.iter().any(is_changed)
+                || may_differ("") && leads_outside(resolver.implied_wants(&module.path, module.visibility()))
         };
-        let seeds = (0..modules.len()).filter(|&index| sees_difference(&modules[index]) != Some(false));
-        let reached = graph.importers(seeds)?;
-        let apart = (0..modules.len()).filter(|index| reached.binary_search(index).is_err());
-        Some(apart.map(|index| modules[index].path.clone()).collect())
+        let seeds = (0..modules.list.len()).filter(|&index| sees_difference(&modules.list[index]));
+        let reached = importers(&modules, seeds)?;
+        let apart = modules.list.iter().zip(reached).filter(|(_, is_reached)| !is_reached);
+        Some(apart.map(|(module, _)| module.path.clone()).collect())
     }
 
     /// The sources that may have other diagnostics.
-    pub(super) fn reach(
-        &self,
-        old: &Snapshot,
-        new: &Snapshot,
-        changed: &[RelPath],
-    ) -> Option<BTreeSet<RelPath>> {
-        if !changed.iter().all(|path| self.is_source(path)) {
-            return None;
+    pub(super) fn reach(&self, edit: &Edit<'_>) -> Option<BTreeSet<RelPath>> {
+        let Seeds { places, relinked } = self.seeds(edit)?;
+        let mut reached: BTreeSet<_> = edit.changed.iter().cloned().collect();
+        if places.is_empty() && relinked.is_empty() {
+            return Some(reached);
         }
-        let mut seeds = HashSet::new();
-        for path in changed.iter().filter(|path| old.hash(path) != new.hash(path)) {
-            if self.is_seen_by_importers(old, new, path)? {
-                seeds.insert(path);
-            }
+        let changed: BTreeSet<_> = reached.iter().chain(&relinked).cloned().collect();
+        let modules = Modules::new(self, edit.linker, edit.snapshots, &Vec::from_iter(changed))?;
+        if !relinked.is_empty() {
+            let relinked: Vec<_> = relinked.iter().filter_map(|path| modules.find(path)).collect();
+            let entering =
+                edit.linker.entering(&modules, &relinked).filter(|_| edit.grain == Grain::Declaration)?;
+            reached.extend(entering.into_iter().map(|module| modules.list[module].path.clone()));
         }
-        let mut reached: HashSet<&RelPath> = changed.iter().collect();
-        if !seeds.is_empty() {
-            // The new snapshot's imports are enough: a file whose imports changed is a seed itself.
-            let deleted = changed.iter().filter(|path| !new.contains(path));
-            let modules = self.modules(new, deleted);
-            let seeds = (0..modules.len()).filter(|&index| seeds.contains(modules[index].path));
-            reached.extend(
-                self.graph(new, &modules)?.importers(seeds)?.into_iter().map(|index| modules[index].path),
-            );
-        }
-        Some(reached.into_iter().cloned().collect())
+        let seeds: Vec<_> =
+            places.iter().filter_map(|(path, place)| Some((modules.find(path)?, *place))).collect();
+        let users = modules.list.iter().zip(users(&modules, edit, &seeds)?).filter(|(_, is_user)| *is_user);
+        reached.extend(users.map(|(module, _)| module.path.clone()));
+        reached.retain(|path| edit.snapshots.iter().any(|snapshot| snapshot.contains(path)));
+        Some(reached)
     }
 
     pub(crate) fn is_source(&self, path: &RelPath) -> bool {
         self.language.grammar(path).is_some()
     }
 
-    fn is_seen_by_importers(&self, old: &Snapshot, new: &Snapshot, path: &RelPath) -> Option<bool> {
-        if !old.contains(path) || !new.contains(path) {
-            return self.language.comes_and_goes_alone(old, new, path).then_some(true);
+    fn seeds(&self, edit: &Edit<'_>) -> Option<Seeds> {
+        let ([old, new], mut seeds) = (edit.snapshots, Seeds::default());
+        if !edit.changed.iter().all(|path| self.is_source(path)) {
+            return None;
         }
-        let (before, after) = (self.interface(old, path)?, self.interface(new, path)?);
-        if before.fingerprint == after.fingerprint {
-            return Some(false);
+        for path in edit.changed.iter().filter(|path| old.hash(path) != new.hash(path)) {
+            if !old.contains(path) || !new.contains(path) {
+                for module in edit.linker.comes_with(edit.snapshots, path)?.into_iter().chain([path.clone()])
+                {
+                    seeds.places.push((module.clone(), Place::EXISTENCE));
+                    seeds.relinked.push(module);
+                }
+                continue;
+            }
+            let (before, after) = (self.interface(old, path)?, self.interface(new, path)?);
+            if (before.visibility, before.directives) != (after.visibility, after.directives) {
+                return None;
+            }
+            let places = before.names.differences(&after.names, edit.linker.version());
+            seeds.places.extend(places.into_iter().map(|place| (path.clone(), place)));
+            seeds.relinked.extend((before.imports != after.imports).then(|| path.clone()));
         }
-        (before.program == after.program && !before.is_global && !after.is_global).then_some(true)
-    }
-
-    /// Sources beyond the unit's count too, since an import can pass through them.
-    fn modules<'a>(
-        &self,
-        snapshot: &'a Snapshot,
-        deleted: impl Iterator<Item = &'a RelPath>,
-    ) -> Vec<Module<'a>> {
-        self.interfaces.make_room(snapshot.files().len());
-        let sources = snapshot.files().keys().filter(|path| self.is_source(path));
-        sources
-            .chain(deleted)
-            .map(|path| Module { path, interface: self.interface(snapshot, path) })
-            .collect()
-    }
-
-    fn graph(&self, snapshot: &Snapshot, modules: &[Module<'_>]) -> Option<Arc<Graph>> {
-        self.graphs.get_or_make(self.shape(snapshot, modules), || {
-            Some(Arc::new(connect(&*self.language.resolver(snapshot)?, modules)))
-        })
-    }
-
-    /// A hash of all that the graph is built from. Most edits leave it as it was.
-    fn shape(&self, snapshot: &Snapshot, modules: &[Module<'_>]) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        for Module { path, interface } in modules {
-            (path, interface.as_ref().map(|interface| (&interface.imports, interface.is_global)))
-                .hash(&mut hasher);
-        }
-        for (path, entry) in snapshot.files() {
-            let content = self.language.shapes_resolution(path).then_some(entry.hash);
-            (path, content, entry.is_generated, matches!(entry.content, Content::Link(_))).hash(&mut hasher);
-        }
-        hasher.finish()
+        Some(seeds)
     }
 }
 
-fn connect(resolver: &dyn Resolver, modules: &[Module<'_>]) -> Graph {
-    let offers: Vec<_> =
-        modules.iter().map(|module| resolver.offers(module.path, module.interface.as_deref())).collect();
-    let offered = offers.iter().flatten().copied().collect();
-    let wants_of = |Module { path, interface }: &Module<'_>| {
-        let interface = interface.as_ref()?;
-        let imports = interface.imports.as_ref()?.iter();
-        let wants = imports.flat_map(|import| resolver.wants(&offered, path, import));
-        Some(wants.chain(resolver.implied_wants(path, interface)).collect())
+/// Each way of following a change finds all that it affects, and some more. So only what all of them find is reached.
+fn users(modules: &Modules<'_>, edit: &Edit<'_>, seeds: &[(usize, Place)]) -> Option<Vec<bool>> {
+    let by_file = importers(modules, seeds.iter().map(|(module, _)| *module));
+    if edit.grain == Grain::File {
+        return by_file;
+    }
+    let narrow = |users, is_implicit| spread(modules, edit.linker, seeds, is_implicit, users);
+    let Some(outside) = edit.linker.implicit_members() else { return narrow(by_file, None) };
+    let interfaces = modules.list.iter().flat_map(Module::interfaces);
+    let own: HashSet<_> = interfaces.flat_map(|interface| &interface.names.demands).collect();
+    let is_implicit = |member| own.contains(&member) || outside.contains(&member);
+    narrow(narrow(by_file, Some(&is_implicit)), None)
+}
+
+fn importers(modules: &Modules<'_>, seeds: impl Iterator<Item = usize>) -> Option<Vec<bool>> {
+    let reached = modules.graph.importers(seeds);
+    let is_seen_by_all = |module: usize| {
+        modules.graph.is_global(module) || modules.list[module].visibility() != Visibility::Imported
     };
-    Graph::new(
-        offers,
-        modules.iter().map(|module| wants_of(module).unwrap_or_else(|| vec![Name::ANYTHING.key()])),
-    )
+    (!(0..reached.len()).any(|module| reached[module] && is_seen_by_all(module))).then_some(reached)
 }

@@ -1,12 +1,13 @@
 //! A parsed file, and a walk over it that needs no recursion.
 
+use std::cell::OnceCell;
 use std::ops::ControlFlow;
 
 use lspsteer_core::without_bom;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 /// A tree takes some thirty times the memory of its text.
-const LARGEST_SOURCE: usize = 2 << 20;
+pub(crate) const LARGEST_SOURCE: usize = 2 << 20;
 const LONGEST_WRITTEN_LINE: usize = 20_000;
 
 #[derive(Clone, Copy)]
@@ -15,8 +16,14 @@ pub(crate) struct Grammar {
     pub(crate) language: fn() -> tree_sitter::Language,
 }
 
-pub(crate) struct Source {
+/// A text that is parsed when its tree is first asked for.
+pub(crate) struct File<'a> {
     pub(crate) grammar: Grammar,
+    pub(crate) text: &'a str,
+    source: OnceCell<Option<Source>>,
+}
+
+pub(crate) struct Source {
     /// With LF for every line end and no BOM, which moves no position.
     pub(crate) text: String,
     tree: Tree,
@@ -34,13 +41,23 @@ impl<'a, F: FnMut(Node<'a>) -> bool> Visitor<'a> for F {
     }
 }
 
+impl<'a> File<'a> {
+    pub(super) fn new(grammar: Grammar, text: &'a str) -> Self {
+        Self { grammar, text, source: OnceCell::new() }
+    }
+
+    pub(crate) fn source(&self) -> Option<&Source> {
+        self.source.get_or_init(|| Source::parse(self.grammar, self.text)).as_ref()
+    }
+}
+
 impl Source {
     /// `None` if the text is too large or too tangled to be worth it.
     pub(crate) fn parse(grammar: Grammar, text: &str) -> Option<Self> {
         if text.len() > LARGEST_SOURCE {
             return None;
         }
-        let text = without_bom(text).replace("\r\n", "\n").replace('\r', "\n");
+        let text = plain(text);
         let mut parser = Parser::new();
         parser.set_language(&(grammar.language)()).ok()?;
         // Recovery from errors can take quadratic time. Progress is reported every hundred steps.
@@ -50,7 +67,7 @@ impl Source {
         let options = ParseOptions::new().progress_callback(&mut progress);
         let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
         let tree = parser.parse_with_options(&mut read, None, Some(options))?;
-        Some(Self { grammar, text, tree })
+        Some(Self { text, tree })
     }
 
     pub(crate) fn root(&self) -> Node<'_> {
@@ -74,6 +91,11 @@ impl Source {
     pub(crate) fn is_minified(&self) -> bool {
         self.text.lines().any(|line| line.len() > LONGEST_WRITTEN_LINE)
     }
+}
+
+/// With LF for every line end, and no BOM.
+pub(crate) fn plain(text: &str) -> String {
+    without_bom(text).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 pub(crate) fn walk<'a>(top: Node<'a>, visitor: &mut impl Visitor<'a>) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use lspsteer_core::{Declaration, RelPath, Snapshot};
 
-use super::{Language, Syntax};
+use super::{Edit, Grain, Language, Linker, Syntax};
 
 /// The text of a file that does not exist on one side of the edit.
 const ABSENT: &str = "absent";
@@ -31,13 +31,18 @@ pub(crate) fn listed(paths: Option<BTreeSet<RelPath>>) -> String {
 }
 
 /// The files reached, which must be the same for the edit and for undoing it.
-pub(crate) fn reach(language: &'static dyn Language, files: &[(&str, &str)]) -> String {
+pub(crate) fn reach(
+    language: &'static dyn Language,
+    linker: &dyn Linker,
+    grain: Grain,
+    files: &[(&str, &str)],
+) -> String {
     let [old, new] = snapshots(files);
     let changed: Vec<_> = new.changes_since(&old).into_iter().map(|change| change.path).collect();
     let syntax = Syntax::new(language);
-    let reach = syntax.reach(&old, &new, &changed);
-    assert_eq!(syntax.reach(&new, &old, &changed), reach, "{files:?}");
-    listed(reach)
+    let reach = |snapshots| syntax.reach(&Edit { linker, grain, snapshots, changed: &changed });
+    assert_eq!(reach([&new, &old]), reach([&old, &new]), "{files:?}");
+    listed(reach([&old, &new]))
 }
 
 pub(crate) fn assert_each_reaches(expected: &str, edits: &[&str], reach: impl Fn(&str) -> String) {

@@ -38,7 +38,7 @@ pub(crate) use self::manifests::Manifests;
 use self::plan::Setup;
 use crate::catalog::Definition;
 use crate::plan::{Layout, commands, config, reads_by_layout};
-use crate::syntax::Syntax;
+use crate::syntax::{Edit, Grain, Syntax};
 
 pub(crate) struct TypeScript {
     pub(crate) definition: Definition,
@@ -146,7 +146,9 @@ impl Subproject for TypeScriptProject {
     }
 
     fn unaffected(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> Unaffected {
-        self.syntax.unaffected(unit, old, new, changed)
+        let edit =
+            Edit { linker: &syntax::TypeScript, grain: Grain::Declaration, snapshots: [old, new], changed };
+        self.syntax.unaffected(unit, &edit)
     }
 
     fn is_beyond_server(&self, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> bool {
@@ -211,7 +213,7 @@ impl Subproject for TypeScriptProject {
         .unwrap_or_default()
     }
 
-    fn prepare(&self, unit: &Unit, snapshot: &Snapshot) {
+    fn prepare(&self, unit: &Unit, snapshot: &Snapshot, _host: &Host<'_>) {
         self.syntax.prepare(snapshot, &unit.files);
     }
 }

@@ -7,6 +7,7 @@ mod faults;
 mod go_judge;
 mod planning;
 mod python_judges;
+mod reach;
 mod real;
 mod tsc;
 mod uninstallable;

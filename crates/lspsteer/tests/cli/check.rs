@@ -46,6 +46,29 @@ fn a_wrong_request_gets_one_line_and_status_2() {
     project.lspsteer(&["check", "--timeout", "1e99"]).succeeded();
 }
 
+#[needs(Pyright)]
+#[test]
+fn a_cold_check_takes_a_few_files_baseline_from_a_short_run_but_blames_no_distant_file_by_it() {
+    let project = Project::new(PROGRAM).with_tool(&Tool::Pyright.installed());
+    (0..60).for_each(|number| _ = project.write(format!("calm{number}.py"), ""));
+    project
+        .write("pyrightconfig.json", "{}")
+        .write("lib.py", "def size() -> int: return 1\n")
+        .write("near.py", "from lib import size\nold: bytes = b'' + ''\nheld = size()\n")
+        .write("far.py", "from near import held\nold: bytes = 1\nnew: float = held\n")
+        .commit();
+    let check_with = |result: &str| {
+        project.lspsteer(&["clean"]).succeeded();
+        project.write("lib.py", format!("def size() -> {result}: raise ValueError\n"));
+        let report = project.check(&[]);
+        let runs =
+            project.lspsteer(&["logs"]).stdout.matches("running pyright CLI for . in a shadow").count();
+        (findings(&report, "introduced"), report["existing"].clone(), runs)
+    };
+    assert_eq!(check_with("float"), (Vec::new(), 2.into(), 1));
+    assert_eq!(check_with("str"), (vec!["far.py:3:14 reportAssignmentType".to_owned()], 2.into(), 2));
+}
+
 #[needs(TypeScript7)]
 #[test]
 fn a_path_is_taken_from_the_working_directory_and_narrows_only_what_is_shown() {

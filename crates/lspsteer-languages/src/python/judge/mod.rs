@@ -46,7 +46,32 @@ struct Judging<'a> {
 #[async_trait]
 impl Batch for PythonJudge {
     async fn check(&self, run: &Run<'_>) -> Result<Report, Gap> {
-        let mut judging = Judging {
+        let judging = self.judging(run);
+        if let Some((broken, error)) = judging.broken_config() {
+            return Ok(judging.masked_by(broken, error));
+        }
+        let judging = judging.redirected()?;
+        let mut report = match self.format {
+            ConfigFormat::Pyright => judging.pyright(Vec::from_iter(judging.narrowed_folder())).await?,
+            ConfigFormat::Ty => judging.ty().await?,
+        };
+        report.inputs = judging.inputs().await;
+        Ok(report)
+    }
+
+    async fn check_only(&self, run: &Run<'_>) -> Option<Report> {
+        let judging = self.judging(run);
+        if self.format != ConfigFormat::Pyright || judging.broken_config().is_some() {
+            return None;
+        }
+        let files = run.unit.files.iter().map(|file| file.to_absolute(&run.workspace.root));
+        judging.redirected().ok()?.pyright(files.collect()).await.ok()
+    }
+}
+
+impl PythonJudge {
+    fn judging<'a>(&'a self, run: &'a Run<'a>) -> Judging<'a> {
+        Judging {
             judge: self,
             run,
             command: Command {
@@ -56,28 +81,27 @@ impl Batch for PythonJudge {
             tools: self.starter.tools.clone(),
             scope: self.starter.scope(self.format, &self.layout.workspace),
             chain: self.starter.setup.configs_in(self.format),
-        };
-        let unparsed = |path: &'_ RelPath| config::parse(path, run.snapshot.text(path)?).err();
-        if let Some((broken, error)) = judging.chain.iter().find_map(|path| Some((path, unparsed(path)?))) {
-            let error =
-                Diagnostic { is_syntax: true, ..judging.config_error(error.position, &error.message) };
-            return Ok(judging.masked_by(broken, error));
         }
-        if run.workspace.is_shadow() {
-            shadow::redirect(run.workspace, &mut judging.tools, &mut judging.command);
-            shadow::redirect_configs(run.workspace, &judging.chain)
-                .map_err(|error| run.unwritable(&error))?;
-        }
-        let mut report = match self.format {
-            ConfigFormat::Pyright => judging.pyright().await?,
-            ConfigFormat::Ty => judging.ty().await?,
-        };
-        report.inputs = judging.inputs().await;
-        Ok(report)
     }
 }
 
 impl Judging<'_> {
+    fn broken_config(&self) -> Option<(&RelPath, Diagnostic)> {
+        self.chain.iter().find_map(|path| {
+            let error = config::parse(path, self.run.snapshot.text(path)?).err()?;
+            Some((path, Diagnostic { is_syntax: true, ..self.config_error(error.position, &error.message) }))
+        })
+    }
+
+    fn redirected(mut self) -> Result<Self, Gap> {
+        let Run { workspace, .. } = self.run;
+        if workspace.is_shadow() {
+            shadow::redirect(workspace, &mut self.tools, &mut self.command);
+            shadow::redirect_configs(workspace, &self.chain).map_err(|error| self.run.unwritable(&error))?;
+        }
+        Ok(self)
+    }
+
     /// The unit's folder, if it is only a part of what its config covers.
     fn narrowed_folder(&self) -> Option<Utf8PathBuf> {
         let Layout { folder, workspace, .. } = &*self.judge.layout;

@@ -57,17 +57,18 @@ struct Point {
 }
 
 impl Judging<'_> {
-    pub(super) async fn pyright(&self) -> Result<Report, Gap> {
-        let (run, stand_in, folder) = (self.run, self.stand_in_config()?, self.narrowed_folder());
+    /// With no `targets`, it checks what its config names.
+    pub(super) async fn pyright(&self, targets: Vec<Utf8PathBuf>) -> Result<Report, Gap> {
+        let (run, stand_in) = (self.run, self.stand_in_config()?);
         // With either, it also checks files that the project's own run would leave out.
-        let checks_more = stand_in.is_some() || folder.is_some();
+        let checks_more = stand_in.is_some() || !targets.is_empty();
         let mut command = self.command.clone();
         // Messages follow the locale, unless this says otherwise. The server is told to speak English too.
         command.environment.insert("VSCODE_NLS_CONFIG".to_owned(), r#"{"locale":"en"}"#.to_owned());
         command.arguments.push("--outputjson".to_owned());
         command.arguments.extend(self.tools.interpreter.iter().map(|path| format!("--pythonpath={path}")));
         command.arguments.extend(stand_in.map(|path| format!("--project={path}")));
-        command.arguments.extend(folder.map(Utf8PathBuf::into_string));
+        command.arguments.extend(targets.into_iter().map(Utf8PathBuf::into_string));
 
         let output = self.output_without_writes(command).await?;
         let results = parse(&output).ok_or_else(|| run.failure(&output))?;

@@ -1,243 +1,321 @@
-//! The fingerprint of a Python file: its tokens and their structure, without comments, docstrings,
-//! layout, and the bodies that no type is inferred from.
-//!
-//! A function without a return annotation is visible in full, since pyright infers its result, and does
-//! so again for the arguments of each call.
+//! What a Python module defines, statement by statement, and from what.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
+use std::hash::Hash;
 
-use lspsteer_core::ContentHash;
 use tree_sitter::Node;
 
-use crate::syntax::Interface;
-use crate::syntax::source::{Source, Visitor, children, walk};
+use super::attributes::{Assignment, Method};
+use super::code::{Bodies, Code, is_docstring, is_misindented, type_comment};
+use super::imports::{Binding, Imports, dotted};
+use super::{PACKAGE, attributes, demands, versions};
+use crate::syntax::names::{Effect, Names, NamesBuilder, Part, Place, print};
+use crate::syntax::source::{File, Source, children};
+use crate::syntax::{Interface, Visibility};
 
-/// Imports are dotted names, with leading dots if relative: `from .a import b` gives `.a` and `.a.b`.
-pub(super) fn interface(source: &Source) -> Interface {
-    let mut reader = Reader {
-        source,
-        frames: Vec::new(),
-        visible: Vec::new(),
-        previous_end: 0,
-        brackets: 0,
-        is_on_new_line: true,
-        leaks: 0,
-        yields: 0,
-        is_misindented: false,
-        imports: BTreeSet::new(),
-        directives: String::new(),
-    };
-    walk(source.root(), &mut reader);
-    let Reader { mut visible, imports, mut directives, is_misindented, .. } = reader;
-    // A checker recovers from a syntax error in its own way, so the tree then proves nothing.
-    if is_misindented || source.root().has_error() {
-        let fingerprint = ContentHash::of(source.text.as_bytes());
-        return Interface { fingerprint, imports: None, program: ContentHash::default(), is_global: false };
-    }
-    directives.extend(imports.iter().flat_map(|import| [import, "\n"]));
-    visible.extend(directives.as_bytes());
-    Interface {
-        fingerprint: ContentHash::of(&visible),
-        imports: Some(imports.into_iter().map(Into::into).collect()),
-        program: ContentHash::default(),
-        is_global: false,
-    }
-}
+/// Python refuses more levels of indentation.
+const DEEPEST: usize = 100;
 
 struct Reader<'a> {
     source: &'a Source,
-    frames: Vec<Frame<'a>>,
-    visible: Vec<u8>,
-    previous_end: usize,
-    brackets: usize,
-    is_on_new_line: bool,
-    /// How many places so far declare something outside the function they are in.
-    leaks: usize,
-    yields: usize,
-    is_misindented: bool,
-    imports: BTreeSet<String>,
-    directives: String,
+    is_package: bool,
+    names: NamesBuilder,
+    imports: Imports,
+    /// The statements so far that can narrow a variable, or end the module's run.
+    flow: Part,
+    variables: HashSet<Place>,
+    is_invalid: bool,
 }
 
-struct Frame<'a> {
-    node: Node<'a>,
-    kind: &'static str,
-    is_in_class: bool,
-    is_target: bool,
-    /// For a block, the indentation of its statements.
-    indentation: Option<&'a str>,
-    visible: usize,
-    leaks: usize,
-    yields: usize,
-}
-
-impl<'a> Visitor<'a> for Reader<'a> {
-    fn enter(&mut self, node: Node<'a>, field: &'static str) -> bool {
-        let kind = node.kind();
-        let parent = self.frames.last();
-        let is_in_class = kind == "class_definition" || parent.is_some_and(|parent| parent.is_in_class);
-        let is_target = parent.is_some_and(|parent| match parent.kind {
-            "assignment" | "augmented_assignment" | "for_statement" | "for_in_clause" => field == "left",
-            "as_pattern_target" | "delete_statement" => true,
-            "attribute" | "subscript" | "call" => false,
-            _ => parent.is_target,
-        });
-        let is_layout = matches!(kind, "comment" | "line_continuation");
-        if !is_layout && node.is_named() {
-            self.check_indentation(node);
-        }
-        self.frames.push(Frame {
-            node,
-            kind,
-            is_in_class,
-            is_target,
-            indentation: (kind == "module").then_some(""),
-            visible: self.visible.len(),
-            leaks: self.leaks,
-            yields: self.yields,
-        });
-        if is_layout {
-            self.layout(node);
-            return false;
-        }
-        self.visible.push(b'(');
-        self.visible.extend(node.kind_id().to_le_bytes());
-        match kind {
-            // `self.x = 1` declares a member, whose type can depend on all the rest of the body.
-            "attribute" if is_target && is_in_class => self.leaks += 1,
-            "global_statement" | "nonlocal_statement" => self.leaks += 1,
-            "identifier" if self.source.of(node) == "__all__" => self.leaks += 1,
-            "yield" => self.yields += 1,
-            "import_statement" | "import_from_statement" => self.note_imports(node),
-            "call" => self.imports.extend(imported_by_call(self.source, node).map(str::to_owned)),
-            _ => {}
-        }
-        let is_docstring = is_docstring(self.source, node);
-        let is_token =
-            is_docstring || kind == "string_content" || kind != "module" && node.child_count() == 0;
-        if is_token {
-            self.token(node, if is_docstring { "" } else { self.source.of(node) }, kind);
-        } else if kind == "format_specifier" {
-            self.visible.extend(self.source.of(node).as_bytes());
-        }
-        !is_token
-    }
-
-    fn leave(&mut self) {
-        let Some(frame) = self.frames.pop() else { return };
-        if matches!(frame.kind, "comment" | "line_continuation") {
-            return;
-        }
-        let function = self.frames.last().filter(|parent| parent.kind == "function_definition");
-        if frame.kind == "block"
-            && function.is_some_and(|function| function.node.child_by_field_name("return_type").is_some())
-            && self.leaks == frame.leaks
-            && !is_placeholder(frame.node)
-        {
-            self.visible.truncate(frame.visible);
-            // `yield` turns a coroutine into a generator, whatever the annotation says.
-            self.visible.push(u8::from(self.yields > frame.yields));
-        }
-        if matches!(frame.kind, "function_definition" | "lambda") {
-            self.yields = frame.yields;
-        }
-        self.visible.push(b')');
-    }
+pub(super) fn interface(file: &File<'_>) -> Option<Interface> {
+    let source = file.source()?;
+    let mut reader = Reader {
+        source,
+        is_package: file.grammar.name == PACKAGE.name,
+        names: NamesBuilder::default(),
+        imports: Imports::default(),
+        flow: Part::default(),
+        variables: HashSet::new(),
+        is_invalid: source.root().has_error(),
+    };
+    reader.read_settings();
+    reader.read_block(source.root(), &Part::default(), 0);
+    let Reader { names, imports, is_invalid, .. } = reader;
+    // A checker recovers from a syntax error in its own way, so the tree then proves nothing.
+    let (names, imports) = match is_invalid {
+        true => (Names::opaque(&source.text), None),
+        false => (names.build(demands::in_text(&source.text).collect()), Some(imports.into_list())),
+    };
+    Some(Interface { names, imports, directives: None, visibility: Visibility::Imported })
 }
 
 impl<'a> Reader<'a> {
-    fn token(&mut self, node: Node<'a>, text: &str, kind: &str) {
-        self.pass_gap(node);
-        // The grammar lets a line end where Python does not, as after `=`.
-        if std::mem::take(&mut self.is_on_new_line) && self.brackets == 0 {
-            self.visible.push(b'\n');
-        }
-        match kind {
-            "(" | "[" | "{" => self.brackets += 1,
-            ")" | "]" | "}" => self.brackets = self.brackets.saturating_sub(1),
-            _ => {}
-        }
-        self.visible.extend(text.as_bytes());
-        self.visible.push(0xff);
-    }
-
-    fn layout(&mut self, node: Node<'a>) {
-        self.pass_gap(node);
-        let text = self.source.of(node);
-        let is_for =
-            |tool: &str| text.split(tool).skip(1).any(|rest| !rest.trim_start().starts_with("ignore"));
-        // A setting holds for the whole file, and some change what is inferred.
-        if ["pyright:", "mypy:", "pyrefly:", "coding:", "coding="].into_iter().any(is_for) {
-            self.directives.extend([
-                if self.is_on_new_line { "own line " } else { "after code " },
-                text,
-                "\n",
-            ]);
-        } else if text.contains("type:") {
-            self.visible.push(u8::from(self.is_on_new_line));
-            self.visible.extend(text.as_bytes());
+    /// A setting in a comment holds for the whole file, and some change what is inferred.
+    fn read_settings(&mut self) {
+        for line in self.source.text.lines() {
+            let Some((code, comment)) = line.split_once('#') else { continue };
+            let is_for =
+                |tool: &str| comment.split(tool).skip(1).any(|rest| !rest.trim_start().starts_with("ignore"));
+            if ["pyright:", "mypy:", "pyrefly:", "coding:", "coding="].into_iter().any(is_for) {
+                self.names.mark(Place::EXPORTED, (code.trim().is_empty(), comment));
+            }
         }
     }
 
-    fn pass_gap(&mut self, node: Node<'a>) {
-        self.is_on_new_line |= self.source.between(self.previous_end, node.start_byte()).contains('\n');
-        self.previous_end = node.end_byte();
+    /// `guard` is what decides whether the block runs.
+    fn read_block(&mut self, block: Node<'a>, guard: &Part, depth: usize) {
+        self.is_invalid |= depth > DEEPEST;
+        for (statement, comment) in self.statements(block) {
+            let guard = comment.map_or_else(|| guard.clone(), |comment| guard.and(&comment));
+            match statement.kind() {
+                _ if self.is_invalid => return,
+                "import_statement" | "import_from_statement" => self.read_import(statement, &guard),
+                "future_import_statement" => self.names.mark(Place::EXPORTED, self.source.of(statement)),
+                "if_statement" | "try_statement" | "with_statement" | "for_statement" | "while_statement" => {
+                    self.read_compound(statement, &guard, depth);
+                }
+                _ if definition(statement).kind() == "class_definition" => self.read_class(statement, &guard),
+                _ => self.read_simple(statement, &guard),
+            }
+        }
     }
 
-    /// The grammar accepts indentation that Python rejects.
-    fn check_indentation(&mut self, statement: Node<'a>) {
-        let Some(block) = self.frames.last_mut().filter(|parent| matches!(parent.kind, "block" | "module"))
-        else {
+    /// Those that do something, each with the type that a comment after it gives.
+    fn statements(&mut self, block: Node<'a>) -> Vec<(Node<'a>, Option<Part>)> {
+        let mut indentation = (block.kind() == "module").then_some("");
+        let mut statements: Vec<(Node<'a>, Option<Part>)> = Vec::new();
+        for node in block.named_children(&mut block.walk()) {
+            if matches!(node.kind(), "comment" | "line_continuation") {
+                if let Some((_, types)) =
+                    statements.last_mut().filter(|_| type_comment(self.source.of(node)).is_some())
+                {
+                    *types = Some(self.code(node, Bodies::Inferred).part);
+                }
+                continue;
+            }
+            self.is_invalid |= is_misindented(self.source, node, &mut indentation);
+            if node.kind() != "pass_statement" && !is_docstring(self.source, node) {
+                statements.push((node, None));
+            }
+        }
+        statements
+    }
+
+    fn read_import(&mut self, statement: Node<'a>, guard: &Part) {
+        let context = guard.and(&self.flow);
+        for Binding { own, imported, is_renamed } in self.imports.read(self.source, statement) {
+            self.bind(own, (imported, is_renamed), &context);
+            self.names.add_use(imported, Effect::Renames(own));
+        }
+        // Importing a submodule in its package makes it a member, whatever is taken from it.
+        let nodes = children(statement);
+        let modules = nodes.iter().take(if statement.kind() == "import_statement" { usize::MAX } else { 1 });
+        for module in
+            modules.map(|node| dotted(self.source, *node)).filter(|_| self.is_package).collect::<Vec<_>>()
+        {
+            let names =
+                module.split('.').skip(usize::from(!module.starts_with('.'))).filter(|name| !name.is_empty());
+            names.for_each(|name| self.bind(Place::EXPORTED.child(name), "a submodule", &context));
+        }
+    }
+
+    fn bind(&mut self, own: Place, value: impl Hash, context: &Part) {
+        self.names.mark(own, (value, context.print));
+        context.uses.iter().for_each(|used| self.names.add_use(*used, Effect::Redefines(own)));
+    }
+
+    /// Each block depends on all the conditions, and on which of the blocks it is.
+    fn read_compound(&mut self, statement: Node<'a>, guard: &Part, depth: usize) {
+        let (mut blocks, mut heads, mut pending) = (Vec::new(), Vec::new(), vec![statement]);
+        while let Some(node) = pending.pop() {
+            match node.kind() {
+                "block" => blocks.push(node),
+                _ if node == statement
+                    || node.kind().ends_with("_clause") && node.kind() != "with_clause" =>
+                {
+                    let inner: Vec<_> = node.children(&mut node.walk()).collect();
+                    pending.extend(inner.into_iter().rev());
+                }
+                _ => heads.push(node),
+            }
+        }
+        let condition =
+            statement.child_by_field_name("condition").filter(|_| statement.kind() == "if_statement");
+        let is_simple = !heads.iter().any(|head| head.kind() == "elif");
+        let known = condition
+            .filter(|_| is_simple)
+            .and_then(|condition| versions::of_branches(self.source, condition));
+        if let Some(branches) = known {
+            let around = self.names.versions.clone();
+            for (block, versions) in blocks.into_iter().zip(branches) {
+                self.names.versions =
+                    *around.start().max(versions.start())..=*around.end().min(versions.end());
+                self.read_block(block, guard, depth + 1);
+            }
+            self.names.versions = around;
             return;
-        };
-        let start = statement.start_byte();
-        let indentation = self.source.between(start - statement.start_position().column, start);
-        if indentation.trim_start().is_empty() {
-            self.is_misindented |= *block.indentation.get_or_insert(indentation) != indentation;
+        }
+        let (mut guard, mut bound) = (guard.clone(), Vec::new());
+        for head in heads
+            .into_iter()
+            .filter(|head| head.kind() != "comment" || type_comment(self.source.of(*head)).is_some())
+        {
+            let code = self.code(head, Bodies::Declaring);
+            let is_target =
+                statement.kind() == "for_statement" && Some(head) == statement.child_by_field_name("left");
+            let targets = code.part.uses.iter().map(|used| used.cut(1)).filter(|_| is_target);
+            bound.extend(code.bound.iter().map(|name| Place::EXPORTED.child(name)).chain(targets));
+            guard = guard.and(&code.part);
+        }
+        self.names.define(&bound, &guard.and(&self.flow));
+        // A loop or a handler can see what a later statement assigns, but such a change arrives by that name.
+        for (index, block) in blocks.into_iter().enumerate() {
+            self.read_block(block, &guard.and(&Part::of(index)), depth + 1);
         }
     }
 
-    fn note_imports(&mut self, statement: Node<'a>) {
-        let dotted = |node: Node<'_>| {
-            let name = self.source.of(node.child_by_field_name("name").unwrap_or(node));
-            name.replace(|c: char| c.is_whitespace() || c == '\\', "")
-        };
-        let mut names = children(statement).into_iter().map(dotted);
-        if statement.kind() == "import_statement" {
-            return self.imports.extend(names);
+    fn read_simple(&mut self, statement: Node<'a>, guard: &Part) {
+        let is_function = is_function(statement);
+        let code = self.code(statement, if is_function { Bodies::Inferred } else { Bodies::Declaring });
+        let part = code.part.and(guard).and(&self.flow);
+        let mut places: Vec<_> = code.bound.iter().map(|name| Place::EXPORTED.child(name)).collect();
+        places.extend(self.globals(&code));
+        match statement.kind() {
+            _ if code.bound == ["__all__"] && self.list_exports(statement, &code, guard) => {
+                places.retain(|place| *place != Place::EXPORTED);
+            }
+            // They can bind or narrow any name, for good.
+            "match_statement" | "assert_statement" | "raise_statement" => places.push(Place::EXPORTED),
+            _ if code.bound.contains(&"__getattr__") => places.push(Place::EXPORTED),
+            "type_alias_statement" => places.extend(code.part.uses.first().map(|name| name.cut(1))),
+            _ if is_function
+                || statement.kind() == "expression_statement"
+                    && !code.bound.is_empty()
+                    && code.members.is_empty() => {}
+            _ => {
+                let variables = guard.uses.iter().map(|used| used.cut(1));
+                places.extend(variables.filter(|variable| self.variables.contains(variable)));
+                self.flow = Part { print: part.print, uses: vec![self.names.junction(&part.uses)] };
+            }
         }
-        let Some(module) = names.next() else { return };
-        let dot = if module.ends_with('.') { "" } else { "." };
-        self.imports.extend(names.map(|name| format!("{module}{dot}{name}")));
-        self.imports.insert(module);
+        self.variables.extend(places.iter().filter(|_| !is_function));
+        self.names.define(&places, &part);
+    }
+
+    /// For `__all__ = ["a", "b"]` and the like. Tells whether it has nothing but such names.
+    fn list_exports(&mut self, statement: Node<'a>, code: &Code<'a>, guard: &Part) -> bool {
+        let list = statement.named_child(0).and_then(|assignment| assignment.child_by_field_name("right"));
+        let Some(list) =
+            list.filter(|list| matches!(list.kind(), "list" | "tuple") && code.members.is_empty())
+        else {
+            return false;
+        };
+        let items = children(list);
+        if !items.iter().all(|item| item.kind() == "string" && self.source.of(*item).starts_with(['"', '\'']))
+        {
+            return false;
+        }
+        let operator = self.source.between(statement.start_byte(), list.start_byte());
+        self.bind(Place::EXPORTED, operator.trim(), guard);
+        for item in items {
+            self.names.mark(Place::EXPORTED.child(self.source.of(item).trim_matches(['"', '\''])), "listed");
+        }
+        true
+    }
+
+    /// Its methods are defined one by one. Anything else in it can shape the whole class, as a field or an enum's
+    /// member does.
+    fn read_class(&mut self, statement: Node<'a>, guard: &Part) {
+        let class = definition(statement);
+        let (name, body) = (self.source.field(class, "name"), class.child_by_field_name("body"));
+        let (own, members) = (Place::EXPORTED.child(name), Place::CLASSES.child(name));
+        let mut whole = guard.and(&self.flow);
+        let decorators = children(statement).into_iter().filter(|node| node.kind() == "decorator");
+        for head in decorators.chain(children(class).into_iter().filter(|node| Some(*node) != body)) {
+            whole = whole.and(&self.code(head, Bodies::Declaring).part);
+        }
+        // Two bases can come to differ in a member that the class itself never names.
+        if class.child_by_field_name("superclasses").is_some_and(|bases| children(bases).len() > 1) {
+            self.names.add_use(Place::MEMBERS, Effect::None);
+        }
+        // The language and the checkers look up `__iter__` or `_missing_` by themselves.
+        let place_of = |name: &&str| {
+            if name.starts_with('_') && name.ends_with('_') { own } else { members.child(name) }
+        };
+        let statements = body.map(|body| self.statements(body)).unwrap_or_default();
+        let with_code = |(member, comment)| {
+            let bodies = if is_function(member) { Bodies::Inferred } else { Bodies::Declaring };
+            (member, comment, self.code(member, bodies))
+        };
+        let statements: Vec<(_, Option<Part>, _)> = statements.into_iter().map(with_code).collect();
+        // The class's own names are in scope, outside the bodies.
+        let bound = statements.iter().flat_map(|(_, _, code)| &code.bound);
+        let in_scope: HashSet<_> = bound.map(|name| Place::EXPORTED.child(name)).collect();
+        let in_class = |part: &Part| {
+            let own_names = part.uses.iter().map(|used| used.cut(1)).filter(|name| in_scope.contains(name));
+            part.and(&Part { print: 0, uses: own_names.map(|name| name.moved_to(members)).collect() })
+        };
+        let (mut others, mut declared, mut assigned) = (vec![own], HashSet::new(), Vec::new());
+        for (member, comment, code) in statements {
+            code.bound.iter().for_each(|name| self.names.add_use(Place::MEMBERS.child(name), Effect::None));
+            let globals = self.globals(&code);
+            if !is_function(member) {
+                let is_declared =
+                    member.named_child(0).is_some_and(|inner| attributes::declares_type(self.source, inner));
+                declared.extend(code.bound.first().copied().filter(|_| is_declared && code.bound.len() == 1));
+                others.extend(globals);
+                whole = whole.and(&in_class(&code.part)).and(&comment.unwrap_or_default());
+                continue;
+            }
+            let places: Vec<_> = code.bound.iter().map(place_of).chain(globals).collect();
+            self.names.define(&places, &in_class(&code.part));
+            if code.members.is_empty() {
+                continue;
+            }
+            // A decorator decides what the first parameter is, and a base's method what the others are.
+            let decorators = children(member).into_iter().filter(|node| node.kind() == "decorator");
+            let decorators: Vec<_> = decorators.map(|node| self.source.of(node)).collect();
+            let uses = code.bound.iter().map(|name| Place::MEMBERS.child(name)).collect();
+            let kind = Part { print: print((decorators, &code.bound)), uses };
+            let method = Method {
+                source: self.source,
+                class: name,
+                function: definition(member),
+                globals: &code.globals,
+            };
+            for mut assignment in attributes::assigned(&method, &mut self.names, &mut self.imports) {
+                declared.extend(assignment.members.iter().copied().filter(|_| assignment.is_declared));
+                assignment.part = assignment.part.and(&kind);
+                assigned.push(assignment);
+            }
+        }
+        for Assignment { members, part, is_declared } in assigned {
+            let open = members.iter().filter(|name| is_declared || !declared.contains(*name));
+            self.names.define(&Vec::from_iter(open.map(place_of)), &in_class(&part));
+        }
+        self.names.define(&others, &whole);
+    }
+
+    fn globals(&self, code: &Code<'a>) -> Vec<Place> {
+        let place =
+            |name: &&str| if *name == "__all__" { Place::EXPORTED } else { Place::EXPORTED.child(name) };
+        code.globals.iter().map(place).collect()
+    }
+
+    fn code(&mut self, node: Node<'a>, bodies: Bodies) -> Code<'a> {
+        let code = Code::of(self.source, node, &mut self.imports, bodies);
+        self.is_invalid |= code.is_misindented;
+        // A visible use that ends up in no definition still counts for this file.
+        code.hidden.iter().chain(&code.part.uses).for_each(|used| self.names.add_use(*used, Effect::None));
+        code
     }
 }
 
-/// ty gives `import_module("a")` the type of that module.
-fn imported_by_call<'a>(source: &'a Source, call: Node<'_>) -> Option<&'a str> {
-    let callee = source.field(call, "function");
-    let arguments = call
-        .child_by_field_name("arguments")
-        .filter(|_| callee.ends_with("import_module") || callee == "__import__")?;
-    Some(
-        source.of(arguments.named_child(0).filter(|name| name.kind() == "string")?).trim_matches(['"', '\'']),
-    )
+/// Without its decorators.
+fn definition(statement: Node<'_>) -> Node<'_> {
+    statement.child_by_field_name("definition").unwrap_or(statement)
 }
 
-fn is_docstring(source: &Source, node: Node<'_>) -> bool {
-    node.kind() == "expression_statement"
-        && node.child_count() == 1
-        && node.child(0).is_some_and(|child| child.kind() == "string")
-        && source.of(node).trim_start_matches(['r', 'R']).starts_with(['"', '\''])
-}
-
-/// Whether the body may mark a method as abstract or a protocol's member as not implemented.
-fn is_placeholder(body: Node<'_>) -> bool {
-    children(body).into_iter().all(|statement| match statement.kind() {
-        "pass_statement" | "raise_statement" => true,
-        "expression_statement" => statement
-            .child(0)
-            .is_some_and(|child| matches!(child.kind(), "string" | "concatenated_string" | "ellipsis")),
-        _ => false,
-    })
+fn is_function(statement: Node<'_>) -> bool {
+    definition(statement).kind() == "function_definition"
 }

@@ -1,17 +1,27 @@
 //! Parses Python and its stubs, for their declarations and for what other files can see of them.
 
+mod attributes;
+mod code;
 mod declarations;
+pub(super) mod demands;
+mod imports;
 mod interface;
 mod modules;
 #[cfg(test)]
 mod tests;
+mod versions;
+
+use std::collections::HashSet;
 
 use lspsteer_core::{Declaration, RelPath, Snapshot};
 
-use crate::syntax::source::{Grammar, Source};
-use crate::syntax::{Interface, Language, Resolver};
+use super::libraries::Known;
+use crate::syntax::names::Word;
+use crate::syntax::source::{File, Grammar, Source};
+use crate::syntax::{Interface, Language, Linker, Resolver};
 
 const GRAMMAR: Grammar = Grammar { name: "python", language: || tree_sitter_python::LANGUAGE.into() };
+const PACKAGE: Grammar = Grammar { name: "python package", ..GRAMMAR };
 
 pub(crate) struct Python;
 
@@ -26,26 +36,41 @@ pub(super) fn parse(text: &str) -> Option<Source> {
 
 impl Language for Python {
     fn grammar(&self, path: &RelPath) -> Option<Grammar> {
-        matches!(path.extension(), "py" | "pyi").then_some(GRAMMAR)
+        let grammar = if path.file_name().starts_with("__init__.") { PACKAGE } else { GRAMMAR };
+        matches!(path.extension(), "py" | "pyi").then_some(grammar)
     }
 
     fn declarations(&self, source: &Source) -> Vec<Declaration> {
         declarations::declarations(source)
     }
 
-    fn interface(&self, source: &Source) -> Interface {
-        interface::interface(source)
+    fn interface(&self, file: &File<'_>) -> Option<Interface> {
+        interface::interface(file)
+    }
+}
+
+impl Linker for Known {
+    fn resolver<'a>(&'a self, snapshot: &'a Snapshot) -> Option<Box<dyn Resolver + 'a>> {
+        Some(Box::new(modules::ModuleNames::new(snapshot, self.installed.as_deref())))
     }
 
-    fn comes_and_goes_alone(&self, old: &Snapshot, new: &Snapshot, path: &RelPath) -> bool {
-        modules::is_plain_submodule(old, new, path)
+    fn identity(&self) -> u64 {
+        self.installed.as_ref().map_or(0, |installed| installed.identity)
     }
 
-    fn shapes_resolution(&self, _path: &RelPath) -> bool {
-        false
+    fn comes_with(&self, snapshots: [&Snapshot; 2], path: &RelPath) -> Option<Vec<RelPath>> {
+        modules::comes_with(snapshots, path, self.installed.as_deref())
     }
 
-    fn resolver<'a>(&self, snapshot: &'a Snapshot) -> Option<Box<dyn Resolver + 'a>> {
-        Some(Box::new(modules::Modules::new(snapshot)))
+    fn packages_of<'a>(&self, path: &'a str) -> Vec<(RelPath, &'a str)> {
+        modules::packages_of(path)
+    }
+
+    fn implicit_members(&self) -> Option<&HashSet<Word>> {
+        self.installed.as_ref().map(|installed| &installed.demanded)
+    }
+
+    fn version(&self) -> Option<u8> {
+        self.version
     }
 }

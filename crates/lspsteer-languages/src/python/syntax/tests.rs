@@ -1,15 +1,24 @@
 //! What is declared, and how far an edit reaches. In a source, `«old¦new»` is the edit.
 
 use super::Python;
-use crate::syntax::testing;
+use crate::python::libraries::{Installed, Known};
+use crate::syntax::{Grain, testing};
 
 fn reach(files: &[(&str, &str)]) -> String {
-    testing::reach(&Python, files)
+    testing::reach(&Python, &Known::default(), Grain::Declaration, files)
+}
+
+/// Under Python 3.11, with one installed module of this text.
+fn reach_beside(library: &str, files: &[(&str, &str)]) -> String {
+    let mut installed = Installed::empty(1);
+    installed.add(library);
+    let known = Known { installed: Some(installed.into()), version: Some(11) };
+    testing::reach(&Python, &known, Grain::Declaration, files)
 }
 
 fn assert_each(name: &str, expected: &str, edits: &[&str]) {
     testing::assert_each_reaches(expected, edits, |edit| {
-        reach(&[(name, edit), ("user.py", "import lib"), ("other.py", "import os")])
+        reach(&[(name, edit), ("user.py", "import lib\nshow(lib)"), ("other.py", "import os")])
     });
 }
 
@@ -76,7 +85,7 @@ fn imports_are_followed_in_every_spelling() {
         let others = ["src/pkg/__init__.py", "src/pkg/lib.py", "src/pkg/calm.py", "src/pkg/json.py"];
         files.extend(others.into_iter().filter(|path| *path != changed).map(|path| (path, "")));
         files.push((changed, "n = «1¦''»"));
-        reach(&files).contains("far.py")
+        testing::reach(&Python, &Known::default(), Grain::File, &files).contains("far.py")
     };
     for import in [
         "import pkg.lib as l",
@@ -103,7 +112,9 @@ fn files_that_come_go_or_stand_in_for_others() {
     let rest = [("pkg/__init__.py", ""), ("user.py", "from pkg import new"), ("calm.py", "import os")];
     let with = |file| reach(&[rest[0], rest[1], rest[2], file]);
     assert_eq!(with(("pkg/new.py", "«absent¦»")), "pkg/new.py user.py");
-    assert_eq!(with(("pkg/sub/__init__.py", "«absent¦»")), "everything");
+    assert_eq!(with(("pkg/sub/__init__.py", "«absent¦»")), "pkg/sub/__init__.py");
+    assert_eq!(with(("pkg/new/deep.py", "«absent¦»")), "pkg/new/deep.py user.py");
+    assert_eq!(with(("pkg.py", "«absent¦»")), "everything");
     assert_eq!(with(("requests.py", "«absent¦»")), "everything");
     for path in [
         "__builtins__.pyi",
@@ -126,6 +137,78 @@ fn files_that_come_go_or_stand_in_for_others() {
     assert_eq!(with(("pkg/native.pyi", "n: «int¦str»")), "pkg/native.pyi");
     let spread = [("one/space/lib.py", "n = «1¦''»"), ("two/space/user.py", "from .lib import n")];
     assert_eq!(reach(&spread), "one/space/lib.py two/space/user.py");
+}
+
+#[test]
+fn a_changed_member_reaches_those_who_name_it_unless_something_demands_it() {
+    let with = |member: &str, library: &str| {
+        let lib = format!("class Tank:\n    def {member}(self) -> «int¦str»: ...\ndef make() -> Tank: ...");
+        let user = format!("from lib import make\ndef f() -> None:\n    make().{member}()");
+        let files = [
+            ("lib.py", &*lib),
+            ("user.py", &user),
+            ("holder.py", "from lib import make"),
+            ("stranger.py", &user[21..]),
+        ];
+        reach_beside(library, &files)
+    };
+    assert_eq!(with("litres", ""), "lib.py user.py");
+    for (member, library) in
+        [("keys", ""), ("__len__", ""), ("litres", "class P(Protocol):\n    def litres(self): ...")]
+    {
+        assert_eq!(with(member, library), "holder.py lib.py user.py", "{member}");
+    }
+}
+
+#[test]
+fn an_assigned_member_follows_only_what_its_type_can_come_from() {
+    let reaches = |method: &str| {
+        let tank = format!("from lib import size\nclass Tank:\n    def fill{method}");
+        let user = "from tank import Tank\ndef f() -> None:\n    Tank().litres";
+        reach_beside("", &[("lib.py", "size = «1¦''»"), ("tank.py", &tank), ("user.py", user)])
+            .contains("user.py")
+    };
+    assert!(reaches("(self) -> None: self.litres = size"));
+    assert!(reaches("(self, given=size) -> None: self.litres = given"));
+    assert!(reaches("(self) -> None: self.litres = lambda: late; late = size"));
+    assert!(!reaches("(self, size: int) -> None: self.litres = size"));
+    assert!(!reaches("(self, other) -> None: other.litres = size"));
+    assert!(!reaches("(self) -> None: self.litres = size\n    litres: int"));
+    assert!(!reaches("(self) -> None: self.litres = 1; self.other = size"));
+}
+
+#[test]
+fn a_module_that_is_held_as_a_value_passes_on_only_names_that_something_spells() {
+    let with = |member: &str| {
+        let user = format!("from holder import held\nseen = held.{member}");
+        let lib = "one = 1\ntwo = «1¦''»";
+        reach_beside("", &[("lib.py", lib), ("holder.py", "import lib\nheld = [lib][0]"), ("user.py", &user)])
+    };
+    assert_eq!(["one", "two"].map(with), ["lib.py", "holder.py lib.py user.py"]);
+}
+
+#[test]
+fn only_a_package_that_imports_the_project_passes_its_changes_on() {
+    let files = [
+        ("pyproject.toml", ""),
+        ("lib.py", "n = «1¦''»"),
+        ("user.py", "import plugin"),
+        ("new.py", "«absent¦»"),
+    ];
+    assert_eq!(reach_beside("import os, other", &files), "lib.py new.py");
+    assert_eq!(reach_beside("import os, lib.deep", &files), "lib.py new.py user.py");
+    assert_eq!(reach_beside("from new import a", &files), "everything");
+}
+
+#[test]
+fn a_branch_for_another_version_counts_for_nothing() {
+    let with = |minor: u8| {
+        let lib = format!(
+            "import sys\n«if sys.version_info >= (3, {minor}):\n    from a import A\nelse:\n    from b import A¦from a import A»"
+        );
+        reach_beside("", &[("lib.py", &lib), ("user.py", "from lib import A")])
+    };
+    assert_eq!([11, 12].map(with), ["lib.py", "lib.py user.py"]);
 }
 
 #[test]

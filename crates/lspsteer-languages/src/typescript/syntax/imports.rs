@@ -3,79 +3,67 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use tree_sitter::Node;
-
-use crate::syntax::source::{Source, children};
+use crate::syntax::Import;
+use crate::syntax::names::{Place, Word, print, word};
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 #[derive(Default)]
 pub(super) struct Imports {
-    pub(super) names: BTreeSet<String>,
-    /// A line for each pragma, and for the first import of each name in each form.
-    pub(super) program: String,
-    pub(super) calls_require: bool,
-    lines: HashSet<String>,
+    list: Vec<Import>,
+    seen: HashSet<(Word, Place)>,
+    pub(super) directives: Option<u64>,
 }
 
 impl Imports {
-    /// Notes a string, if it names a module. `around` are the nodes that hold it, the innermost first.
-    pub(super) fn read_string(
-        &mut self,
-        source: &Source,
-        string: Node<'_>,
-        field: &str,
-        around: &[Node<'_>],
-    ) {
-        let Some(&parent) = around.first() else { return };
-        let call = around.get(1).filter(|node| node.kind() == "call_expression");
-        let callee = call.map_or("", |call| source.field(*call, "function"));
-        let form = match parent.kind() {
-            _ if matches!(callee, "import" | "import.defer" | "require") => callee,
-            "import_require_clause" | "module" => parent.kind(),
-            _ if field == "source" => "from",
-            _ => return,
-        };
-        self.calls_require |=
-            form == "require" && string.kind() == "string" && parent.named_child_count() == 1;
-        let is_attribute = |node: &Node<'_>| matches!(node.kind(), "import_attribute" | "object");
-        let attributes = children(parent).into_iter().find(is_attribute).map_or("", |node| source.of(node));
-        self.add(&format!("{form} {attributes}"), source.of(string).trim_matches(QUOTES));
+    pub(super) fn add(&mut self, form: &str, name: &str) -> Place {
+        let (form, place) = (word(form), Place::import(name));
+        if self.seen.insert((form, place)) || self.list.iter().all(|import| *import.name != *name) {
+            self.list.push(Import { name: name.into(), form });
+        }
+        place
     }
 
     /// Notes every string after `from`, `import` or `require`, in text that has no tree to ask.
-    pub(super) fn read_text(&mut self, text: &str) {
+    pub(super) fn read_text(&mut self, text: &str) -> Vec<Place> {
         let keywords = ["from", "import", "require"].into_iter();
-        let places: BTreeSet<_> = keywords.flat_map(|keyword| text.match_indices(keyword)).collect();
+        let starts: BTreeSet<_> = keywords.flat_map(|keyword| text.match_indices(keyword)).collect();
         let modes = text.split("resolution-mode").skip(1).filter_map(|rest| rest.split('}').next());
         let modes: String = modes.collect();
-        for (at, keyword) in places {
-            if let Some(name) = next_string(&text[at + keyword.len()..]) {
-                self.add(&format!("text {keyword} {modes}"), name);
-            }
-        }
+        let found = starts.into_iter().filter_map(|(at, keyword)| {
+            let rest = &text[at + keyword.len()..];
+            let form = match keyword {
+                "require" => "require",
+                _ if rest.starts_with('(') => "import",
+                _ => "from",
+            };
+            Some(self.add(&format!("{form}{modes}"), next_string(rest)?))
+        });
+        found.collect()
     }
 
     /// A pragma counts only ahead of the first token.
     pub(super) fn read_comment(&mut self, text: &str, is_ahead_of_code: bool) {
-        let is_directive = text.strip_prefix("///").is_some_and(|rest| rest.trim_start().starts_with('<'));
-        if is_directive || text.to_ascii_lowercase().contains("@jsx") {
-            self.program.extend([if is_ahead_of_code { "first " } else { "later " }, text, "\n"]);
+        let is_reference = text.strip_prefix("///").is_some_and(|rest| rest.trim_start().starts_with('<'));
+        if is_reference || is_jsx_pragma(text) {
+            self.directives = Some(print((self.directives, is_ahead_of_code, text)));
             let package =
                 text.split("@jsxImportSource").nth(1).and_then(|rest| rest.split_whitespace().next());
-            self.names
-                .extend(package.map(|package| format!("{}/jsx-runtime", package.trim_end_matches("*/"))));
+            if let Some(package) = package {
+                self.add("from", &format!("{}/jsx-runtime", package.trim_end_matches("*/")));
+            }
         }
     }
 
-    fn add(&mut self, form: &str, name: &str) {
-        let line = format!("{form} {name}\n");
-        if !self.lines.contains(&line) {
-            self.program.push_str(&line);
-            self.lines.insert(line);
-            self.names.insert(name.to_owned());
-        }
+    pub(super) fn into_list(self) -> Box<[Import]> {
+        self.list.into()
     }
+}
+
+pub(super) fn is_jsx_pragma(comment: &str) -> bool {
+    comment
+        .match_indices('@')
+        .any(|(at, _)| comment.get(at + 1..at + 4).is_some_and(|tag| tag.eq_ignore_ascii_case("jsx")))
 }
 
 fn next_string(mut rest: &str) -> Option<&str> {

@@ -1,20 +1,27 @@
 //! Parses TypeScript, TSX and JavaScript, for their declarations and for what other files can see of them.
 
+mod common_js;
 mod declarations;
 mod imports;
 mod interface;
+mod links;
 mod modules;
-mod scope;
+mod program;
+mod roots;
+mod statements;
+mod survey;
 #[cfg(test)]
 mod tests;
 
 use lspsteer_core::{Declaration, RelPath, Snapshot};
 
-use crate::syntax::source::{Grammar, Source};
-use crate::syntax::{Interface, Language, Resolver};
+use crate::syntax::modules::Modules;
+use crate::syntax::source::{File, Grammar, Source};
+use crate::syntax::{Interface, Language, Linker, Resolver};
 
 const TYPESCRIPT: Grammar =
     Grammar { name: "typescript", language: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into() };
+const DECLARATIONS: Grammar = Grammar { name: "declarations", ..TYPESCRIPT };
 const TSX: Grammar = Grammar { name: "tsx", language: || tree_sitter_typescript::LANGUAGE_TSX.into() };
 const JAVASCRIPT: Grammar = Grammar { name: "javascript", ..TSX };
 
@@ -28,6 +35,7 @@ pub(super) fn parse(text: &str) -> Option<Source> {
 impl Language for TypeScript {
     fn grammar(&self, path: &RelPath) -> Option<Grammar> {
         match path.extension() {
+            "ts" | "mts" | "cts" if modules::is_declaration(path) => Some(DECLARATIONS),
             "ts" | "mts" | "cts" => Some(TYPESCRIPT),
             "tsx" => Some(TSX),
             "js" | "jsx" | "mjs" | "cjs" => Some(JAVASCRIPT),
@@ -39,13 +47,18 @@ impl Language for TypeScript {
         declarations::declarations(source)
     }
 
-    fn interface(&self, source: &Source) -> Interface {
-        interface::interface(source)
+    fn interface(&self, file: &File<'_>) -> Option<Interface> {
+        interface::interface(file)
+    }
+}
+
+impl Linker for TypeScript {
+    fn comes_with(&self, snapshots: [&Snapshot; 2], path: &RelPath) -> Option<Vec<RelPath>> {
+        (!snapshots.iter().any(|snapshot| roots::has_twin(snapshot, path))).then(Vec::new)
     }
 
-    /// The program is the closure of its imports, and any file or package in it can declare globals.
-    fn comes_and_goes_alone(&self, _old: &Snapshot, _new: &Snapshot, _path: &RelPath) -> bool {
-        false
+    fn entering(&self, modules: &Modules<'_>, relinked: &[usize]) -> Option<Vec<usize>> {
+        program::entering(modules, relinked)
     }
 
     /// A config can extend a JSON file of any name.
@@ -53,13 +66,9 @@ impl Language for TypeScript {
         matches!(path.extension(), "json" | "jsonc")
     }
 
-    fn resolver<'a>(&self, snapshot: &'a Snapshot) -> Option<Box<dyn Resolver + 'a>> {
-        Some(Box::new(modules::Modules::new(snapshot)?))
+    fn resolver<'a>(&'a self, snapshot: &'a Snapshot) -> Option<Box<dyn Resolver + 'a>> {
+        Some(Box::new(modules::ModuleNames::new(snapshot)?))
     }
-}
-
-fn is_javascript(source: &Source) -> bool {
-    source.grammar.name == JAVASCRIPT.name
 }
 
 fn is_function(kind: &str) -> bool {

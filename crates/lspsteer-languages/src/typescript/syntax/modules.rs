@@ -5,18 +5,20 @@ use std::collections::{BTreeSet, HashSet};
 use lspsteer_core::{RelPath, Snapshot};
 use serde_json::Value;
 
+use super::roots::is_relative;
 use crate::plan::config::strings;
 use crate::syntax::graph::{Key, Name, folders, suffixes};
-use crate::syntax::{Interface, Resolver};
+use crate::syntax::{Resolver, Visibility};
 use crate::typescript::manifests::{Manifests, match_star, nested_strings, split_package};
 use crate::typescript::tsconfig::{InSnapshot, Tsconfig};
 
-const EXTENSIONS: [&str; 11] =
+pub(super) const EXTENSIONS: [&str; 11] =
     [".d.ts", ".d.mts", ".d.cts", ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
+const COMPONENTS: [&str; 4] = ["vue", "svelte", "astro", "mdx"];
 const NODE_MODULES: &str = "assert buffer child_process crypto events fs http https module net os path \
     process readline stream tls url util worker_threads zlib";
 
-pub(super) struct Modules<'a> {
+pub(super) struct ModuleNames<'a> {
     snapshot: &'a Snapshot,
     manifests: Manifests,
     /// Each pattern of `paths` with one of its targets.
@@ -29,14 +31,18 @@ pub(super) struct Modules<'a> {
     /// Dependencies that are links, perhaps under another name than their own.
     linked: HashSet<String>,
     jsx_sources: BTreeSet<String>,
+    /// A config makes JSX call something other than `React`.
+    has_jsx_factory: bool,
     has_references: bool,
+    /// The folders of the packages that have components, which can pass on what the graph does not see.
+    with_components: HashSet<RelPath>,
     /// A config has a base that cannot be read, which may set `moduleSuffixes`.
     may_have_suffixes: bool,
     /// A config may make a declaration file of the project stand for a package.
     may_have_stubs: bool,
 }
 
-impl<'a> Modules<'a> {
+impl<'a> ModuleNames<'a> {
     /// `None` if a config cannot be read, or lets any import mean any file.
     pub(super) fn new(snapshot: &'a Snapshot) -> Option<Self> {
         let mut modules = Self {
@@ -48,7 +54,12 @@ impl<'a> Modules<'a> {
             installed: HashSet::new(),
             linked: HashSet::new(),
             jsx_sources: BTreeSet::from(["react".to_owned()]),
+            has_jsx_factory: false,
             has_references: false,
+            with_components: (snapshot.files().keys())
+                .filter(|path| COMPONENTS.contains(&path.extension()))
+                .flat_map(RelPath::ancestors)
+                .collect(),
             may_have_suffixes: false,
             may_have_stubs: false,
         };
@@ -86,6 +97,8 @@ impl<'a> Modules<'a> {
         }
         self.may_have_suffixes |= !config.outside_bases.is_empty();
         self.may_have_stubs |= is_set("typeRoots") || is_set("baseUrl") || !config.outside_bases.is_empty();
+        self.has_jsx_factory |=
+            ["jsxFactory", "jsxFragmentFactory", "reactNamespace"].into_iter().any(is_set);
         self.has_references |= config.references().next().is_some();
         self.jsx_sources.extend(strings(config.option("jsxImportSource")).map(str::to_owned));
         // `baseUrl` and `paths` also apply inside installed packages.
@@ -130,7 +143,7 @@ impl<'a> Modules<'a> {
 
     fn relative(&self, offered: &HashSet<Key>, path: &RelPath, import: &str, wants: &mut Vec<Key>) -> bool {
         let Some(target) = path.parent().and_then(|folder| folder.join(import)) else { return false };
-        wants.extend(self.manifests.by_folder.get(&target).map(|manifest| inside(&target, manifest)));
+        wants.extend(self.manifests.by_folder.get(&target).map(|manifest| self.inside(&target, manifest)));
         let keys = [Name::Exact(stem(target.as_str())).key(), Name::Exact(target.as_str()).key()];
         wants.extend(keys);
         // Its declarations may be generated into another of the `rootDirs` of a base that cannot be read.
@@ -169,14 +182,25 @@ impl<'a> Modules<'a> {
 
     fn own_package(&self, name: &str) -> impl Iterator<Item = Key> {
         let folders = self.manifests.folders_named(name).iter();
-        folders.map(|folder| inside(folder, self.manifests.by_folder.get(folder).unwrap_or(&Value::Null)))
+        folders
+            .map(|folder| self.inside(folder, self.manifests.by_folder.get(folder).unwrap_or(&Value::Null)))
+    }
+
+    /// Any file of a package, or any at all if it may lead to others unseen.
+    fn inside(&self, folder: &RelPath, manifest: &Value) -> Key {
+        let mut entries = ["types", "typings", "main", "typesVersions"]
+            .iter()
+            .flat_map(|key| nested_strings(&manifest[key]));
+        let leads_outside =
+            self.with_components.contains(folder) || entries.any(|entry| entry.contains(".."));
+        if leads_outside { Name::ANYTHING } else { Name::Below(folder.as_str()) }.key()
     }
 
     /// A module or a package whose path ends so.
     fn want_ending(&self, ending: &str, wants: &mut Vec<Key>) {
         let packages =
             self.manifests.by_folder.iter().filter(|(folder, _)| folder.as_str().ends_with(ending));
-        wants.extend(packages.map(|(folder, manifest)| inside(folder, manifest)));
+        wants.extend(packages.map(|(folder, manifest)| self.inside(folder, manifest)));
         wants.extend([named(ending), Name::Suffix(ending).key()]);
     }
 
@@ -191,8 +215,8 @@ impl<'a> Modules<'a> {
     }
 }
 
-impl Resolver for Modules<'_> {
-    fn offers(&self, path: &RelPath, interface: Option<&Interface>) -> Vec<Key> {
+impl Resolver for ModuleNames<'_> {
+    fn offers(&self, path: &RelPath, visibility: Option<Visibility>) -> Vec<Key> {
         let module = stem(path.as_str());
         // `style.d.css.ts` describes `style.css`.
         let described = module.rsplit_once(".d.").map(|(name, extension)| format!("{name}.{extension}"));
@@ -207,7 +231,7 @@ impl Resolver for Modules<'_> {
             || keys.iter().any(|key| self.published.contains(key));
         // The compiler imports these by itself.
         let is_global = ["jsx-runtime", "jsx-dev-runtime", "tslib"].iter().any(|name| module.contains(name))
-            || interface.is_none_or(|interface| interface.is_global)
+            || visibility.is_none_or(|visibility| visibility == Visibility::Global)
             || keys.iter().any(|key| self.replacements.contains(key));
         keys.extend(is_published.then(|| Name::Published.key()));
         keys.extend(is_global.then(|| Name::Global.key()));
@@ -216,7 +240,7 @@ impl Resolver for Modules<'_> {
 
     fn wants(&self, offered: &HashSet<Key>, path: &RelPath, import: &str) -> Vec<Key> {
         let mut wants = Vec::new();
-        let is_known = if matches!(import.split('/').next(), Some("." | "..")) {
+        let is_known = if is_relative(import) {
             self.relative(offered, path, import, &mut wants)
         } else {
             self.bare(offered, import, &mut wants)
@@ -226,10 +250,10 @@ impl Resolver for Modules<'_> {
         wants
     }
 
-    fn implied_wants(&self, path: &RelPath, interface: &Interface) -> Vec<Key> {
+    fn implied_wants(&self, path: &RelPath, visibility: Visibility) -> Vec<Key> {
         let mut wants = Vec::new();
         // An import of a referenced project's output is read from that project's sources.
-        if !interface.is_global
+        if visibility == Visibility::Imported
             && is_declaration(path)
             && (self.snapshot.is_generated(path) || self.has_references)
         {
@@ -247,14 +271,10 @@ impl Resolver for Modules<'_> {
         self.alias_targets("tslib").for_each(|target| self.want_ending(&target, &mut wants));
         wants
     }
-}
 
-/// Any file of a package, or any at all if its manifest points outside it.
-fn inside(folder: &RelPath, manifest: &Value) -> Key {
-    let mut entries =
-        ["types", "typings", "main", "typesVersions"].iter().flat_map(|key| nested_strings(&manifest[key]));
-    if entries.any(|entry| entry.contains("..")) { Name::ANYTHING } else { Name::Below(folder.as_str()) }
-        .key()
+    fn hides_uses(&self, path: &RelPath) -> bool {
+        self.has_jsx_factory && !path.extension().ends_with("ts")
+    }
 }
 
 /// The names that a path must end with, whichever folder it starts from.
@@ -270,15 +290,15 @@ fn named(ending: &str) -> Key {
     if ending.is_empty() { Name::ANYTHING } else { Name::Suffix(stem(ending)) }.key()
 }
 
-fn stem(path: &str) -> &str {
+pub(super) fn stem(path: &str) -> &str {
     EXTENSIONS.iter().find_map(|extension| path.strip_suffix(extension)).unwrap_or(path)
 }
 
-fn is_declaration(path: &RelPath) -> bool {
+pub(super) fn is_declaration(path: &RelPath) -> bool {
     path.file_name().contains(".d.")
 }
 
-fn is_asset(import: &str) -> bool {
+pub(super) fn is_asset(import: &str) -> bool {
     [".css", ".scss", ".less", ".svg", ".png", ".jpg", ".json", ".html", ".md", ".txt"]
         .iter()
         .any(|extension| import.ends_with(extension))

@@ -3,17 +3,21 @@
 use lspsteer_core::Position;
 
 use super::TypeScript;
-use crate::syntax::testing;
+use crate::syntax::{Grain, testing};
 
 fn reach(files: &[(&str, &str)]) -> String {
-    testing::reach(&TypeScript, files)
+    testing::reach(&TypeScript, &TypeScript, Grain::Declaration, files)
+}
+
+fn importers(files: &[(&str, &str)]) -> String {
+    testing::reach(&TypeScript, &TypeScript, Grain::File, files)
 }
 
 fn assert_each(name: &str, expected: &str, edits: &[&str]) {
     testing::assert_each_reaches(expected, edits, |edit| {
         reach(&[
             (name, &format!("{edit}\nexport {{}};")),
-            ("user.ts", "import './lib';"),
+            ("user.ts", "import * as lib from './lib'; show(lib);"),
             ("other.ts", "export {};"),
         ])
     });
@@ -34,6 +38,10 @@ fn typescript_edits_that_no_other_file_sees() {
             "export class A { x = 1; m(): void { «¦this.x = 2» } set y(v: number) { «¦this.x = v» } }",
             "export class A { x: number; constructor() { this.x = «1¦2» } }",
             "export const f: (a: number) => number = (a) => «1¦a»;",
+            "export const f: Either = () => «1¦'1'»;",
+            "export class A { x: Either = «1¦'1'» }",
+            "let version = '«1¦2»'; export const f = () => version;",
+            "import { a«¦, b» } from './other';«¦ import type { C } from './other';»",
             "export const f: { (a: number): number } = dual(2, (a) => «1¦a»);",
             "export function f() { function g(): number { return «1¦2» } return g }",
             "export interface A<in out T> { a: T }\nexport function f(): number { return «1¦2» }",
@@ -63,16 +71,18 @@ fn typescript_edits_that_importers_see() {
             "export const a = `${1}« ¦  »${2}`;",
             "export type A = `${1}« ¦  »${2}`;",
             "export const a = '« ¦  »';",
+            "export let a = «1¦'1'»;",
+            "export let a = '«1¦2»' as const;",
+            "let a: '1' | '2' = '«1¦2»'; export const b = a;",
             "let x: string | number = g(); x = 1; export const h = () => x; function f(): void { «¦[x] = ['']» }",
             "export function p(x: unknown) { const f = (): void => { «¦x = 1» }; return typeof x === 'string' }",
             "((): void => { «¦if (!x) throw 1» })(); export const y = x;",
             "export const a = make({ m(): number { return «1¦this.n» } });",
-            "export const f: Either = () => «1¦'1'»;",
+            "export const f: Either = () => «1¦'1'»; export const g = f;",
             "export const { a }: { a: string | number } = lazily(() => ({ a: «1¦'1'» }));",
             "let x: string | number; const o: {} = (x = lazily(() => «1¦'1'»)); export const y = x;",
             "const o: {} = (assertIs(x, () => «1¦'1'»), 1); export const y = x;",
             "const a = []; const o: {} = a.push(lazily(() => «1¦'1'»)); export const y = a;",
-            "import { a«¦, b» } from './other';«¦ import type { C } from './other';»",
             "export function f(): void { «¦}» }",
             "export interface A<in out T> { a: «T¦T[]» }",
             "/** «¦@deprecated» */ export const a = 1;",
@@ -87,7 +97,7 @@ fn typescript_edits_that_any_file_may_see() {
         "everything",
         &[
             "declare global { var a: «number¦string» }",
-            "declare module './other' { interface A { a: «1¦2» } }",
+            "declare module 'installed' { interface A { a: «1¦2» } }",
             "export as namespace Lib; export const a = «1¦2»;",
             "«¦/// <reference lib=\"dom\" />\n»",
             "«¦/** @jsxImportSource preact */»",
@@ -101,7 +111,7 @@ fn typescript_edits_that_any_file_may_see() {
             "export type { A } from 'a' with { 'resolution-mode': '«import¦require»' };",
             "export type A = import('a', { with: { 'resolution-mode': '«import¦require»' } }).A;",
             "global { var a: «number¦string» }",
-            "export declare module './other' { interface A { a: «1¦2» } }",
+            "export declare module 'installed' { interface A { a: «1¦2» } }",
             "export function f(): void { «¦import('polyfill')» }",
             "export function f(): void { «¦let a: import('polyfill').A» }",
             "export function f(): void { «¦require(`polyfill`)» }",
@@ -112,7 +122,8 @@ fn typescript_edits_that_any_file_may_see() {
     assert_eq!(reach(&[("globals.d.ts", "declare const N: «number¦string»;"), other]), "everything");
     assert_eq!(reach(&[("script.ts", "function f(): void { «¦import.meta» }"), other]), "everything");
     assert_eq!(reach(&[("script.ts", "«¦// note\n»const a = 1;"), other]), "script.ts");
-    assert_eq!(reach(&[("new.ts", "«absent¦export {};»"), other]), "everything");
+    assert_eq!(reach(&[("new.ts", "«absent¦const a = 1;»"), other]), "everything");
+    assert_eq!(reach(&[("other.d.ts", "«absent¦export {};»"), other]), "everything");
     assert_eq!(reach(&[("data.json", "«1¦2»"), other]), "everything");
     assert_eq!(reach(&[("view.vue", "«1¦2»"), other]), "everything");
     let global = ("globals.d.ts", "declare const N: typeof import('./lib').n;");
@@ -162,7 +173,7 @@ fn typescript_imports_are_followed_in_every_spelling() {
     let reaches = |import: &str| {
         let lib = ("src/lib/index.ts", "export const n = «1¦''»;");
         let far = ("far.ts", "export * from './src/user.js';");
-        reach(&[manifest, config, base, lib, ("src/calm.ts", "export {};"), ("src/user.ts", import), far])
+        importers(&[manifest, config, base, lib, ("src/calm.ts", "export {};"), ("src/user.ts", import), far])
     };
     for import in [
         "import { n } from './lib';",
@@ -197,9 +208,9 @@ fn workspaces_components_and_merged_folders() {
     let lib = ("units/src/convert.ts", "export const n = «1¦''»;");
     let (app, calm) = (("app/mast.ts", "import '@demo/units/sub';"), ("app/calm.ts", "export {};"));
     let manifest = ("units/package.json", r#"{"name": "@demo/units"}"#);
-    assert_eq!(reach(&[lib, manifest, app, calm]), "app/mast.ts units/src/convert.ts");
+    assert_eq!(importers(&[lib, manifest, app, calm]), "app/mast.ts units/src/convert.ts");
     let plugin = [("package.json", r#"{"dependencies": {"plugin": "1"}}"#), ("b.ts", "import 'plugin';")];
-    assert_eq!(reach(&[lib, manifest, plugin[0], plugin[1], calm]), "b.ts units/src/convert.ts");
+    assert_eq!(importers(&[lib, manifest, plugin[0], plugin[1], calm]), "b.ts units/src/convert.ts");
     assert_eq!(
         reach(&[lib, calm, ("tsconfig.json", r#"{"compilerOptions": {"rootDirs": []}}"#)]),
         "everything"
@@ -211,7 +222,7 @@ fn workspaces_components_and_merged_folders() {
 fn is_reached(changed: &str, import: &str, others: &[(&str, &str)]) -> bool {
     let user = format!("{import}\nexport {{}};");
     let files = [(changed, "export const n = «1¦''»;"), ("user.tsx", &user), ("margin.ts", "export {};")];
-    let reach = reach(&[&files, others].concat());
+    let reach = importers(&[&files, others].concat());
     reach == "everything" || reach.contains("user.tsx")
 }
 
@@ -261,9 +272,80 @@ fn installed_packages_and_the_compiler_import_the_project_too() {
 }
 
 #[test]
+fn a_change_goes_on_only_through_declarations_that_show_it() {
+    let files = [
+        ("lib.ts", "export function size(): «number¦string» { throw 1 }\nexport const other = 1;"),
+        ("index.ts", "export * as lib from './lib';"),
+        ("inferred.ts", "import { lib } from './index'; export const a = lib.size(); export const b = 1;"),
+        ("declared.ts", "import { size } from './lib'; export function c(): void { size() }"),
+        ("other.ts", "import { lib } from './index'; export const d = lib.other;"),
+        ("uses_a.ts", "import { a } from './inferred';"),
+        ("uses_b.ts", "import { b } from './inferred';"),
+        ("uses_c.ts", "import { c } from './declared';"),
+    ];
+    assert_eq!(reach(&files), "declared.ts inferred.ts lib.ts uses_a.ts");
+}
+
+#[test]
+fn an_augmentation_changes_the_declaration_that_it_adds_to() {
+    let files = [
+        ("add.ts", "export {}; declare module './index' { interface A { a: «1¦2» } }"),
+        ("index.ts", "export * from './lib';"),
+        ("lib.ts", "export interface A {} export interface B {} export declare const a: A;"),
+        ("uses_a.ts", "import { a } from './lib';"),
+        ("uses_b.ts", "import { B } from './lib';"),
+    ];
+    assert_eq!(reach(&files), "add.ts index.ts lib.ts uses_a.ts");
+}
+
+#[test]
+fn additions_reach_only_what_could_name_them() {
+    let with = |files: &[(&str, &str)]| {
+        let project = [
+            ("tsconfig.json", r#"{"include": ["src"], "compilerOptions": {"paths": {"@/*": ["./src/*"]}}}"#),
+            ("package.json", r#"{"dependencies": {"first": "1", "second": "1", "third": "1"}}"#),
+            ("src/a.ts", "import 'first'; import 'second'; export const a = 1;"),
+            ("src/early.ts", "import { added } from './index';"),
+            ("src/calm.ts", "import * as all from './index'; export const calm = all.a;"),
+            ("src/adds.ts", "export {}; declare global { var n: 1 }"),
+            ("tools/adds.ts", "export {}; declare global { var n: 2 }"),
+            ("src/index.ts", "export * from './a';"),
+        ];
+        reach(&[&project[..], files].concat())
+    };
+    assert_eq!(
+        with(&[("src/index.ts", "export * from './a'; «¦export const added = 1;»")]),
+        "src/early.ts src/index.ts"
+    );
+    let new = ("src/new.ts", "«absent¦import 'second'; import '@/adds'; export const added = 1;»");
+    assert_eq!(with(&[new]), "src/new.ts");
+    let index = ("src/index.ts", "export * from './a'; «¦export * from './new';»");
+    assert_eq!(with(&[new, index]), "src/early.ts src/index.ts src/new.ts");
+    for import in ["'./missing'", "'./style.css'", "'node:fs'", "'first'"] {
+        assert_eq!(
+            with(&[("src/z.ts", &format!("export {{}}; «¦import {import};»"))]),
+            "src/z.ts",
+            "{import}"
+        );
+    }
+    for import in ["'third'", "'../tools/adds'", "'./data.json'", "'./View.vue'"] {
+        let files = [("src/z.ts", &*format!("export {{}}; «¦import {import};»")), ("src/View.vue", "")];
+        assert_eq!(with(&files), "everything", "{import}");
+    }
+    assert_eq!(with(&[("src/0.ts", "«absent¦import 'second';»")]), "everything");
+}
+
+#[test]
 fn deep_nesting_does_not_overflow_the_stack() {
     let nested = |open: &str, close: &str| format!("{}«1¦2»{}", open.repeat(20_000), close.repeat(20_000));
     assert_each("lib.ts", "lib.ts user.ts", &[&format!("export const a = {};", nested("{a:\n", "}\n"))]);
+    for link in ["!", "a => ", "a ? b : ", "1 + "] {
+        assert_each(
+            "lib.ts",
+            "lib.ts user.ts",
+            &[&format!("export const a = {}«1¦2»;", link.repeat(20_000))],
+        );
+    }
     assert!(
         testing::declarations(&TypeScript, "a.ts", &testing::side(&nested("namespace a {\n", "}\n"), 0))
             .is_some()

@@ -1,0 +1,94 @@
+//! What the installed packages can know of a project: the modules that they import, and the members that they demand.
+//!
+//! Reading them all takes a while, so that is done in the background. Until then, they may know anything.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use camino::Utf8PathBuf;
+use lspsteer_core::{RelPath, Snapshot};
+use regex::Regex;
+
+use super::syntax::demands;
+use crate::syntax::names::{Word, print, word};
+
+/// What is known of one unit's environment.
+pub(crate) struct Installed {
+    /// Of the folders, as they were when they were read.
+    pub(super) identity: u64,
+    /// Top-level names.
+    pub(super) imported: HashSet<Word>,
+    pub(super) demanded: HashSet<Word>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Known {
+    pub(super) installed: Option<Arc<Installed>>,
+    /// The minor version of Python that the checker assumes.
+    pub(super) version: Option<u8>,
+}
+
+/// By each unit's checker and folder, with a hash of the snapshot's packages at the time.
+#[derive(Default)]
+pub(crate) struct Libraries(Mutex<HashMap<(String, RelPath), (u64, Known)>>);
+
+impl Libraries {
+    pub(super) fn known(&self, unit: &(String, RelPath), snapshot: &Snapshot) -> Known {
+        let units = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let current = units.get(unit).filter(|(packages, _)| *packages == print(snapshot.packages()));
+        current.map(|(_, known)| known.clone()).unwrap_or_default()
+    }
+
+    /// Blocks.
+    pub(super) fn read(
+        &self,
+        unit: (String, RelPath),
+        snapshot: &Snapshot,
+        folders: &[Utf8PathBuf],
+        version: Option<u8>,
+    ) {
+        // Installing or removing a package changes its folder's time.
+        let times = folders.iter().map(|folder| folder.metadata().and_then(|found| found.modified()).ok());
+        let identity = print((folders, Vec::from_iter(times)));
+        let units = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let same = units()
+            .values()
+            .filter_map(|(_, known)| known.installed.clone())
+            .find(|same| same.identity == identity);
+        let installed = same.unwrap_or_else(|| Arc::new(Installed::read(identity, folders)));
+        units().insert(unit, (print(snapshot.packages()), Known { installed: Some(installed), version }));
+    }
+}
+
+impl Installed {
+    fn read(identity: u64, folders: &[Utf8PathBuf]) -> Self {
+        let mut installed = Self::empty(identity);
+        for folder in folders {
+            let files =
+                ignore::WalkBuilder::new(folder).standard_filters(false).follow_links(true).build().flatten();
+            for file in
+                files.filter(|file| file.path().extension().is_some_and(|it| it == "py" || it == "pyi"))
+            {
+                installed.add(&String::from_utf8_lossy(&std::fs::read(file.path()).unwrap_or_default()));
+            }
+        }
+        installed
+    }
+
+    pub(super) fn empty(identity: u64) -> Self {
+        Self { identity, imported: HashSet::new(), demanded: demands::in_typeshed().collect() }
+    }
+
+    pub(super) fn add(&mut self, text: &str) {
+        static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?-u)\b(?:from[ \t]+\w+[\w.]*[ \t\\\r\n]+import\b|import[ \t]+[\w., \t]+)")
+                .expect("the expression is a constant")
+        });
+        for statement in IMPORT.find_iter(text).map(|found| found.as_str()) {
+            let modules = statement.split_once([' ', '\t']).map_or("", |(_, rest)| rest).split(',');
+            let names = modules.filter_map(|module| module.trim_start().split(['.', ' ', '\t', '\\']).next());
+            self.imported.extend(names.map(word));
+        }
+        self.demanded.extend(demands::in_text(text));
+    }
+}
