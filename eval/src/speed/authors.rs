@@ -24,8 +24,8 @@ const COLD_IN_BATCH_RUNS: f64 = 1.3;
 pub(super) struct Release {
     pub(super) corpus: &'static str,
     checker: Checker,
-    /// As npm or pip takes it.
-    older: &'static str,
+    /// As npm or pip takes them.
+    pub(super) older: &'static [&'static str],
     /// The corpus's folder of sources.
     folder: &'static str,
     times_faster: f64,
@@ -35,28 +35,28 @@ pub(super) const RELEASES: [Release; 4] = [
     Release {
         corpus: "zod",
         checker: Checker::TypeScript7,
-        older: "zod@4.3.6",
+        older: &["zod@4.3.6"],
         folder: "src",
         times_faster: 8.0,
     },
     Release {
         corpus: "effect",
         checker: Checker::TypeScript7,
-        older: "effect@3.20.1",
+        older: &["effect@3.20.1", "effect@3.18.4"],
         folder: "src",
         times_faster: 8.0,
     },
     Release {
         corpus: "rich",
         checker: Checker::Pyright,
-        older: "rich==14.0.0",
+        older: &["rich==14.0.0", "rich==14.2.0"],
         folder: "rich",
         times_faster: 5.0,
     },
     Release {
         corpus: "django",
         checker: Checker::Pyright,
-        older: "django==5.2",
+        older: &["django==5.2"],
         folder: "django",
         times_faster: 5.0,
     },
@@ -71,9 +71,9 @@ struct Edit<'a> {
     batch: f64,
 }
 
-pub(super) fn measure(places: &Places, release: &Release) -> Result<Vec<Target>> {
+pub(super) fn measure(places: &Places, release: &Release, older: &str) -> Result<Vec<Target>> {
     let mut project = Project::of_corpus(places, release.corpus, release.checker)?;
-    let (olds, news) = set_back(&project, release)?;
+    let (olds, news) = set_back(&project, release, older)?;
     let mut changed: Vec<_> = news.iter().filter(|(path, text)| olds.get(*path) != Some(text)).collect();
     changed.sort_by_cached_key(|(path, _)| Sha1::digest(path.as_bytes()));
     let before = project.batch_check()?.errors;
@@ -113,21 +113,21 @@ pub(super) fn measure(places: &Places, release: &Release) -> Result<Vec<Target>>
     let at_worst = |measure: &str, times: &[f64], most: f64| {
         let worst = times.iter().zip(&edits).map(|(time, edit)| time / edit.batch).fold(0.0, f64::max);
         Target {
-            measure: format!("{measure}, {}", release.corpus),
+            measure: format!("{measure}, since {older}"),
             result: format!("{worst:.2} batch runs"),
             target: format!("{most} batch runs"),
             holds: worst <= most,
         }
     };
     let together = Target {
-        measure: format!("The authors' edits since {}, all together", release.older),
+        measure: format!("The authors' edits since {older}, all together"),
         result: format!("{ratio:.1} times faster; {wrong} of {} verdicts wrong", warm.len() + cold.len()),
         target: format!("{} times faster, none wrong", release.times_faster),
         holds: ratio >= release.times_faster && wrong == 0,
     };
     Ok(vec![
         together,
-        at_worst("The slowest of them", &warm, SLOWEST_IN_BATCH_RUNS),
+        at_worst("The slowest of those", &warm, SLOWEST_IN_BATCH_RUNS),
         at_worst("The slowest cold `check` with nothing stored", &cold, COLD_IN_BATCH_RUNS),
     ])
 }
@@ -135,14 +135,14 @@ pub(super) fn measure(places: &Places, release: &Release) -> Result<Vec<Target>>
 type Sources = BTreeMap<String, String>;
 
 /// Commits the older release's sources. Gives those, and the ones that they replace.
-fn set_back(project: &Project<'_>, release: &Release) -> Result<(Sources, Sources)> {
+fn set_back(project: &Project<'_>, release: &Release, older: &str) -> Result<(Sources, Sources)> {
     let (download, extension) = (tempfile::tempdir()?, release.checker.language().extension());
-    corpus::download(project.places, release.older, download.path())?;
+    corpus::download(project.places, older, download.path())?;
     let (olds, news) = (
         sources(download.path(), release.folder, extension)?,
         sources(&project.root, release.folder, extension)?,
     );
-    ensure!(!olds.is_empty(), "{} has no sources", release.older);
+    ensure!(!olds.is_empty(), "{older} has no sources");
     news.keys().try_for_each(|path| fs::remove_file(project.root.join(path)))?;
     olds.iter().try_for_each(|(path, text)| write(&project.root.join(path), text))?;
     corpus::commit(&project.root)?;

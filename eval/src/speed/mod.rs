@@ -9,6 +9,7 @@ mod real_edits;
 mod sympy;
 mod trees;
 mod turn;
+mod workspace;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -25,9 +26,10 @@ use crate::readme::{publish, table};
 use crate::{Places, in_repository};
 
 /// The slowest is last.
-const PARTS: [&str; 13] = [
+const PARTS: [&str; 14] = [
     "tree-5000",
     "tree-50000",
+    "workspace",
     "body-zod",
     "body-effect",
     "body-rich",
@@ -106,13 +108,16 @@ fn measure(places: &Places, part: &str) -> Result<(Vec<Target>, Option<Measured>
         Some(("additions", _)) => additions::measure(places)?,
         Some(("authors", corpus)) => {
             let release = authors::RELEASES.iter().find(|release| release.corpus == corpus);
-            authors::measure(places, release.context("there is no such part")?)?
+            let release = release.context("there is no such part")?;
+            let each = release.older.iter().map(|older| authors::measure(places, release, older));
+            each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
         }
         Some((_, corpus)) => {
             let body =
                 body::BODIES.iter().find(|body| body.corpus == corpus).context("there is no such part")?;
             vec![body::measure(places, body)?]
         }
+        None if part == "workspace" => vec![workspace::measure(places)?],
         None => sympy::measure(places)?,
     };
     Ok((targets, None))
