@@ -1,12 +1,13 @@
 //! A running checker, and what it reports.
 
+use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_core::{Diagnostic, Gap, GapKind, Observation, RelPath, Snapshot, TypeFact, View};
+use lspsteer_core::{Change, Diagnostic, Gap, GapKind, Observation, RelPath, Snapshot, TypeFact, View};
 use tokio::time::Instant;
 
 use crate::Navigator;
@@ -25,6 +26,9 @@ pub trait Checker: Send {
     async fn observe_only(&mut self, _view: &View, _files: &[RelPath]) -> Option<Report> {
         None
     }
+
+    /// Offers a batch command what it left after an earlier run, before it observes.
+    fn recall(&mut self, _earlier: &Earlier) {}
 
     /// Whether going from the disk that it last saw to `disk` takes a new process.
     fn needs_restart(&self, _disk: &Snapshot) -> bool {
@@ -90,6 +94,22 @@ pub struct Report {
     pub project: Vec<Diagnostic>,
     /// `None` if the checker does not say, or stopped before it had read everything.
     pub inputs: Option<Inputs>,
+    /// Set by a batch command that works in parts, of which a later run may leave some out.
+    pub parts: Option<Parts>,
+    /// This run left some out, so its time is not that of a whole run.
+    pub is_abridged: bool,
+}
+
+/// The results of a run's parts, in a form that only its checker knows.
+pub type Parts = Arc<dyn Any + Send + Sync>;
+
+/// A run of the same checker on a tree that held still. Packages and all other unscanned inputs are as they were then.
+#[derive(Clone)]
+pub struct Earlier {
+    pub parts: Parts,
+    pub snapshot: Arc<Snapshot>,
+    /// To the unit's inputs, since then.
+    pub changes: Vec<Change>,
 }
 
 /// What a checker says that it read, by absolute paths as it saw them: ignored by git, under `node_modules` or

@@ -6,14 +6,16 @@
 mod checker;
 mod ecosystem;
 pub mod fake;
+mod inquiry;
 mod launch;
 mod navigator;
 mod readiness;
 mod unit;
 
 pub use async_trait::async_trait;
-pub use checker::{Checker, Inputs, LastHeard, Report};
+pub use checker::{Checker, Earlier, Inputs, LastHeard, Parts, Report};
 pub use ecosystem::{Ecosystem, Ecosystems, Silencer};
+pub use inquiry::{Hovers, Inquiry, Probe};
 pub use launch::{Capabilities, Host, Launch, Program, Role, Workspace};
 pub use lspsteer_tree::{PackageLayout, Redirection, ToolFolders};
 pub use navigator::{Action, AskError, Asked, Navigator, Relation};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lspsteer_core::{Diagnostic, Difference, Finding, Gap, RelPath, Snapshot};
 
-use crate::{Host, Launch, Readiness, Role};
+use crate::{Host, Hovers, Inquiry, Launch, Readiness, Role};
 
 /// One checker in one folder. Cheap to clone.
 #[derive(Clone)]
@@ -81,6 +81,17 @@ pub trait Subproject: Send + Sync {
     /// Installed packages are the same in both snapshots.
     fn unaffected(&self, _unit: &Unit, _old: &Snapshot, _new: &Snapshot, _changed: &[RelPath]) -> Unaffected {
         Unaffected::new()
+    }
+
+    /// As `unaffected`, given what the server has shown so far. The change only modifies sources.
+    fn inquire(
+        &self,
+        _unit: &Unit,
+        _snapshots: [&Snapshot; 2],
+        _changed: &[RelPath],
+        _hovers: &Hovers,
+    ) -> Inquiry {
+        Inquiry::default()
     }
 
     /// The files of `old` that the difference between its lockfiles and those of `new` cannot reach. Today's

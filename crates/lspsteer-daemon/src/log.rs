@@ -11,8 +11,9 @@ use lspsteer_engine::log_file;
 const MOST_BYTES: u64 = 2 << 20;
 
 pub(crate) fn start(file: Utf8PathBuf) {
+    let level = std::env::var("LSPSTEER_LOG").ok().and_then(|level| level.parse().ok());
     let subscriber = tracing_subscriber::fmt()
-        .with_max_level(tracing::Level::INFO)
+        .with_max_level(level.unwrap_or(tracing::Level::INFO))
         .with_target(false)
         .log_internal_errors(false);
     let _ = subscriber.with_writer(move || Log(file.clone())).try_init();

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use camino::Utf8PathBuf;
 use lru::LruCache;
-use lspsteer_checker::{Launch, Unaffected};
+use lspsteer_checker::{Earlier, Launch, Parts, Unaffected};
 use lspsteer_core::{ContentHash, Observation, Observations, RelPath, Snapshot};
 use tokio::sync::Semaphore;
 
@@ -56,11 +56,21 @@ pub(crate) struct Ledgers {
     folder: Utf8PathBuf,
     /// By the unit's name.
     units: Mutex<HashMap<Arc<str>, Recent>>,
+    /// By the unit's name too.
+    last_runs: Mutex<HashMap<Arc<str>, LastRun>>,
+}
+
+/// Of a judge that works in parts.
+#[derive(Clone)]
+struct LastRun {
+    checker: ContentHash,
+    snapshot: Arc<Snapshot>,
+    parts: Parts,
 }
 
 impl Ledgers {
     pub(crate) fn new(folder: Utf8PathBuf) -> Self {
-        Self { folder, units: Mutex::default() }
+        Self { folder, units: Mutex::default(), last_runs: Mutex::default() }
     }
 
     /// Blocks. A new ledger starts with what was stored for it. A server's also takes what the last one used knew
@@ -118,6 +128,33 @@ impl Ledgers {
         })
     }
 
+    /// `snapshot` was on the disk all through the run.
+    pub(crate) fn keep_parts(
+        &self,
+        inputs: &UnitInputs,
+        launch: &Launch,
+        snapshot: &Arc<Snapshot>,
+        parts: Parts,
+    ) {
+        let run = LastRun { checker: launch.identity, snapshot: snapshot.clone(), parts };
+        lock(&self.last_runs).insert(inputs.name.clone(), run);
+    }
+
+    /// The run whose parts can serve one on `now`.
+    pub(crate) fn earlier_run(
+        &self,
+        inputs: &UnitInputs,
+        launch: &Launch,
+        now: &Snapshot,
+    ) -> Option<Earlier> {
+        let LastRun { checker, snapshot, parts } = lock(&self.last_runs).get(&inputs.name)?.clone();
+        (checker == launch.identity && !inputs.have_stamps_changed(&snapshot, now)).then(|| Earlier {
+            changes: inputs.changes(&snapshot, now),
+            parts,
+            snapshot,
+        })
+    }
+
     /// Makes this the ledger that the next new one takes over from.
     pub(crate) fn make_latest(&self, inputs: &UnitInputs, ledger: &Ledger) {
         if let Some(ledgers) = lock(&self.units).get_mut(&inputs.name) {
@@ -133,6 +170,7 @@ impl Ledgers {
                 ledger.is_forgotten.store(true, Ordering::Relaxed);
             }
         }
+        lock(&self.last_runs).remove(&inputs.name);
         let _ = std::fs::remove_dir_all(self.folder.join(&*inputs.name));
     }
 

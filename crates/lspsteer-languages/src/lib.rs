@@ -139,7 +139,11 @@ impl Languages {
             }),
             "rust" => Arc::new(rust::Rust { definition }),
             "scheme" => Arc::new(generic::Generic { definition, launch: scheme::launch }),
-            "typescript" => Arc::new(typescript::TypeScript { definition, syntax: self.typescript.clone() }),
+            "typescript" => Arc::new(typescript::TypeScript {
+                definition,
+                syntax: self.typescript.clone(),
+                installation: Arc::default(),
+            }),
             _ => Arc::new(generic::Generic {
                 definition,
                 launch: |search, found| search.launch(found, generic::Plain),

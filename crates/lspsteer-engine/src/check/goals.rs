@@ -3,10 +3,11 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use lspsteer_core::{Observation, Reach, RelPath};
+use lspsteer_core::{Observation, Position, Reach, RelPath};
 use tokio::sync::OnceCell;
 
 use super::agenda::FEW_FILES;
+use super::rounds;
 use super::run::CheckerRun;
 use super::runs::Runs;
 use super::unit_checker::Moved;
@@ -112,8 +113,14 @@ impl Prover {
         let files = self.runs.agenda.files();
         let proved = self.proved.get_or_try_init(|| async {
             if self.runs.input.is_unchanged && files.is_empty() {
-                Ok(())
-            } else if self.prefers_judge(&files) {
+                return Ok(());
+            }
+            if let Some(server) =
+                self.runs.server().filter(|_| !self.runs.judge().is_some_and(CheckerRun::has_run))
+            {
+                rounds::narrow(server, &files).await?;
+            }
+            if self.prefers_judge(&files) {
                 self.judge(Urgency::Proof, &self.runs.input.reach).await?;
                 self.serve(&self.left_by_judge(files)).await
             } else {
@@ -188,6 +195,9 @@ impl Prover {
         self.runs.is_judge_asked.store(true, Ordering::Relaxed);
         let claim = judge.checker.worker.claim(urgency);
         self.judged.get_or_try_init(|| judge.observe_current(&claim, &input.files)).await?;
+        if urgency == Urgency::Proof && !judge.has_run_on_baseline() {
+            self.load_server_for_types(judge);
+        }
         let reach = if self.has_cheap_judge() || input.is_beyond_server || judge.has_run_on_baseline() {
             &Reach::Everything
         } else {
@@ -201,6 +211,24 @@ impl Prover {
             self.overruled.get_or_init(|| overrule(server)).await;
         }
         Ok(())
+    }
+
+    /// Errors near the change are likely to be new, and their types are then wanted as soon as the baseline shows that.
+    fn load_server_for_types(&self, judge: &CheckerRun) {
+        let (input, judged) = (&self.runs.input, judge.current.observations());
+        let has_errors =
+            |path: &&RelPath| judged.get(*path).is_some_and(|found| !found.diagnostics().is_empty());
+        if let Some(server) = self.runs.server().filter(|server| !server.checker.worker.is_warm())
+            && let Some(path) =
+                self.runs.agenda.quick.iter().filter(|path| input.unit().is_source(path)).find(has_errors)
+            && input.context.settings().note_types
+        {
+            let (checker, view, places) =
+                (server.checker.clone(), input.view.clone(), [(path.clone(), Position::START)]);
+            tokio::spawn(async move {
+                checker.hover_at(&checker.worker.claim(Urgency::Foreground), &view, places.into()).await
+            });
+        }
     }
 
     async fn fall_back_to_judge(&self, files: &[RelPath]) -> Result<(), Moved> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use lspsteer_checker::{Duty, Readiness, Unaffected, Unit};
+use lspsteer_checker::{Duty, Hovers, Inquiry, Readiness, Unaffected, Unit};
 use lspsteer_config::LinterMode;
 use lspsteer_core::{Content, Difference, Gap, GapKind, Reach, RelPath, Snapshot, View};
 
@@ -81,6 +81,13 @@ impl ProofInput {
 
     pub(super) fn is_concerned(&self, path: &RelPath) -> bool {
         self.reach.contains(path) || self.first.contains(path)
+    }
+
+    /// Blocks.
+    pub(super) fn inquire(&self, hovers: &Hovers) -> Inquiry {
+        let (Difference { old, new, .. }, unit) = (&*self.difference, self.unit());
+        let changed: Vec<_> = self.inputs.changes(old, new).into_iter().map(|change| change.path).collect();
+        unit.subproject.inquire(unit, [old, new], &changed, hovers)
     }
 
     /// Whether the unit has anything to say about the change.

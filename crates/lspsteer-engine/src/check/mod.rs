@@ -12,6 +12,7 @@ mod proof;
 mod proofs;
 mod question;
 mod report;
+mod rounds;
 mod run;
 mod runs;
 mod second_look;

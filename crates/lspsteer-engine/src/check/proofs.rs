@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use camino::Utf8Path;
 use lspsteer_checker::{Unit, async_trait};
 use lspsteer_config::Environment;
 use lspsteer_core::{Difference, Gap, RelPath};
 
+use super::agenda::Agenda;
 use super::goals::SMALL_UNIT;
 use super::input::ProofInput;
 use super::proof::Proof;
@@ -58,6 +60,7 @@ impl Proofs {
         {
             return Some(proof.clone());
         }
+        let started = Instant::now();
         start_early(&checkers, difference, question);
         let input = ProofInput::new(context, inputs, difference, question);
         if question.breadth == Breadth::Change && !input.is_needed() {
@@ -69,6 +72,13 @@ impl Proofs {
             .filter(|earlier| !earlier.changes.is_empty())
             .map(|earlier| earlier.new.clone());
         let proof = Arc::new(Proof::new(input, checkers, previous));
+        let Agenda { quick, rest, .. } = &proof.runs().agenda;
+        tracing::debug!(
+            "planned {} + {} files of {name} in {:?}",
+            quick.len(),
+            rest.len(),
+            started.elapsed()
+        );
         if context.works_in_background()
             && question.view.overlays.is_empty()
             && proof.runs().leading().is_some()

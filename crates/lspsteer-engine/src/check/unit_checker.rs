@@ -1,10 +1,11 @@
 //! Has one checker observe files, and keeps its answers only if the tree did not move meanwhile.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use lspsteer_checker::{Inputs, Launch, Report, Unit};
-use lspsteer_core::{Gap, GapKind, Observation, RelPath, Snapshot, View};
+use lspsteer_checker::{AskError, Earlier, Inputs, Launch, Report, Unit};
+use lspsteer_core::{Gap, GapKind, Observation, Position, RelPath, Snapshot, View};
 use tokio::time::Instant;
 
 use super::input::unaffected;
@@ -154,8 +155,9 @@ impl UnitChecker {
         ledger: &Ledger,
         files: Arc<[RelPath]>,
     ) {
-        let (claim, asked) = (self.worker.claim(urgency), files.clone());
+        let (claim, asked, earlier) = (self.worker.claim(urgency), files.clone(), self.earlier_run(view));
         let answer = claim.run(&self.inputs, view, move |checker, view| {
+            earlier.iter().for_each(|earlier| checker.recall(earlier));
             let files = asked.clone();
             Box::pin(async move { Ok(checker.observe_only(view, &files).await) })
         });
@@ -178,6 +180,33 @@ impl UnitChecker {
         let is_answered = report.files.values().all(Observation::is_settled);
         ledger.replace(report.files);
         Ok(is_answered)
+    }
+
+    /// What a server shows at each place, which is empty for nothing. `None` if it fails.
+    pub(super) async fn hover_at(
+        &self,
+        claim: &Claim,
+        view: &View,
+        places: Arc<[(RelPath, Position)]>,
+    ) -> Result<Option<Vec<String>>, Moved> {
+        let started = SystemTime::now();
+        let answer = claim.run(&self.inputs, view, move |checker, view| {
+            let places = places.clone();
+            Box::pin(async move {
+                let files = BTreeSet::from_iter(places.iter().map(|(path, _)| path.clone()));
+                let (navigator, mut shown) =
+                    (checker.navigator(view, &Vec::from_iter(files)).await?, Vec::new());
+                for (path, position) in places.iter() {
+                    match navigator.hover(path, *position).await {
+                        Err(AskError::Gap(gap)) => return Err(gap),
+                        hover => shown.push(hover.ok().flatten().unwrap_or_default().declaration),
+                    }
+                }
+                Ok(shown)
+            })
+        });
+        let answer = answer.await.ok();
+        self.confirm_unmoved(view, None, started).await.map(|()| answer)
     }
 
     /// Ends `work` as soon as any scan shows that the inputs are no longer those of `view`.
@@ -224,7 +253,15 @@ impl UnitChecker {
         let own = files.iter().filter(|path| unit.has(path)).chain([&unit.folder]);
         if !own.clone().all(|path| ledger.is_settled(path)) {
             match self.ask_unless_moved(claim, view, &unit.files).await? {
-                Ok(Report { files, project, .. }) => {
+                Ok(Report { files, project, parts, .. }) => {
+                    if let Some(parts) = parts {
+                        self.context.project.ledgers.keep_parts(
+                            &self.inputs,
+                            &self.launch,
+                            &view.disk,
+                            parts,
+                        );
+                    }
                     // It overrules any run on a few files.
                     let (known, files): (Vec<_>, Vec<_>) =
                         files.into_iter().partition(|(path, _)| ledger.is_settled(path));
@@ -255,9 +292,18 @@ impl UnitChecker {
         let started = SystemTime::now();
         let mut answer = self.ask(claim, view, chunk).await;
         let read = answer.as_mut().ok().and_then(|report| report.inputs.take());
+        self.confirm_unmoved(view, read, started).await.map(|()| answer)
+    }
+
+    async fn confirm_unmoved(
+        &self,
+        view: &View,
+        read: Option<Inputs>,
+        started: SystemTime,
+    ) -> Result<(), Moved> {
         let (checker, seen) = (self.clone(), view.disk.clone());
         let is_unmoved = self.context.blocking(move |_| checker.is_unmoved(&seen, read, started));
-        if is_unmoved.await.unwrap_or(false) { Ok(answer) } else { Err(Moved) }
+        if is_unmoved.await.unwrap_or(false) { Ok(()) } else { Err(Moved) }
     }
 
     /// Blocks.
@@ -295,14 +341,23 @@ impl UnitChecker {
         }
     }
 
+    fn earlier_run(&self, view: &View) -> Option<Earlier> {
+        self.context.project.ledgers.earlier_run(&self.context.inputs(self.unit()), &self.launch, &view.disk)
+    }
+
     /// The report has an observation for each file of `chunk`.
     async fn ask(&self, claim: &Claim, view: &View, chunk: &Arc<[RelPath]>) -> Result<Report, Gap> {
-        let files = chunk.clone();
+        let (files, earlier, usual_time) =
+            (chunk.clone(), self.earlier_run(view), self.worker.vitals().last_job);
         let answer = claim.run(&self.inputs, view, move |checker, view| {
+            earlier.iter().for_each(|earlier| checker.recall(earlier));
             let files = files.clone();
             Box::pin(async move { checker.observe(view, &files).await })
         });
         let mut report = answer.await?;
+        if report.is_abridged {
+            self.worker.expect_at_least(usual_time);
+        }
         let skipped = || {
             Gap::new(
                 GapKind::Failed,

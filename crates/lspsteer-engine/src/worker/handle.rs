@@ -114,6 +114,12 @@ impl Worker {
         lock(&self.vitals).clone()
     }
 
+    /// After a job that was quicker than the next can be counted on to be.
+    pub(crate) fn expect_at_least(&self, time: Option<Duration>) {
+        let mut vitals = lock(&self.vitals);
+        vitals.last_job = vitals.last_job.max(time);
+    }
+
     pub(crate) fn is_shadow(&self) -> bool {
         self.tree.shadow_beside.is_some()
     }

@@ -195,6 +195,7 @@ impl Task {
             biased;
             result = (job.call)(&mut **checker, &job.view) => {
                 lock(&self.vitals).last_job = result.is_ok().then(|| started.elapsed());
+                tracing::debug!("a job of {} took {:?}", self.launch.name, started.elapsed());
                 Attempt::Ended(result)
             }
             () = job.reply.closed() => Attempt::Withdrawn,

@@ -43,7 +43,7 @@ impl Program for Regenerating {
 impl Checker for RegeneratingChecker {
     async fn observe(&mut self, view: &View, files: &[RelPath]) -> Result<Report, Gap> {
         let (Regenerating { judge, unit, steps }, workspace) = (&self.program, &self.workspace);
-        let run = Run { name: &steps[0].0.command[0], unit, workspace, snapshot: &view.disk };
+        let run = Run { name: &steps[0].0.command[0], unit, workspace, snapshot: &view.disk, earlier: None };
         let copy = self.write_copy(&view.disk).await.map_err(|error| run.unwritable(&error))?;
         let inside = Workspace { root: copy.root.clone(), ..workspace.clone() };
         let (mut snapshot, mut unsure) = (Snapshot::clone(&view.disk), Vec::new());
@@ -58,6 +58,8 @@ impl Checker for RegeneratingChecker {
         let snapshot = Arc::new(snapshot);
         let mut report = judge.start(&inside, &snapshot)?.observe(&View::of(snapshot), files).await?;
         report.files.extend(unsure);
+        // They rest on generated files that no snapshot has.
+        report.parts = None;
         let is_input = |path: &Utf8PathBuf| {
             run.place(path).is_none_or(|file| !steps.iter().any(|(generator, _)| generator.is_output(&file)))
         };

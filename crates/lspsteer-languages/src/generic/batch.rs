@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{
-    Capabilities, Checker, Inputs, Launch, Program, Report, Unit, Workspace, async_trait,
+    Capabilities, Checker, Earlier, Inputs, Launch, Program, Report, Unit, Workspace, async_trait,
 };
 use lspsteer_core::{
     ContentHash, Diagnostic, Gap, GapKind, Observation, Position, Range, RelPath, Snapshot, View, quote,
@@ -33,6 +33,7 @@ pub struct Run<'a> {
     pub workspace: &'a Workspace,
     /// What the workspace holds.
     pub snapshot: &'a Snapshot,
+    pub earlier: Option<&'a Earlier>,
 }
 
 /// The diagnostics of a run, on their way to its report.
@@ -64,6 +65,7 @@ struct BatchChecker {
     workspace: Workspace,
     /// Why the latest run gave no report, for a bug report.
     failure: Option<Gap>,
+    earlier: Option<Earlier>,
 }
 
 /// `command` is what `status` shows.
@@ -174,29 +176,43 @@ impl Run<'_> {
         files.extend(
             found.into_iter().map(|(file, own)| (file, Observation::Final(own.into_iter().collect()))),
         );
-        Report { files, project: project.into_iter().collect(), inputs }
+        Report { files, project: project.into_iter().collect(), inputs, ..Report::default() }
     }
 }
 
 impl Program for BatchProgram {
     fn start(&self, workspace: &Workspace, _snapshot: &Arc<Snapshot>) -> Result<Box<dyn Checker>, Gap> {
-        Ok(Box::new(BatchChecker { program: self.clone(), workspace: workspace.clone(), failure: None }))
+        Ok(Box::new(BatchChecker {
+            program: self.clone(),
+            workspace: workspace.clone(),
+            failure: None,
+            earlier: None,
+        }))
+    }
+}
+
+impl BatchChecker {
+    fn run<'a>(&'a self, unit: &'a Unit, view: &'a View) -> Run<'a> {
+        let Self { program, workspace, earlier, .. } = self;
+        Run { name: &program.name, unit, workspace, snapshot: &view.disk, earlier: earlier.as_ref() }
     }
 }
 
 #[async_trait]
 impl Checker for BatchChecker {
     async fn observe(&mut self, view: &View, _files: &[RelPath]) -> Result<Report, Gap> {
-        let BatchProgram { name, unit, batch, .. } = &self.program;
-        let report = batch.check(&Run { name, unit, workspace: &self.workspace, snapshot: &view.disk }).await;
+        let report = self.program.batch.check(&self.run(&self.program.unit, view)).await;
         self.failure = report.as_ref().err().cloned();
         report
     }
 
     async fn observe_only(&mut self, view: &View, files: &[RelPath]) -> Option<Report> {
-        let BatchProgram { name, unit, batch, .. } = &self.program;
-        let unit = &Unit { files: files.into(), ..unit.clone() };
-        batch.check_only(&Run { name, unit, workspace: &self.workspace, snapshot: &view.disk }).await
+        let unit = Unit { files: files.into(), ..self.program.unit.clone() };
+        self.program.batch.check_only(&self.run(&unit, view)).await
+    }
+
+    fn recall(&mut self, earlier: &Earlier) {
+        self.earlier = Some(earlier.clone());
     }
 
     fn write_report(&self, folder: &Utf8Path) -> std::io::Result<()> {

@@ -192,7 +192,8 @@ impl EslintServer {
             .iter_mut()
             .filter(|_| self.program.fails_on_warnings)
             .for_each(|printed| printed.diagnostic.severity = Severity::Error);
-        let run = Run { name: NAME, unit: &self.program.unit, workspace: &self.workspace, snapshot };
+        let run =
+            Run { name: NAME, unit: &self.program.unit, workspace: &self.workspace, snapshot, earlier: None };
         let mut diagnostics = printed::collect(&run, printed, ColumnUnit::Utf16);
         Observation::Final(diagnostics.files.remove(file).into_iter().flatten().collect())
     }

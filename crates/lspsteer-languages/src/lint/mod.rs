@@ -20,8 +20,8 @@ use crate::plan::commands::{Invocation, holds_commands, invocations};
 use crate::plan::{Draft, Drafts, Layout, as_argument, folder_of};
 use crate::syntax::{Edit, Grain, Syntax};
 use crate::typescript::Manifests;
+use crate::typescript::installed::Installed;
 use crate::typescript::standalone::is_standalone;
-use crate::typescript::syntax::TypeScript;
 
 const LINTERS: [&Linter; 5] =
     [&ruff::LINTER, &eslint::LINTER, &oxlint::LINTER, &biome::LINTER, &golangci::LINTER];
@@ -303,7 +303,7 @@ impl Subproject for LintedFolder {
     /// Only a server gains by it.
     fn unaffected(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> Unaffected {
         let is_plain = self.linter.name == eslint::LINTER.name && !changed.iter().any(eslint::may_configure);
-        let edit = Edit { linker: &TypeScript, grain: Grain::File, snapshots: [old, new], changed };
+        let edit = Edit { linker: &Installed::default(), grain: Grain::File, snapshots: [old, new], changed };
         if is_plain { self.syntax.unaffected(unit, &edit) } else { Unaffected::new() }
     }
 

@@ -1,4 +1,5 @@
-//! What the installed packages can know of a project: the modules that they import, and the members that they demand.
+//! What the installed packages can know of a project: the modules that they import, the members that they demand,
+//! and the names that their own types share with its.
 //!
 //! Reading them all takes a while, so that is done in the background. Until then, they may know anything.
 
@@ -6,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use camino::Utf8PathBuf;
-use lspsteer_core::{RelPath, Snapshot};
+use lspsteer_core::{RelPath, Snapshot, without_bom};
 use regex::Regex;
 
 use super::syntax::demands;
@@ -19,6 +20,7 @@ pub(crate) struct Installed {
     /// Top-level names.
     pub(super) imported: HashSet<Word>,
     pub(super) demanded: HashSet<Word>,
+    types: HashSet<Word>,
 }
 
 #[derive(Clone, Default)]
@@ -76,7 +78,18 @@ impl Installed {
     }
 
     pub(super) fn empty(identity: u64) -> Self {
-        Self { identity, imported: HashSet::new(), demanded: demands::in_typeshed().collect() }
+        Self {
+            identity,
+            imported: HashSet::new(),
+            demanded: demands::in_typeshed().collect(),
+            types: HashSet::new(),
+        }
+    }
+
+    /// Whether a package or the standard library has a type of this name.
+    pub(super) fn has_type(&self, name: &str) -> bool {
+        self.types.contains(&word(name))
+            || include_str!("standard_types.txt").split_whitespace().any(|known| known == name)
     }
 
     pub(super) fn add(&mut self, text: &str) {
@@ -90,5 +103,38 @@ impl Installed {
             self.imported.extend(names.map(word));
         }
         self.demanded.extend(demands::in_text(text));
+        self.types.extend(type_names(text).map(|(name, _)| word(name)));
+    }
+}
+
+/// The names under which the types that a text defines may be shown, each with whether it is a class at the top of the
+/// file. It may find too many.
+pub(super) fn type_names(text: &str) -> impl Iterator<Item = (&str, bool)> {
+    without_bom(text).lines().filter_map(|line| {
+        let code = line.trim_start();
+        let declared = ["class ", "type "].into_iter().find_map(|keyword| code.strip_prefix(keyword));
+        let (name, rest) = demands::split_word(declared.unwrap_or(code).trim_start());
+        let is_alias = name.trim_start_matches('_').starts_with(char::is_uppercase)
+            && name.contains(char::is_lowercase)
+            && rest.trim_start().starts_with(['=', ':']);
+        (declared.is_some() || is_alias).then_some((name, line.starts_with("class ")))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use lspsteer_testkit::needs;
+
+    use super::*;
+
+    #[needs(Pyright)]
+    #[test]
+    fn the_list_has_the_types_of_the_standard_library() {
+        demands::assert_lists_typeshed(
+            "stdlib",
+            "src/python/standard_types.txt",
+            ["Path", "Decimal"],
+            |text| type_names(text).map(|(name, _)| name).collect(),
+        );
     }
 }

@@ -6,6 +6,7 @@ mod cycles;
 mod discover;
 mod environments;
 mod imports;
+mod inferred;
 mod judge;
 mod keys;
 pub(crate) mod libraries;
@@ -28,7 +29,9 @@ mod version;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use lspsteer_checker::{Ecosystem, Host, Launch, Readiness, Role, Subproject, Unaffected, Unit, Weight};
+use lspsteer_checker::{
+    Ecosystem, Host, Hovers, Inquiry, Launch, Readiness, Role, Subproject, Unaffected, Unit, Weight,
+};
 use lspsteer_core::{Declaration, Difference, Finding, Gap, RelPath, Snapshot};
 
 use self::discover::Discovery;
@@ -192,6 +195,23 @@ impl Subproject for PythonProject {
             unit,
             &Edit { linker, grain: Grain::Declaration, snapshots: [old, new], changed: &others },
         )
+    }
+
+    fn inquire(
+        &self,
+        unit: &Unit,
+        snapshots: [&Snapshot; 2],
+        changed: &[RelPath],
+        hovers: &Hovers,
+    ) -> Inquiry {
+        let linker = &self.libraries.known(&(unit.checker.clone(), unit.folder.clone()), snapshots[1]);
+        // ty infers no results.
+        let Some(installed) = linker.installed.as_ref().filter(|_| self.setup.family == Family::Served)
+        else {
+            return Inquiry::default();
+        };
+        let known = inferred::inferences(&self.syntax, installed, snapshots, hovers);
+        self.syntax.inquire(unit, &Edit { linker, grain: Grain::Declaration, snapshots, changed }, known)
     }
 
     fn is_beyond_server(&self, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> bool {

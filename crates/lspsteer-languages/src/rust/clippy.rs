@@ -123,6 +123,6 @@ impl Lints {
             (file.clone(), observation)
         };
         let inputs = Some(inputs::of(std::iter::once(&build), builder));
-        Ok(Report { files: files.iter().map(observe).collect(), inputs, project: Vec::new() })
+        Ok(Report { files: files.iter().map(observe).collect(), inputs, ..Report::default() })
     }
 }

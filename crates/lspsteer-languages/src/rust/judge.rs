@@ -87,7 +87,7 @@ impl CargoCheck<'_> {
         Ok(Report {
             files: builds.observations(self.files),
             inputs: Some(inputs::of(builds.all(), &builder)),
-            project: Vec::new(),
+            ..Report::default()
         })
     }
 

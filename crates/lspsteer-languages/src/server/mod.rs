@@ -143,7 +143,7 @@ where
             let answer = answers.remove(file).unwrap_or_else(skipped);
             observations.insert(file.clone(), self.session.observation(file, answer, refine));
         }
-        Ok(Report { files: observations, project: Vec::new(), inputs: self.inputs() })
+        Ok(Report { files: observations, inputs: self.inputs(), ..Report::default() })
     }
 
     fn needs_restart(&self, disk: &Snapshot) -> bool {

@@ -7,6 +7,7 @@ pub(crate) mod graph;
 pub(crate) mod modules;
 pub(crate) mod names;
 mod reach;
+mod rounds;
 pub(crate) mod shapes;
 pub(crate) mod signature;
 pub(crate) mod source;
@@ -25,6 +26,7 @@ use self::graph::{Graph, Key};
 use self::modules::Modules;
 use self::names::{Names, Word};
 pub(crate) use self::reach::{Edit, Grain};
+pub(crate) use self::rounds::Inference;
 use self::source::{File, Grammar, Source};
 
 /// Parses one language's files on demand, and remembers a bounded number of results by content hash.

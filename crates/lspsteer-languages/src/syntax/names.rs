@@ -63,7 +63,7 @@ pub(crate) struct NamesBuilder {
 }
 
 /// Smaller words are the scopes that every file has.
-const FIRST_WORD: Word = 8;
+const FIRST_WORD: Word = 9;
 
 pub(crate) fn print(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
@@ -87,6 +87,8 @@ impl Place {
     const JUNCTIONS: Self = Self::scope(6);
     /// That there is such a file.
     pub(super) const EXISTENCE: Self = Self::scope(7);
+    /// What is inferred from the body of a function, by the name that its `Declaration` has.
+    pub(crate) const RESULTS: Self = Self::scope(8);
 
     /// What the file imports under this module name.
     pub(crate) fn import(module: &str) -> Self {

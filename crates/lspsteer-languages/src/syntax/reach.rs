@@ -8,6 +8,7 @@ use lspsteer_core::{RelPath, Snapshot};
 use super::graph::{Key, is_indirect};
 use super::modules::{Module, Modules};
 use super::names::Place;
+use super::rounds::{Inference, Results};
 use super::spread::spread;
 use super::{Linker, Syntax, Visibility};
 
@@ -30,6 +31,8 @@ pub(crate) struct Edit<'a> {
     pub(crate) changed: &'a [RelPath],
 }
 
+type Frontier = Vec<(RelPath, Place)>;
+
 /// What differs, in the changed files alone.
 #[derive(Default)]
 struct Seeds {
@@ -41,7 +44,16 @@ struct Seeds {
 impl Syntax {
     /// The unit's files that provably have the same diagnostics on both sides, at the same positions.
     pub(crate) fn unaffected(&self, unit: &Unit, edit: &Edit<'_>) -> Unaffected {
-        let Some(reached) = self.reach(edit) else { return Unaffected::new() };
+        self.all_but(self.reach(edit), unit, edit)
+    }
+
+    pub(super) fn all_but(
+        &self,
+        reached: Option<BTreeSet<RelPath>>,
+        unit: &Unit,
+        edit: &Edit<'_>,
+    ) -> Unaffected {
+        let Some(reached) = reached else { return Unaffected::new() };
         // A config's errors depend on which files its program has, and on no source's declarations.
         let has_same_files = self.seeds(edit).is_some_and(|seeds| seeds.relinked.is_empty());
         let is_unaffected = |path: &&RelPath| match unit.is_source(path) {
@@ -80,6 +92,15 @@ impl Syntax {
 
     /// The sources that may have other diagnostics.
     pub(super) fn reach(&self, edit: &Edit<'_>) -> Option<BTreeSet<RelPath>> {
+        self.reach_beside(edit, None)
+    }
+
+    /// With `known`, the change halts at the inferred results that are not among those, and the list gets them.
+    pub(super) fn reach_beside(
+        &self,
+        edit: &Edit<'_>,
+        known: Option<(&[Inference], &mut Frontier)>,
+    ) -> Option<BTreeSet<RelPath>> {
         let Seeds { places, relinked } = self.seeds(edit)?;
         let mut reached: BTreeSet<_> = edit.changed.iter().cloned().collect();
         if places.is_empty() && relinked.is_empty() {
@@ -95,7 +116,13 @@ impl Syntax {
         }
         let seeds: Vec<_> =
             places.iter().filter_map(|(path, place)| Some((modules.find(path)?, *place))).collect();
-        let users = modules.list.iter().zip(users(&modules, edit, &seeds)?).filter(|(_, is_user)| *is_user);
+        let mut results = known.as_ref().map(|(known, _)| Results::new(&modules, known)).unwrap_or_default();
+        let users = users(&modules, edit, &seeds, &mut results);
+        if let Some(((_, frontier), spots)) = known.zip(results.frontier) {
+            frontier
+                .extend(spots.into_iter().map(|(module, place)| (modules.list[module].path.clone(), place)));
+        }
+        let users = modules.list.iter().zip(users?).filter(|(_, is_user)| *is_user);
         reached.extend(users.map(|(module, _)| module.path.clone()));
         reached.retain(|path| edit.snapshots.iter().any(|snapshot| snapshot.contains(path)));
         Some(reached)
@@ -132,17 +159,29 @@ impl Syntax {
 }
 
 /// Each way of following a change finds all that it affects, and some more. So only what all of them find is reached.
-fn users(modules: &Modules<'_>, edit: &Edit<'_>, seeds: &[(usize, Place)]) -> Option<Vec<bool>> {
+fn users(
+    modules: &Modules<'_>,
+    edit: &Edit<'_>,
+    seeds: &[(usize, Place)],
+    results: &mut Results,
+) -> Option<Vec<bool>> {
     let by_file = importers(modules, seeds.iter().map(|(module, _)| *module));
     if edit.grain == Grain::File {
         return by_file;
     }
-    let narrow = |users, is_implicit| spread(modules, edit.linker, seeds, is_implicit, users);
-    let Some(outside) = edit.linker.implicit_members() else { return narrow(by_file, None) };
+    let narrow = |users, is_implicit, results: &mut _| {
+        spread(modules, edit.linker, seeds, is_implicit, users, results)
+    };
+    let Some(outside) = edit.linker.implicit_members() else { return narrow(by_file, None, results) };
     let interfaces = modules.list.iter().flat_map(Module::interfaces);
     let own: HashSet<_> = interfaces.flat_map(|interface| &interface.names.demands).collect();
     let is_implicit = |member| own.contains(&member) || outside.contains(&member);
-    narrow(narrow(by_file, Some(&is_implicit)), None)
+    let by_member = narrow(by_file, Some(&is_implicit), results);
+    // The second search would halt at other results, which nobody is going to ask about.
+    let frontier = results.frontier.take();
+    let users = narrow(by_member, None, results);
+    results.frontier = frontier;
+    users
 }
 
 fn importers(modules: &Modules<'_>, seeds: impl Iterator<Item = usize>) -> Option<Vec<bool>> {

@@ -1,10 +1,11 @@
 //! Follows changed declarations to their users, from name to name, until nothing is added.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::graph::Importer;
 use super::modules::Modules;
 use super::names::{Effect, Place, Word};
+use super::rounds::Results;
 use super::usage::IsImplicit;
 use super::{Linker, Visibility};
 
@@ -19,7 +20,9 @@ struct Spread<'a> {
     importers: HashMap<usize, Vec<Importer>>,
     changed: HashSet<(usize, Place)>,
     changed_members: HashSet<Word>,
-    pending: Vec<(usize, Place)>,
+    /// The nearest to the change first.
+    pending: VecDeque<(usize, Place)>,
+    results: &'a mut Results,
     reached: Vec<bool>,
 }
 
@@ -31,6 +34,7 @@ pub(super) fn spread(
     seeds: &[(usize, Place)],
     is_implicit: Option<IsImplicit<'_>>,
     candidates: Option<Vec<bool>>,
+    results: &mut Results,
 ) -> Option<Vec<bool>> {
     let mut spread = Spread {
         modules,
@@ -39,14 +43,15 @@ pub(super) fn spread(
         importers: HashMap::new(),
         changed: HashSet::new(),
         changed_members: HashSet::new(),
-        pending: Vec::new(),
+        pending: VecDeque::new(),
+        results,
         reached: vec![false; modules.list.len()],
     };
     let is_candidate = |module: usize| candidates.as_ref().is_none_or(|candidates| candidates[module]);
     let most = seeds.len()
         + PLACES_FOR_A_FILE * (0..modules.list.len()).filter(|&module| is_candidate(module)).count();
     seeds.iter().for_each(|&(module, place)| spread.change(module, place));
-    while let Some((module, place)) = spread.pending.pop() {
+    while let Some((module, place)) = spread.pending.pop_front() {
         let is_wide =
             modules.graph.is_global(module) || place == Place::GLOBAL || spread.changed.len() > most;
         if is_wide || spread.follow(module, place).is_none() {
@@ -65,13 +70,19 @@ pub(super) fn spread(
 
 impl Spread<'_> {
     fn change(&mut self, module: usize, place: Place) {
+        if place.cut(0) != Place::RESULTS || self.results.passes_on(module, place) {
+            self.change_for_certain(module, place);
+        }
+    }
+
+    fn change_for_certain(&mut self, module: usize, place: Place) {
         let is_path = place.names().len() > 1 && [Place::OWN, Place::EXPORTED].contains(&place.cut(0));
         let place =
             if is_path { self.modules.usage().as_spelt(place, self.is_implicit) } else { Some(place) };
         let Some(place) = place else { return };
         let is_covered = place.above().any(|above| self.changed.contains(&(module, above)));
         if !is_covered && self.changed.insert((module, place)) {
-            self.pending.push((module, place));
+            self.pending.push_back((module, place));
         }
     }
 
@@ -84,6 +95,9 @@ impl Spread<'_> {
             return None;
         }
         self.visit_uses(module, place);
+        for (user, result) in self.results.holding(module, place) {
+            self.change_for_certain(user, result);
+        }
         match (place.cut(0), place.names()) {
             (Place::ALL | Place::EXPORTED, names) => self.export(module, names),
             (Place::EXISTENCE, _) => self.create_or_delete(module),

@@ -1,5 +1,6 @@
 //! Chooses the TypeScript backend by the compiler that the project would run: its own, or the first on `PATH`.
 
+use std::env::consts;
 use std::iter::once_with;
 use std::sync::Arc;
 
@@ -138,7 +139,11 @@ impl<'a> Discovery<'a> {
         let values = vec![("compiler_arguments", arguments.clone().into())];
         Some(self.search.command_and_identity(&found, &values).map(|(command, mut identity)| {
             identity.toggle(name, ContentHash::default());
-            let command = Command { arguments, ..command };
+            let mut command = Command { arguments, ..command };
+            if is_native(&version) {
+                // Nearly all that the compiler allocates stays in use, so collecting often frees little.
+                command.environment.entry("GOGC".to_owned()).or_insert_with(|| "800".to_owned());
+            }
             let judge = Tsc {
                 command: command.clone(),
                 version,
@@ -344,12 +349,28 @@ fn package_at(package: &Utf8Path) -> Option<Compiler> {
     }
     let manifest: Manifest =
         serde_json::from_slice(&std::fs::read(package.join("package.json")).ok()?).ok()?;
-    let program = package.join("bin/tsc");
+    let is_launcher = manifest.name == "typescript" && is_native(&manifest.version);
+    let program =
+        is_launcher.then(|| binary_of(package)).flatten().unwrap_or_else(|| package.join("bin/tsc"));
     (manifest.name.contains("typescript") && can_run(&program)).then(|| Compiler {
         program,
         version: manifest.version,
         package: Some(package.to_owned()),
     })
+}
+
+/// The program that the package's script starts, where it is installed with the package. Starting Node first would
+/// take longer than many a run of it.
+fn binary_of(package: &Utf8Path) -> Option<Utf8PathBuf> {
+    let system = consts::OS.replace("macos", "darwin");
+    let processor = consts::ARCH.replace("x86_64", "x64").replace("aarch64", "arm64");
+    let real = package.canonicalize_utf8().ok()?;
+    let beside = real.parent().filter(|folder| folder.ends_with("node_modules")).map(Utf8Path::to_owned);
+    let mut programs = [real.join("node_modules")]
+        .into_iter()
+        .chain(beside)
+        .map(|modules| modules.join(format!("@typescript/typescript-{system}-{processor}/lib/tsc")));
+    programs.find(|program| can_run(program))
 }
 
 fn is_native(version: &str) -> bool {

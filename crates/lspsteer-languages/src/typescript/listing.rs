@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use camino::Utf8Path;
 use futures_util::{StreamExt, stream};
-use lspsteer_core::{Gap, GapKind, Position, RelPath, quote};
+use lspsteer_core::{Change, ChangeKind, Gap, GapKind, Position, RelPath, quote};
 use lspsteer_lsp::{Answer, Answers, all_missing};
 use lspsteer_os::{Command, Output, output};
 
@@ -26,6 +26,13 @@ pub(super) struct Listing {
     pub(super) is_cut_short: bool,
 }
 
+/// A config in which a listing found no errors. A listing parses the whole program, and most new files cannot give it one.
+pub(super) struct Faultless {
+    listed: Vec<RelPath>,
+    /// Since then.
+    added: Vec<RelPath>,
+}
+
 #[derive(Debug, PartialEq)]
 pub(super) struct Error {
     /// `None` for an error with no place in the project.
@@ -34,10 +41,38 @@ pub(super) struct Error {
     pub(super) message: String,
 }
 
+impl Faultless {
+    /// Takes in a change, and tells whether the config in `folder` is still sure to have no errors. A source beside
+    /// another is under the same `rootDir`, and can clash with it only by the case of its name.
+    pub(super) fn outlasts(&mut self, folder: &RelPath, Change { path, kind }: &Change) -> bool {
+        let is_source =
+            |file: &RelPath| ["ts", "tsx"].contains(&file.extension()) && !file.file_name().contains(".d.");
+        match kind {
+            ChangeKind::Modified => true,
+            ChangeKind::Deleted => {
+                self.added.retain(|added| added != path);
+                !self.listed.contains(path) && (is_source(path) || !path.is_in(folder))
+            }
+            ChangeKind::Created if !path.is_in(folder) => true,
+            ChangeKind::Created => {
+                let is_beside = |file: &RelPath| is_source(file) && file.parent() == path.parent();
+                let clashes = |file: &RelPath| file.as_str().to_lowercase() == path.as_str().to_lowercase();
+                let fits = is_source(path)
+                    && self.listed.iter().any(is_beside)
+                    && !self.listed.iter().chain(&self.added).any(clashes);
+                self.added.push(path.clone());
+                fits
+            }
+        }
+    }
+}
+
 impl Server<TypeScriptServer> {
     pub(super) async fn answer_tsconfigs(&mut self, configs: &[RelPath]) -> Answers {
         let setup = self.state.setup.clone();
-        if let Err(gap) = self.list(&setup.projects.keys().collect::<Vec<_>>()).await {
+        let doubtful =
+            setup.projects.keys().filter(|root| !self.state.projects.faultless.contains_key(*root));
+        if let Err(gap) = self.list(&doubtful.collect::<Vec<_>>()).await {
             return all_missing(configs, &gap);
         }
         let errors = self
@@ -78,6 +113,12 @@ impl Server<TypeScriptServer> {
             })?;
             self.session.connection.mark_heard();
             projects.aged.remove(&root);
+            match listing.errors.is_empty() && !listing.is_cut_short {
+                true => projects
+                    .faultless
+                    .insert(root.clone(), Faultless { listed: listing.files.clone(), added: Vec::new() }),
+                false => projects.faultless.remove(&root),
+            };
             projects.listings.insert(root, listing);
         }
         Ok(())
@@ -146,6 +187,18 @@ fn split_error(line: &str) -> Option<(Place<'_>, &str, &str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_new_source_beside_another_leaves_a_config_faultless() {
+        let outlasts = |kind, name| {
+            let listed = ["src/a.ts", "types/b.d.ts"].map(|name| RelPath::new(name).unwrap()).into();
+            Faultless { listed, added: Vec::new() }
+                .outlasts(&RelPath::root(), &Change { path: RelPath::new(name).unwrap(), kind })
+        };
+        let names = ["src/b.ts", "src/A.ts", "b.ts", "types/c.ts", "src/package.json"];
+        assert_eq!(names.map(|name| outlasts(ChangeKind::Created, name)), [true, false, false, false, false]);
+        assert_eq!(["src/a.ts", "src/b.ts"].map(|name| outlasts(ChangeKind::Deleted, name)), [false, true]);
+    }
 
     #[test]
     fn config_errors_are_kept_and_source_errors_are_not() {

@@ -7,6 +7,7 @@ mod certain;
 mod discover;
 mod frameworks;
 mod guests;
+pub(crate) mod installed;
 mod judge;
 mod listing;
 mod lockfiles;
@@ -34,6 +35,7 @@ use lspsteer_core::{Declaration, Diagnostic, Difference, Finding, Gap, RelPath, 
 use self::discover::Discovery;
 use self::frameworks::Framework;
 pub(crate) use self::frameworks::{Frameworks, has_kit_in_vite};
+use self::installed::Installation;
 pub(crate) use self::manifests::Manifests;
 use self::plan::Setup;
 use crate::catalog::Definition;
@@ -43,6 +45,7 @@ use crate::syntax::{Edit, Grain, Syntax};
 pub(crate) struct TypeScript {
     pub(crate) definition: Definition,
     pub(crate) syntax: Arc<Syntax>,
+    pub(crate) installation: Arc<Installation>,
 }
 
 /// One installation of TypeScript, with the tsconfigs that it builds.
@@ -51,6 +54,7 @@ struct TypeScriptProject {
     layout: Arc<Layout>,
     setup: Arc<Setup>,
     syntax: Arc<Syntax>,
+    installation: Arc<Installation>,
 }
 
 impl Ecosystem for TypeScript {
@@ -77,8 +81,12 @@ impl Ecosystem for TypeScript {
             {
                 layout.definition = framework.extend(&layout.definition);
             }
-            let project =
-                TypeScriptProject { layout: layout.into(), setup: setup.into(), syntax: self.syntax.clone() };
+            let project = TypeScriptProject {
+                layout: layout.into(),
+                setup: setup.into(),
+                syntax: self.syntax.clone(),
+                installation: self.installation.clone(),
+            };
             projects.borrow_mut().push(Arc::new(project.clone()));
             project
         });
@@ -146,9 +154,9 @@ impl Subproject for TypeScriptProject {
     }
 
     fn unaffected(&self, unit: &Unit, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> Unaffected {
-        let edit =
-            Edit { linker: &syntax::TypeScript, grain: Grain::Declaration, snapshots: [old, new], changed };
-        self.syntax.unaffected(unit, &edit)
+        let linker = &*self.installation.known(new);
+        self.syntax
+            .unaffected(unit, &Edit { linker, grain: Grain::Declaration, snapshots: [old, new], changed })
     }
 
     fn is_beyond_server(&self, old: &Snapshot, new: &Snapshot, changed: &[RelPath]) -> bool {
@@ -213,7 +221,8 @@ impl Subproject for TypeScriptProject {
         .unwrap_or_default()
     }
 
-    fn prepare(&self, unit: &Unit, snapshot: &Snapshot, _host: &Host<'_>) {
+    fn prepare(&self, unit: &Unit, snapshot: &Snapshot, host: &Host<'_>) {
+        self.installation.read(host.root, snapshot);
         self.syntax.prepare(snapshot, &unit.files);
     }
 }

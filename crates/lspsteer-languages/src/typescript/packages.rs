@@ -4,9 +4,9 @@ use camino::Utf8PathBuf;
 use lspsteer_checker::Unaffected;
 use lspsteer_core::{RelPath, Snapshot};
 
+use super::installed::Installed;
 use super::lockfiles;
 use super::manifests::{Manifests, nested_strings, split_package};
-use super::syntax::TypeScript;
 use super::tsconfig::{InSnapshot, Tsconfig};
 use crate::lockfile::{PackageChange, Pin};
 use crate::syntax::Syntax;
@@ -50,7 +50,7 @@ pub(super) fn unaffected(
     }
 
     let may_differ = |import: &str| !change.is_only_gain || is_changed(import) || import.starts_with('#');
-    let apart = syntax.apart_from_packages(&TypeScript, old, may_differ)?;
+    let apart = syntax.apart_from_packages(&Installed::default(), old, may_differ)?;
     let sources = || old.files().keys().filter(|path| syntax.is_source(path));
     // What a removed or replaced version declared cannot be read any more, but such an import is there for it.
     let is_loaded_for_effect =

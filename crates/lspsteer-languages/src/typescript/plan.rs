@@ -61,7 +61,7 @@ impl Setup {
     }
 
     /// Directly or not.
-    fn referred_to(&self, config: &RelPath) -> BTreeSet<&RelPath> {
+    pub(super) fn referred_to(&self, config: &RelPath) -> BTreeSet<&RelPath> {
         let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(self.projects.get(config)));
         while let Some(project) = pending.pop() {
             let references = project.references.iter().filter_map(|path| self.projects.get_key_value(path));

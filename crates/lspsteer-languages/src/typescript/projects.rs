@@ -10,7 +10,7 @@ use lspsteer_core::{Change, ChangeKind, Gap, GapKind, RelPath, quote};
 use lspsteer_lsp::{Answer, Answers, BATCH, RequestError, all_missing, pipelined};
 use serde_json::{Value, json};
 
-use super::listing::Listing;
+use super::listing::{Faultless, Listing};
 use super::server::{Flavor, Tools, TypeScriptServer};
 use crate::plan::folder_of;
 use crate::server::Server;
@@ -26,6 +26,7 @@ pub(super) struct Projects {
     /// A change has come since the loaded projects were last brought up to date.
     is_dirty: bool,
     pub(super) listings: BTreeMap<RelPath, Listing>,
+    pub(super) faultless: BTreeMap<RelPath, Faultless>,
     /// Listings made before the latest edit, whose imports may have changed since.
     pub(super) aged: BTreeSet<RelPath>,
 }
@@ -65,6 +66,8 @@ impl Projects {
             let is_solution = listing.files.is_empty() && listing.errors.is_empty();
             !listing.is_cut_short && (is_solution || !is_touched)
         });
+        self.faultless
+            .retain(|config, known| changes.iter().all(|change| known.outlasts(&folder_of(config), change)));
         self.aged = self.listings.keys().cloned().collect();
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use lspsteer_checker::{Report, Role};
+use lspsteer_checker::{Earlier, Host, Report, Role};
 use lspsteer_core::{Entry, Gap, GapKind, Snapshot, View};
 use lspsteer_testkit::needs;
 use lspsteer_testkit::tools::Tool;
@@ -105,6 +105,109 @@ async fn typescript_7_builds_references_afresh_and_in_private() {
 #[tokio::test]
 async fn typescript_6_builds_references_afresh_and_in_private() {
     references_are_built_afresh_and_in_private(Tool::TypeScript6).await;
+}
+
+#[needs(TypeScript7)]
+#[tokio::test]
+async fn a_run_leaves_out_only_the_configs_that_would_read_the_same() {
+    let package = |options: &str, reference: &str| {
+        let references = format!(r#", "references": [{{"path": "../{reference}"}}]"#);
+        let options = format!(r#", "composite": true, "outDir": "dist"{options}"#);
+        config(&options, if reference.is_empty() { "" } else { &references })
+    };
+    let first = "export const first = ['a'][0];\nfunction unused() {}\n";
+    let files = [
+        ("a/tsconfig.json", &*package("", "")),
+        ("a/a.ts", first),
+        ("b/tsconfig.json", &package("", "a")),
+        ("b/b.ts", "import { first } from '../a/a';\nexport const second = first;\nconst old: 1 = 2;\n"),
+        ("c/tsconfig.json", &package("", "b")),
+        ("c/c.ts", "import { second } from '../b/b';\nexport const size = second.length;\n"),
+        ("d/tsconfig.json", &package("", "")),
+        (
+            "d/d.ts",
+            "// @ts-ignore\nimport { made } from './made';\nexport const old: 1 = 2, own: 1 = made;\n",
+        ),
+    ];
+    let mut bench = bench(Tool::TypeScript7, &files);
+    let old = ["b/b.ts:3:7 error 2322", "d/d.ts:3:14 error 2322"];
+    let steps = [
+        ("a/tsconfig.json", package(r#", "noUnusedLocals": true"#, ""), Some("a/a.ts:2:10 error 6133"), true),
+        (
+            "a/tsconfig.json",
+            package(r#", "noUncheckedIndexedAccess": true"#, ""),
+            Some("c/c.ts:2:21 error 18048"),
+            true,
+        ),
+        ("a/a.ts", "export const first = 1;\n".into(), Some("c/c.ts:2:28 error 2339"), true),
+        (
+            "c/c.ts",
+            "import { second } from '../b/b';\nexport const own: string = second;\n".into(),
+            Some("c/c.ts:2:14 error 2322"),
+            true,
+        ),
+        ("a/a.ts", "export const first = 'a';\n".into(), None, true),
+        ("d/made.ts", "export const made = 2;\n".into(), Some("d/d.ts:3:26 error 2322"), false),
+    ];
+    let mut report = judge(&bench).await.unwrap();
+    for (name, text, new, is_abridged) in steps {
+        let snapshot = bench.disk.clone();
+        bench.write(name, &text);
+        let mut checker = bench.start_launch(&bench.locate(Role::Judge).unwrap().unwrap());
+        let changes = bench.disk.changes_since(&snapshot);
+        checker.recall(&Earlier { parts: report.parts.unwrap(), snapshot, changes });
+        report = checker.observe(&View::of(bench.disk.clone()), &[]).await.unwrap();
+        let mut expected = Vec::from_iter(old.into_iter().chain(new));
+        expected.sort_unstable();
+        assert_eq!(lines(&report), expected, "{name}: {text}");
+        assert_eq!(report.is_abridged, is_abridged, "{name}: {text}");
+    }
+}
+
+#[needs(TypeScript7)]
+#[tokio::test]
+async fn a_run_on_a_few_files_sees_the_types_and_globals_of_all() {
+    let files = [
+        ("tsconfig.json", &*config("", "")),
+        (
+            "asked.ts",
+            "import { size } from './other';\nexport const both: [string, string] = [size, shared];\n",
+        ),
+        (
+            "other.ts",
+            "\u{feff}/// <reference lib=\"es2015\" />\nexport const size = new Set().size, old: 1 = 2;\n",
+        ),
+        ("script.ts", "#!/usr/bin/env node\nconst shared = 1;\n"),
+    ];
+    let bench = bench(Tool::TypeScript7, &files);
+    let mut checker = bench.start_launch(&bench.locate(Role::Judge).unwrap().unwrap());
+    let report = checker.observe_only(&View::of(bench.disk.clone()), &[path("asked.ts")]).await.unwrap();
+    assert_eq!(lines(&report), ["asked.ts:2:40 error 2322", "asked.ts:2:46 error 2322"]);
+    assert_eq!(lines(&judge(&bench).await.unwrap())[2..], ["other.ts:2:37 error 2322"]);
+}
+
+#[test]
+fn a_package_that_no_manifest_declares_is_none_of_the_projects_files() {
+    let files = [
+        ("tsconfig.json", "{}"),
+        ("own/index.ts", "export const a = 1;\n"),
+        ("by_link.ts", "import { a } from 'linked';\n"),
+        ("by_package.ts", "import { a } from '@scope/kit';\n"),
+    ];
+    let mut bench = Bench::new("", &files);
+    write_file(&bench.root.join("node_modules/@scope/kit/index.d.ts"), "export const a = 1;\n");
+    lspsteer_os::link("../own".into(), &bench.root.join("node_modules/linked")).unwrap();
+    bench.install("node_modules", "kit");
+    let (unit, edited) = (bench.unit(), path("own/index.ts"));
+    let new = bench.disk.with([(edited.clone(), Some(Entry::of_text("export const a = 2;\n".into())))]);
+    let are_spared = || {
+        let unaffected = unit.subproject.unaffected(&unit, &bench.disk, &new, std::slice::from_ref(&edited));
+        ["by_link.ts", "by_package.ts"].map(|name| unaffected.contains(&path(name)))
+    };
+    assert_eq!(are_spared(), [false, false]);
+    let host = Host { root: &bench.root, environment: &bench.environment, folders: &bench.folders };
+    unit.subproject.prepare(&unit, &bench.disk, &host);
+    assert_eq!(are_spared(), [false, true]);
 }
 
 #[needs(TypeScript7)]

@@ -395,7 +395,7 @@ pub(super) fn is_docstring(source: &Source, node: Node<'_>) -> bool {
 }
 
 /// Whether the body may mark a method as abstract or a protocol's member as not implemented.
-fn is_placeholder(body: Node<'_>) -> bool {
+pub(super) fn is_placeholder(body: Node<'_>) -> bool {
     children(body).into_iter().all(|statement| match statement.kind() {
         "pass_statement" | "raise_statement" => true,
         "expression_statement" => statement

@@ -56,16 +56,41 @@ fn has_word(code: &str, wanted: &str) -> bool {
     code.split(|character| !is_word_character(character)).any(|word| word == wanted)
 }
 
-fn split_word(code: &str) -> (&str, &str) {
+pub(in crate::python) fn split_word(code: &str) -> (&str, &str) {
     code.split_at(code.find(|character| !is_word_character(character)).unwrap_or(code.len()))
+}
+
+/// Checks that the file `list` has all the names in a folder of pyright's typeshed. `UPDATE_EXPECT=1` rewrites it.
+#[cfg(test)]
+pub(in crate::python) fn assert_lists_typeshed(
+    folder: &str,
+    list: &str,
+    samples: [&str; 2],
+    names: fn(&str) -> Vec<&str>,
+) {
+    use std::collections::BTreeSet;
+    use std::fs;
+
+    let pyright = lspsteer_testkit::tools::Tool::Pyright.installed().folder;
+    let typeshed = pyright.join("node_modules/pyright/dist/typeshed-fallback").join(folder);
+    let files = ignore::WalkBuilder::new(typeshed).standard_filters(false).build().flatten();
+    let stubs = files.filter(|file| file.path().extension().is_some_and(|extension| extension == "pyi"));
+    let texts: Vec<_> = stubs.map(|stub| fs::read_to_string(stub.path()).expect("a stub")).collect();
+    let found: BTreeSet<_> =
+        texts.iter().flat_map(|text| names(text)).filter(|name| !name.is_empty()).collect();
+    assert!(samples.iter().all(|sample| found.contains(sample)));
+    if std::env::var_os("UPDATE_EXPECT").is_some() {
+        let lines: String =
+            Vec::from_iter(found.clone()).chunks(8).map(|line| line.join(" ") + "\n").collect();
+        fs::write(list, lines).expect("a writable list");
+    }
+    let listed = fs::read_to_string(list).expect("a list");
+    assert_eq!(Vec::from_iter(found.difference(&listed.split_whitespace().collect())), [&""; 0]);
 }
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
     use lspsteer_testkit::needs;
-    use lspsteer_testkit::tools::Tool;
 
     use super::*;
 
@@ -76,25 +101,9 @@ class B(ABC):\n    free: int\n    @property\n    @abc.abstractmethod\n    def na
         assert_eq!(names(text), ["size", "read", "name"]);
     }
 
-    /// `UPDATE_EXPECT=1` rewrites the list.
     #[needs(Pyright)]
     #[test]
     fn the_list_has_all_that_typeshed_demands() {
-        let typeshed = Tool::Pyright.installed().folder.join("node_modules/pyright/dist/typeshed-fallback");
-        let files = ignore::WalkBuilder::new(typeshed).standard_filters(false).build().flatten();
-        let stubs = files.filter(|file| file.path().extension().is_some_and(|extension| extension == "pyi"));
-        let texts: Vec<_> = stubs.map(|stub| std::fs::read_to_string(stub.path()).unwrap()).collect();
-        let demanded: BTreeSet<_> = texts.iter().flat_map(|text| names(text)).collect();
-        assert!(demanded.contains("keys") && demanded.contains("write"));
-        if std::env::var_os("UPDATE_EXPECT").is_some() {
-            let words = Vec::from_iter(demanded.iter().copied());
-            let lines: String = words.chunks(8).map(|line| line.join(" ") + "\n").collect();
-            return std::fs::write("src/python/syntax/demanded_members.txt", lines).unwrap();
-        }
-        let listed: BTreeSet<_> = in_typeshed().collect();
-        assert_eq!(
-            Vec::from_iter(demanded.into_iter().filter(|name| !listed.contains(&word(name)))),
-            [""; 0]
-        );
+        assert_lists_typeshed("", "src/python/syntax/demanded_members.txt", ["keys", "write"], names);
     }
 }

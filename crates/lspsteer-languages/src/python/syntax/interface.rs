@@ -6,7 +6,7 @@ use std::hash::Hash;
 use tree_sitter::Node;
 
 use super::attributes::{Assignment, Method};
-use super::code::{Bodies, Code, is_docstring, is_misindented, type_comment};
+use super::code::{Bodies, Code, is_docstring, is_misindented, is_placeholder, type_comment};
 use super::imports::{Binding, Imports, dotted};
 use super::{PACKAGE, attributes, demands, versions};
 use crate::syntax::names::{Effect, Names, NamesBuilder, Part, Place, print};
@@ -179,6 +179,12 @@ impl<'a> Reader<'a> {
         let code = self.code(statement, if is_function { Bodies::Inferred } else { Bodies::Declaring });
         let part = code.part.and(guard).and(&self.flow);
         let mut places: Vec<_> = code.bound.iter().map(|name| Place::EXPORTED.child(name)).collect();
+        if let [own] = places[..]
+            && !code.bound.contains(&"__getattr__")
+            && let Some(head) = self.set_result_apart("", statement, &code, &part)
+        {
+            return self.names.define(&[own], &head.and(guard).and(&self.flow));
+        }
         places.extend(self.globals(&code));
         match statement.kind() {
             _ if code.bound == ["__all__"] && self.list_exports(statement, &code, guard) => {
@@ -268,7 +274,9 @@ impl<'a> Reader<'a> {
                 continue;
             }
             let places: Vec<_> = code.bound.iter().map(place_of).chain(globals).collect();
-            self.names.define(&places, &in_class(&code.part));
+            let part = in_class(&code.part);
+            let head = self.set_result_apart(name, member, &code, &part);
+            self.names.define(&places, &head.map_or(part, |head| in_class(&head)));
             if code.members.is_empty() {
                 continue;
             }
@@ -294,6 +302,32 @@ impl<'a> Reader<'a> {
             self.names.define(&Vec::from_iter(open.map(place_of)), &in_class(&part));
         }
         self.names.define(&others, &whole);
+    }
+
+    /// For a function that shows its body only through an inferred result: defines that result from `whole`, and gives
+    /// what the function itself is then made of.
+    fn set_result_apart(
+        &mut self,
+        class: &str,
+        statement: Node<'a>,
+        code: &Code<'a>,
+        whole: &Part,
+    ) -> Option<Part> {
+        let function = Some(definition(statement)).filter(|_| is_function(statement))?;
+        let (name, body) = (self.source.field(function, "name"), function.child_by_field_name("body")?);
+        let is_declared = function.child_by_field_name("return_type").is_some()
+            || name == "__init__"
+            || self.source.of(function).split('#').skip(1).any(|comment| type_comment(comment).is_some());
+        if is_declared || is_placeholder(body) || !code.globals.is_empty() {
+            return None;
+        }
+        let result = Place::RESULTS.child(format!("{class}.{name}").trim_start_matches('.'));
+        self.names.define(&[result], whole);
+        let decorators = children(statement).into_iter().filter(|node| node.kind() == "decorator");
+        let heads = decorators
+            .chain(children(function).into_iter().filter(|node| *node != body && node.kind() != "comment"));
+        let start = Part { print: print(self.source.of(function).starts_with("async")), uses: vec![result] };
+        Some(heads.fold(start, |head, node| head.and(&self.code(node, Bodies::Inferred).part)))
     }
 
     fn globals(&self, code: &Code<'a>) -> Vec<Place> {

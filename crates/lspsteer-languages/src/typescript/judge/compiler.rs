@@ -11,7 +11,7 @@ use crate::generic::batch::Run;
 use crate::typescript::frameworks::vue;
 
 /// These overrule a config that asks for other output, or for traces and profiles in the project.
-const REPORTING: &str = "--listFiles --diagnostics --explainFiles false --traceResolution false \
+const REPORTING: &str = "--listFiles --explainFiles false --traceResolution false \
                          --listEmittedFiles false --generateTrace null --generateCpuProfile null";
 const NO_EMIT: &str = "--noEmit --emitDeclarationOnly false";
 const EMIT_DECLARATIONS: &str = "--noEmit false --emitDeclarationOnly --noEmitOnError false";
@@ -25,6 +25,8 @@ pub(super) struct Compiler<'a> {
     /// It is 5.6 or later. An earlier one has no `--noCheck`, finds no declaration errors under `--noEmit`, and
     /// takes `--tsBuildInfoFile` only with `--incremental`, under which it times a check that it does not report.
     pub(super) is_recent: bool,
+    /// It is 7 or later, and so adds a quarter to its time if it is asked for that.
+    pub(super) is_native: bool,
     pub(super) is_vue: bool,
     /// Some line of the program may have thousands of errors.
     pub(super) has_crowded_line: bool,
@@ -63,11 +65,19 @@ pub(super) fn has_crowded_line(run: &Run<'_>) -> bool {
     sources.filter_map(|file| run.snapshot.text(file)).any(|text| text.lines().any(is_crowded))
 }
 
+/// Whether it is one of the common errors that only the check of types gives, and no step before it.
+fn is_from_checking(error: &Error) -> bool {
+    error.place.is_some()
+        && matches!(error.code, 2301..=2426 | 2459..=2656 | 2739..=2741 | 2769 | 6133 | 7005..=7060 | 18046..=18049)
+}
+
 impl Compiler<'_> {
     pub(super) async fn check(&self) -> Result<Printed, Gap> {
         let (mut printed, _) = self.compile(NO_EMIT, &[]).await?;
-        if printed.errors.is_empty() {
+        if printed.errors.is_empty() || printed.errors.iter().any(is_from_checking) {
             printed.has_checked = true;
+        } else if self.is_native {
+            printed = self.compile_with_times(NO_EMIT, &[], true).await?.0;
         } else if !self.is_recent {
             let (early, _) = self.compile(NO_EMIT, &["--listFilesOnly"]).await?;
             let is_late = |error: &Error| error.place.is_some() && !early.errors.contains(error);
@@ -131,13 +141,23 @@ impl Compiler<'_> {
     }
 
     async fn compile(&self, mode: &str, more: &[&str]) -> Result<(Printed, Output), Gap> {
+        self.compile_with_times(mode, more, !self.is_native).await
+    }
+
+    async fn compile_with_times(
+        &self,
+        mode: &str,
+        more: &[&str],
+        is_timed: bool,
+    ) -> Result<(Printed, Output), Gap> {
         // Each run starts afresh: an incremental one misses errors, as when two imports that declare globals swap.
         let state = tempfile::tempdir_in(self.scratch).map_err(unwritable)?;
         let state_file = format!("{}/tsbuildinfo", state.path().display());
         let arguments = REPORTING
             .split(' ')
+            .chain(["--diagnostics", if is_timed { "true" } else { "false" }])
             // vue-tsc 1 refuses it. An earlier tsc's times say nothing anyway.
-            .chain(["--extendedDiagnostics", if self.is_recent { "true" } else { "false" }])
+            .chain(["--extendedDiagnostics", if self.is_recent && is_timed { "true" } else { "false" }])
             .chain(["--pretty", if self.has_crowded_line { "false" } else { "true" }])
             .chain(mode.split(' '))
             .chain(more.iter().copied())
@@ -154,6 +174,11 @@ impl Compiler<'_> {
             _ => false,
         };
         match output::parse(&output.stdout).filter(fits_status) {
+            // With no files, only its times show that the run came to its end.
+            Some(printed) if !is_timed && printed.files.is_empty() => {
+                Box::pin(self.compile_with_times(mode, more, true)).await
+            }
+            Some(printed) if is_timed && !printed.has_times => Err(self.run.failure(&output)),
             Some(printed) if self.is_vue => {
                 let files = printed.files.into_iter().filter_map(vue::real_file).collect();
                 Ok((Printed { files, ..printed }, output))

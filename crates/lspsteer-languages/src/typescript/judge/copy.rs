@@ -28,21 +28,27 @@ impl PrivateCopy {
         Ok(())
     }
 
-    /// Makes it safe to emit a program of these files. Fails if tsc might write outside the copy.
-    pub(super) fn own_outputs(&self, layout: &Layout, program: &[Utf8PathBuf]) -> io::Result<()> {
+    /// Makes it safe to emit a program of these files, and gives what that may write. Fails if tsc might write outside
+    /// the copy.
+    pub(super) fn own_outputs(
+        &self,
+        layout: &Layout,
+        program: &[Utf8PathBuf],
+    ) -> io::Result<Vec<Utf8PathBuf>> {
         // tsc emits nothing for what it finds in a package, which it knows by its real path.
         let is_in_package = |source: &Utf8Path| source.iter().any(|name| name == "node_modules");
         let imported =
             program.iter().filter(|source| source.starts_with(&self.top) || !is_in_package(source));
         let sources = layout.files.iter().chain(imported).filter(|source| !is_declaration_file(source));
-        for output in sources.flat_map(|source| layout.outputs(source)) {
-            let output = self.open_path(&output)?;
+        let outputs: Vec<_> = sources.flat_map(|source| layout.outputs(source)).collect();
+        for output in &outputs {
+            let output = self.open_path(output)?;
             if output.is_symlink() {
                 let bytes = fs::read(&output);
                 fs::remove_file(&output)?;
                 bytes.map_or(Ok(()), |bytes| fs::write(&output, bytes))?;
             }
         }
-        Ok(())
+        Ok(outputs)
     }
 }

@@ -45,7 +45,7 @@ pub(super) fn collect(root: &Utf8Path, configs: Vec<Utf8PathBuf>, outcomes: &[&O
 }
 
 /// tsc does not list configs, and those in packages are in no snapshot.
-fn with_bases(configs: Vec<Utf8PathBuf>) -> BTreeSet<Utf8PathBuf> {
+pub(super) fn with_bases(configs: Vec<Utf8PathBuf>) -> BTreeSet<Utf8PathBuf> {
     let disk = Disk::default();
     for config in configs {
         Tsconfig::read(&disk, config);

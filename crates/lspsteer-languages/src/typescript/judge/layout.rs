@@ -28,6 +28,20 @@ impl Layout {
         }
     }
 
+    /// The same in another copy of the tree. `None` if it names a path outside `from`.
+    pub(super) fn moved(&self, from: &Utf8Path, to: &Utf8Path) -> Option<Self> {
+        let moved = |path: &Utf8PathBuf| Some(to.join(path.strip_prefix(from).ok()?));
+        let if_set =
+            |path: &Option<Utf8PathBuf>| path.as_ref().map_or(Some(None), |path| moved(path).map(Some));
+        Some(Self {
+            files: self.files.iter().map(moved).collect::<Option<_>>()?,
+            folder: moved(&self.folder)?,
+            source_folder: moved(&self.source_folder)?,
+            output_folder: if_set(&self.output_folder)?,
+            bundle: if_set(&self.bundle)?,
+        })
+    }
+
     /// What a build of declarations may write for a source, or the copy of a JSON file.
     pub(super) fn outputs(&self, source: &Utf8Path) -> Vec<Utf8PathBuf> {
         // tsc writes beside a source that is outside `rootDir`.

@@ -3,10 +3,12 @@
 mod build;
 mod compiler;
 mod copy;
+mod declarations;
 mod inputs;
 mod layout;
 mod output;
 mod rebuilt;
+mod reuse;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,7 +16,10 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 use lspsteer_checker::{Report, async_trait};
 use lspsteer_core::lookup::words::word_at;
-use lspsteer_core::{Diagnostic, Gap, GapKind, Lines, Position, Range, RelPath, Severity, Width, quote};
+use lspsteer_core::{
+    Content, Diagnostic, Entry, Gap, GapKind, Lines, Position, Range, RelPath, Severity, Snapshot, Width,
+    quote, without_bom,
+};
 use lspsteer_os::Command;
 
 use super::plan::Setup;
@@ -35,7 +40,30 @@ pub(super) struct Tsc {
 #[async_trait]
 impl Batch for Tsc {
     async fn check(&self, run: &Run<'_>) -> Result<Report, Gap> {
-        let outcomes = build::check_all(self, run).await?;
+        self.report(run, None).await
+    }
+
+    /// tsc has no such option, and a program of fewer files could have other globals. So the rest are silenced.
+    async fn check_only(&self, run: &Run<'_>) -> Option<Report> {
+        let Run { unit, snapshot, .. } = run;
+        let behind_links: Vec<_> = unit.files.iter().filter_map(|file| snapshot.original(file)).collect();
+        let silenced = snapshot.files().iter().filter_map(|(path, entry)| {
+            let is_other = ["ts", "tsx", "mts", "cts"].contains(&path.extension())
+                && !layout::is_declaration_file(path.as_str().into())
+                && !unit.has(path)
+                && !behind_links.contains(path);
+            let text = without_bom(snapshot.text(path).filter(|_| is_other && entry.encoded.is_none())?);
+            let content =
+                (!text.starts_with("#!")).then(|| Content::Text(format!("// @ts-nocheck\n{text}").into()))?;
+            Some((path.clone(), Some(Entry { content, ..entry.clone() })))
+        });
+        self.report(run, Some(&snapshot.with(silenced))).await.ok()
+    }
+}
+
+impl Tsc {
+    async fn report(&self, run: &Run<'_>, stand_in: Option<&Snapshot>) -> Result<Report, Gap> {
+        let (outcomes, parts) = build::check_all(self, run, stand_in).await?;
         let mut diagnostics = Diagnostics::default();
         let mut members: BTreeMap<RelPath, Option<Gap>> = BTreeMap::new();
         for (config, outcome) in &outcomes {
@@ -59,7 +87,7 @@ impl Batch for Tsc {
         let root = &run.workspace.root;
         let configs = self.setup.projects.keys().map(|config| config.to_absolute(root)).collect();
         let inputs = inputs::collect(root, configs, &Vec::from_iter(outcomes.values()));
-        Ok(run.report(diagnostics, Some(inputs), |file| match members.get(file) {
+        let report = run.report(diagnostics, Some(inputs), |file| match members.get(file) {
             Some(Some(gap)) => Extent::Partial(gap.clone()),
             None if run.unit.is_source(file) => {
                 // Without its references, tsc may not come to all of a project's files.
@@ -70,14 +98,13 @@ impl Batch for Tsc {
                     .map_or(Extent::Outside, Extent::Partial)
             }
             _ => Extent::Whole,
-        }))
+        });
+        Ok(Report { parts, is_abridged: outcomes.values().any(|outcome| outcome.is_reused), ..report })
     }
-}
 
-impl Tsc {
-    fn is_recent(&self) -> bool {
+    fn is_at_least(&self, major: u32, minor: u32) -> bool {
         let mut numbers = self.version.split('.').map(|number| number.parse::<u32>().ok());
-        (numbers.next().flatten(), numbers.next().flatten()) >= (Some(5), Some(6))
+        (numbers.next().flatten(), numbers.next().flatten()) >= (Some(major), Some(minor))
     }
 
     fn add(

@@ -21,13 +21,15 @@ static PLAIN_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?:(\S.*?)\((\d+),(\d+)\): )?error TS(\d+): (.*)").expect("the expression is a constant")
 });
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Printed {
     pub(super) errors: Vec<Error>,
     /// The program's files, by absolute paths.
     pub(super) files: Vec<Utf8PathBuf>,
     /// It gave the time that checking took, so no earlier error stopped it.
     pub(super) has_checked: bool,
+    /// It gave its total time, which comes last.
+    pub(super) has_times: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,10 +42,10 @@ pub(super) struct Error {
     pub(super) message: String,
 }
 
-/// `None` unless the run came to its end, and every error that it counted was read.
+/// `None` unless every error that it counted was read.
 pub(super) fn parse(output: &str) -> Option<Printed> {
     let mut printed = Printed::default();
-    let (mut counted, mut has_ended) = (0, false);
+    let mut counted = 0;
     let mut lines = output.lines().peekable();
     while let Some(line) = lines.next() {
         if is_heading(line) {
@@ -57,9 +59,9 @@ pub(super) fn parse(output: &str) -> Option<Printed> {
             counted = rest.split(' ').next()?.parse().ok()?;
         }
         printed.has_checked |= line.starts_with("Check time:");
-        has_ended |= line.starts_with("Total time:");
+        printed.has_times |= line.starts_with("Total time:");
     }
-    (has_ended && counted == printed.errors.len()).then_some(printed)
+    (counted == printed.errors.len()).then_some(printed)
 }
 
 fn is_heading(line: &str) -> bool {
@@ -174,8 +176,9 @@ Total time: 2s
     #[test]
     fn output_that_is_cut_short_or_in_another_form_is_not_read() {
         let coloured = OUTPUT.replace('^', "\x1b");
-        for output in ["", OUTPUT, coloured.split("Total").next().unwrap()] {
+        for output in [OUTPUT, coloured.split("Found").next().unwrap()] {
             assert!(parse(output).is_none(), "{output}");
         }
+        assert!(!parse(coloured.split("Total").next().unwrap()).unwrap().has_times);
     }
 }

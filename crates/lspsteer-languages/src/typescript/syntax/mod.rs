@@ -15,6 +15,7 @@ mod tests;
 
 use lspsteer_core::{Declaration, RelPath, Snapshot};
 
+use super::installed::Installed;
 use crate::syntax::modules::Modules;
 use crate::syntax::source::{File, Grammar, Source};
 use crate::syntax::{Interface, Language, Linker, Resolver};
@@ -52,7 +53,11 @@ impl Language for TypeScript {
     }
 }
 
-impl Linker for TypeScript {
+impl Linker for Installed {
+    fn identity(&self) -> u64 {
+        self.identity
+    }
+
     fn comes_with(&self, snapshots: [&Snapshot; 2], path: &RelPath) -> Option<Vec<RelPath>> {
         (!snapshots.iter().any(|snapshot| roots::has_twin(snapshot, path))).then(Vec::new)
     }
@@ -67,7 +72,7 @@ impl Linker for TypeScript {
     }
 
     fn resolver<'a>(&'a self, snapshot: &'a Snapshot) -> Option<Box<dyn Resolver + 'a>> {
-        Some(Box::new(modules::ModuleNames::new(snapshot)?))
+        Some(Box::new(modules::ModuleNames::new(snapshot, self)?))
     }
 }
 

@@ -9,6 +9,7 @@ use super::roots::is_relative;
 use crate::plan::config::strings;
 use crate::syntax::graph::{Key, Name, folders, suffixes};
 use crate::syntax::{Resolver, Visibility};
+use crate::typescript::installed::Installed;
 use crate::typescript::manifests::{Manifests, match_star, nested_strings, split_package};
 use crate::typescript::tsconfig::{InSnapshot, Tsconfig};
 
@@ -27,7 +28,9 @@ pub(super) struct ModuleNames<'a> {
     published: HashSet<Key>,
     /// Aliases that replace an installed package, also for the declarations of globals that import it.
     replacements: HashSet<Key>,
+    /// The dependencies that are declared.
     installed: HashSet<String>,
+    on_disk: &'a Installed,
     /// Dependencies that are links, perhaps under another name than their own.
     linked: HashSet<String>,
     jsx_sources: BTreeSet<String>,
@@ -44,7 +47,7 @@ pub(super) struct ModuleNames<'a> {
 
 impl<'a> ModuleNames<'a> {
     /// `None` if a config cannot be read, or lets any import mean any file.
-    pub(super) fn new(snapshot: &'a Snapshot) -> Option<Self> {
+    pub(super) fn new(snapshot: &'a Snapshot, on_disk: &'a Installed) -> Option<Self> {
         let mut modules = Self {
             snapshot,
             manifests: Manifests::read(snapshot),
@@ -52,7 +55,8 @@ impl<'a> ModuleNames<'a> {
             published: HashSet::new(),
             replacements: HashSet::new(),
             installed: HashSet::new(),
-            linked: HashSet::new(),
+            on_disk,
+            linked: on_disk.links.iter().cloned().collect(),
             jsx_sources: BTreeSet::from(["react".to_owned()]),
             has_jsx_factory: false,
             has_references: false,
@@ -166,7 +170,7 @@ impl<'a> ModuleNames<'a> {
         } else if self.linked.contains(package) {
             return false;
         }
-        if self.installed.contains(package) {
+        if self.installed.contains(package) || self.on_disk.packages.contains(package) {
             wants.push(Name::Published.key());
             is_known = true;
         }

@@ -4,13 +4,14 @@ use lspsteer_core::Position;
 
 use super::TypeScript;
 use crate::syntax::{Grain, testing};
+use crate::typescript::installed::Installed;
 
 fn reach(files: &[(&str, &str)]) -> String {
-    testing::reach(&TypeScript, &TypeScript, Grain::Declaration, files)
+    testing::reach(&TypeScript, &Installed::default(), Grain::Declaration, files)
 }
 
 fn importers(files: &[(&str, &str)]) -> String {
-    testing::reach(&TypeScript, &TypeScript, Grain::File, files)
+    testing::reach(&TypeScript, &Installed::default(), Grain::File, files)
 }
 
 fn assert_each(name: &str, expected: &str, edits: &[&str]) {

@@ -8,6 +8,9 @@ class Wrapped(Protocol[T]):
     def unwrap(self) -> T: ...
 def take(wrapped: Wrapped[T]) -> T:
     raise ValueError
+class Box:
+    def __init__(self, held):
+        self.held = held
 def peek(holder):
     return holder.inner
 ";
@@ -41,6 +44,15 @@ const CONSTRUCTS: &[(&str, &str)] = &[
     ("$y = None\ndef $y_set() -> None:\n    global $y\n    $y = $x", "$y"),
     ("$y = lambda: $x", "$y()"),
     ("def $y():\n    local = $x\n    return local", "$y()"),
+    ("def $y():\n    local = $x\n    return str(local)", "$y()"),
+    ("class $y_C:\n    a = $x\ndef $y():\n    return $y_C()", "$y().a"),
+    ("def $y():\n    class $y_C:\n        a = $x\n    return $y_C()", "$y().a"),
+    ("def $y():\n    return helpers.Box($x)", "$y().held"),
+    ("def $y(given):\n    return __import__('json').loads(given) or $x", "$y('')"),
+    ("def $y(given):\n    return given or $x", "$y(0)"),
+    ("def $y(given):\n    return given.get(0, $x)", "$y({0: None})"),
+    ("class $y:\n    def fill(self):\n        self.filled = $x\n        return 1", "$y().filled"),
+    ("$y = None\ndef $y_set():\n    global $y\n    $y = $x", "$y"),
     ("def $y(given=$x):\n    return given", "$y()"),
     ("def $y():\n    def inner():\n        return $x\n    return [inner() for _ in 'a']", "$y()[0]"),
     ("def $y():\n    yield $x", "next($y())"),
