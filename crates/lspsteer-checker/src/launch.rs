@@ -60,6 +60,8 @@ pub struct Capabilities {
     pub depends_on_order: bool,
     /// A second question about a file costs next to nothing until something changes.
     pub remembers_answers: bool,
+    /// A batch command whose run leaves the other cores idle.
+    pub uses_one_core: bool,
 }
 
 impl Capabilities {
@@ -69,6 +71,7 @@ impl Capabilities {
         takes_unsaved_text: false,
         depends_on_order: false,
         remembers_answers: false,
+        uses_one_core: false,
     };
 }
 

@@ -134,13 +134,14 @@ impl Subproject for ToyFolder {
             )));
         }
         let of_server = Capabilities { takes_unsaved_text: true, ..Capabilities::default() };
+        let of_batch = Capabilities { uses_one_core: kind == Kind::Judge, ..Capabilities::BATCH };
         Some(Ok(Launch {
             name: name.to_owned(),
             command: Command { program: name.into(), ..Command::default() },
             interpreter: None,
             identity: ContentHash::of(name.as_bytes()),
             memory_mb: None,
-            capabilities: if kind == Kind::Server { of_server } else { Capabilities::BATCH },
+            capabilities: if kind == Kind::Server { of_server } else { of_batch },
             checker: "toy".into(),
             remarks: Vec::new(),
             program: Arc::new(ToyProgram { toy: self.toy.clone(), unit: unit.clone(), kind }),

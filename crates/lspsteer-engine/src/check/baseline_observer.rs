@@ -136,21 +136,22 @@ impl BaselineObserver {
         Ok(())
     }
 
-    /// Spares a judge its whole run, if `files` are few and it can check them alone.
-    pub(super) async fn observe_few(&self, urgency: Urgency, mut files: Vec<RelPath>) {
+    /// Spares a judge its whole run, if `files` are few and it can check them alone. Tells whether they are few.
+    pub(super) async fn observe_few(&self, urgency: Urgency, mut files: Vec<RelPath>) -> bool {
         files.retain(|path| !self.is_settled(path));
         let (own, units) = (self.checker.unit(), self.checker.context.units(&self.snapshot));
         let is_worth_it = |unit: &&Unit| {
             (&unit.checker, &unit.folder) == (&own.checker, &own.folder)
-                && (1..=unit.files.len() / FEW_PART).contains(&files.len())
+                && files.len() <= unit.files.len() / FEW_PART
                 && files.iter().all(|path| unit.has(path) && unit.is_source(path))
         };
-        if let Some(unit) =
-            units.iter().find(is_worth_it).filter(|_| self.is_exact() && self.overlays.is_none())
+        let unit = units.iter().find(is_worth_it).filter(|_| self.is_exact() && self.overlays.is_none());
+        if let Some(unit) = unit.filter(|_| !files.is_empty())
             && let Ok((checker, view)) = self.place(unit).await
         {
             checker.observe_only(urgency, &view, &self.recorded, files.into()).await;
         }
+        unit.is_some()
     }
 
     pub(super) fn ledgers(&self) -> impl Iterator<Item = &Arc<Ledger>> {

@@ -1,8 +1,10 @@
 //! What can be asked of a proof, and whom it asks for that: the unit's warm server or its judge.
 
+use std::pin::pin;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use futures_util::future::{Either, select};
 use lspsteer_core::{Observation, Position, Reach, RelPath};
 use tokio::sync::OnceCell;
 
@@ -194,15 +196,30 @@ impl Prover {
         let (Some(judge), input) = (self.runs.judge(), &self.runs.input) else { return Ok(()) };
         self.runs.is_judge_asked.store(true, Ordering::Relaxed);
         let claim = judge.checker.worker.claim(urgency);
-        self.judged.get_or_try_init(|| judge.observe_current(&claim, &input.files)).await?;
-        if urgency == Urgency::Proof && !judge.has_run_on_baseline() {
-            self.load_server_for_types(judge);
-        }
-        let reach = if self.has_cheap_judge() || input.is_beyond_server || judge.has_run_on_baseline() {
-            &Reach::Everything
-        } else {
-            reach
+        let reach = if input.is_beyond_server { &Reach::Everything } else { reach };
+        let on_tree = async {
+            judge.observe_current(&claim, &input.files).await?;
+            if urgency == Urgency::Proof && !judge.has_run_on_baseline() {
+                self.load_server_for_types(judge);
+            }
+            Ok(())
         };
+        let first_runs = async {
+            if urgency == Urgency::Sweep || !self.has_core_for_baseline(judge) {
+                return on_tree.await;
+            }
+            match select(pin!(on_tree), pin!(judge.judge_baseline_ahead(urgency, reach))).await {
+                Either::Left((Ok(()), ahead)) if judge.needs_baseline(reach) => {
+                    ahead.await;
+                    Ok(())
+                }
+                Either::Left((outcome, _)) => outcome,
+                Either::Right(((), on_tree)) => on_tree.await,
+            }
+        };
+        self.judged.get_or_try_init(|| first_runs).await?;
+        let reach =
+            if self.has_cheap_judge() || judge.has_run_on_baseline() { &Reach::Everything } else { reach };
         judge
             .judge_baseline(urgency, reach, |path| self.runs.agenda.is_unrelated(&input.difference, path))
             .await?;
@@ -211,6 +228,15 @@ impl Prover {
             self.overruled.get_or_init(|| overrule(server)).await;
         }
         Ok(())
+    }
+
+    /// Whether the judge has seen neither tree, and can take both in the time of one.
+    fn has_core_for_baseline(&self, judge: &CheckerRun) -> bool {
+        let input = &self.runs.input;
+        judge.checker.launch.capabilities.uses_one_core
+            && !(input.is_unchanged || judge.has_run() || judge.has_run_on_baseline())
+            && input.files.len() > SMALL_UNIT
+            && std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1)
     }
 
     /// Errors near the change are likely to be new, and their types are then wanted as soon as the baseline shows that.

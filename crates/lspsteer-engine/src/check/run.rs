@@ -1,5 +1,6 @@
 //! One checker's part of a proof: its answers about the tree, and about the baseline wherever the tree has errors.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -143,6 +144,21 @@ impl CheckerRun {
             return Ok(());
         }
         baseline.observe(urgency, vec![self.input.unit().folder.clone()]).await
+    }
+
+    /// For a judge, before it is known which files have errors: does for all of `reach` what `judge_baseline` may need.
+    pub(super) async fn judge_baseline_ahead(&self, urgency: Urgency, reach: &Reach) {
+        let (Some(baseline), input) = (&self.baseline, &self.input) else { return };
+        let reached = input.files.iter().filter(|path| reach.contains(path) && input.unit().is_source(path));
+        let origins = reached.filter_map(|path| input.difference.origin(path)).cloned();
+        let origins: BTreeSet<_> = origins.chain(self.changed_origins()).collect();
+        if !baseline.observe_few(urgency, Vec::from_iter(origins)).await {
+            let _ = baseline.observe(urgency, vec![input.unit().folder.clone()]).await;
+        }
+    }
+
+    pub(super) fn needs_baseline(&self, reach: &Reach) -> bool {
+        !self.origins_needed(&self.input.files, reach).is_empty()
     }
 
     /// Observes the changed files' baselines even where no error asks for it, to count what was fixed.

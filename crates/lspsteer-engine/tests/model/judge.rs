@@ -46,6 +46,24 @@ async fn a_cold_check_is_the_judges() {
 }
 
 #[tokio::test]
+async fn a_spare_core_takes_a_large_units_baseline_before_any_error_asks_for_it() {
+    let has_spare_core = std::thread::available_parallelism().unwrap().get() > 1;
+    for (old, new, result, needs_baseline) in
+        [("", "", "Clean", false), ("use a/0.toy y int\n", "use a/0.toy y int\n", "Errors a/new.toy:1", true)]
+    {
+        let mut bench = Bench::new();
+        bench.set("LSPSTEER_BACKGROUND", "0");
+        bench.toy.controls().judge_time = Duration::from_millis(500);
+        (0..60).for_each(|number| bench.write(&format!("a/more{number}.toy"), old));
+        bench.commit();
+        bench.write("a/new.toy", new);
+        assert_eq!(bench.result().await, result);
+        let shadows = judge_runs(&bench).iter().filter(|run| run.ends_with("(shadow)")).count();
+        assert_eq!(shadows, usize::from(has_spare_core || needs_baseline));
+    }
+}
+
+#[tokio::test]
 async fn an_error_with_no_file_lies_at_its_units_folder() {
     let bench = warm_bench(Duration::ZERO).await;
     bench.write("a/2.toy", "def x int a2\nglobal\n");

@@ -24,6 +24,10 @@ pub trait Batch: Send + Sync + 'static {
     async fn check_only(&self, _run: &Run<'_>) -> Option<Report> {
         None
     }
+
+    fn uses_one_core(&self) -> bool {
+        false
+    }
 }
 
 /// One check of one unit.
@@ -70,6 +74,7 @@ struct BatchChecker {
 
 /// `command` is what `status` shows.
 pub fn launch(name: &str, unit: &Unit, command: Command, identity: ContentHash, batch: impl Batch) -> Launch {
+    let capabilities = Capabilities { uses_one_core: batch.uses_one_core(), ..Capabilities::BATCH };
     let program = BatchProgram {
         name: name.to_owned(),
         unit: unit.clone(),
@@ -82,7 +87,7 @@ pub fn launch(name: &str, unit: &Unit, command: Command, identity: ContentHash, 
         interpreter: None,
         identity,
         memory_mb: None,
-        capabilities: Capabilities::BATCH,
+        capabilities,
         checker: name.to_owned(),
         remarks: Vec::new(),
         program: Arc::new(program),

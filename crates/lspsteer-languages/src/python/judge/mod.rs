@@ -67,6 +67,10 @@ impl Batch for PythonJudge {
         let files = run.unit.files.iter().map(|file| file.to_absolute(&run.workspace.root));
         judging.redirected().ok()?.pyright(files.collect()).await.ok()
     }
+
+    fn uses_one_core(&self) -> bool {
+        self.format == ConfigFormat::Pyright
+    }
 }
 
 impl PythonJudge {

@@ -59,6 +59,10 @@ impl Batch for Tsc {
         });
         self.report(run, Some(&snapshot.with(silenced))).await.ok()
     }
+
+    fn uses_one_core(&self) -> bool {
+        !self.is_at_least(7, 0) && self.setup.projects.len() == 1
+    }
 }
 
 impl Tsc {
