@@ -10,7 +10,7 @@ use lspsteer_core::{
 
 use super::input::ProofInput;
 
-/// With no more files than this to observe, the quick stage is the whole proof.
+/// With no more files than this to observe, the quick stage takes them all.
 pub(super) const FEW_FILES: usize = 12;
 
 const LARGE_SOURCE: usize = 20_000;
@@ -55,7 +55,10 @@ impl Agenda {
         // A changed declaration can break a file that never names it. An added one seldom does.
         let observed = if causes.is_empty() { input.files.len() } else { quick.len() + rest.len() };
         if observed <= FEW_FILES {
-            quick.append(&mut rest);
+            // The errors of a config can take a parse of its whole program, and a change of sources seldom causes one.
+            let is_quick =
+                |path: &mut RelPath| input.unit().is_source(path) || input.files.len() <= FEW_FILES;
+            quick.extend(rest.extract_if(.., is_quick));
         }
         let changed_names = causes.iter().map(|cause| cause.word.clone()).collect();
         Self { lead, quick, rest, changed_names, is_growing }

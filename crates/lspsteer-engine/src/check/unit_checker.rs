@@ -342,7 +342,8 @@ impl UnitChecker {
     }
 
     fn earlier_run(&self, view: &View) -> Option<Earlier> {
-        self.context.project.ledgers.earlier_run(&self.context.inputs(self.unit()), &self.launch, &view.disk)
+        let inputs = self.is_batch().then(|| self.context.inputs(self.unit()))?;
+        self.context.project.ledgers.earlier_run(&inputs, &self.launch, &view.disk)
     }
 
     /// The report has an observation for each file of `chunk`.

@@ -1,6 +1,8 @@
 //! Follows changed declarations to their users, from name to name, until nothing is added.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::Importer;
 use super::modules::Modules;
@@ -11,19 +13,21 @@ use super::{Linker, Visibility};
 
 /// Following a change through more places than this, for each file that may be spared, costs more than it can save.
 const PLACES_FOR_A_FILE: usize = 100;
+/// A change that has reached so many files, and half of all, is the judge's however it ends. A note waits meanwhile.
+const MANY_FILES: usize = 200;
 
 struct Spread<'a> {
     modules: &'a Modules<'a>,
     linker: &'a dyn Linker,
     /// Without it, a changed member changes its whole class.
     is_implicit: Option<IsImplicit<'a>>,
-    importers: HashMap<usize, Vec<Importer>>,
-    changed: HashSet<(usize, Place)>,
-    changed_members: HashSet<Word>,
+    importers: FxHashMap<usize, Vec<Importer>>,
+    changed: FxHashSet<(usize, Place)>,
+    changed_members: FxHashSet<Word>,
     /// The nearest to the change first.
     pending: VecDeque<(usize, Place)>,
     results: &'a mut Results,
-    reached: Vec<bool>,
+    reached: FxHashSet<usize>,
 }
 
 /// For each module, whether it is among `candidates` and uses something that follows from `seeds`. `None` stands for
@@ -40,30 +44,29 @@ pub(super) fn spread(
         modules,
         linker,
         is_implicit,
-        importers: HashMap::new(),
-        changed: HashSet::new(),
-        changed_members: HashSet::new(),
+        importers: FxHashMap::default(),
+        changed: FxHashSet::default(),
+        changed_members: FxHashSet::default(),
         pending: VecDeque::new(),
         results,
-        reached: vec![false; modules.list.len()],
+        reached: FxHashSet::default(),
     };
     let is_candidate = |module: usize| candidates.as_ref().is_none_or(|candidates| candidates[module]);
     let most = seeds.len()
         + PLACES_FOR_A_FILE * (0..modules.list.len()).filter(|&module| is_candidate(module)).count();
     seeds.iter().for_each(|&(module, place)| spread.change(module, place));
     while let Some((module, place)) = spread.pending.pop_front() {
-        let is_wide =
-            modules.graph.is_global(module) || place == Place::GLOBAL || spread.changed.len() > most;
+        let is_wide = modules.graph.is_global(module)
+            || place == Place::GLOBAL
+            || spread.changed.len() > most
+            || spread.reached.len() > MANY_FILES.max(modules.list.len() / 2);
         if is_wide || spread.follow(module, place).is_none() {
             return candidates;
         }
     }
     Some(
-        spread
-            .reached
-            .iter()
-            .enumerate()
-            .map(|(module, is_reached)| *is_reached && is_candidate(module))
+        (0..modules.list.len())
+            .map(|module| spread.reached.contains(&module) && is_candidate(module))
             .collect(),
     )
 }
@@ -109,18 +112,19 @@ impl Spread<'_> {
 
     fn visit_uses(&mut self, module: usize, place: Place) {
         let modules = self.modules;
-        self.reached[module] |= place == Place::ALL || place.is_imported() && place.names().is_empty();
+        let mut is_reached = place == Place::ALL || place.is_imported() && place.names().is_empty();
         for (used, effect) in
             modules.list[module].interfaces().flat_map(|interface| interface.names.uses_of(place))
         {
             let rest = place.after(used);
-            self.reached[module] |= rest.is_empty() || !matches!(effect, Effect::Renames(_));
+            is_reached |= rest.is_empty() || !matches!(effect, Effect::Renames(_));
             match effect {
                 Effect::Redefines(defined) => self.change(module, defined),
                 Effect::Renames(other) => self.change(module, other.join(rest)),
                 Effect::None => {}
             }
         }
+        self.reached.extend(is_reached.then_some(module));
     }
 
     fn export(&mut self, module: usize, names: &[Word]) {
@@ -183,7 +187,7 @@ impl Spread<'_> {
     /// it to write the name of an inferred type.
     fn change_at_origin(&mut self, start: usize, place: Place) -> Option<()> {
         let modules = self.modules;
-        let (mut pending, mut seen) = (vec![(start, place)], HashSet::new());
+        let (mut pending, mut seen) = (vec![(start, place)], FxHashSet::default());
         while let Some((module, place)) = pending.pop() {
             if !seen.insert((module, place)) {
                 continue;

@@ -1,6 +1,6 @@
 //! What the project's code spells, in any file.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use super::modules::Modules;
 use super::names::{Effect, Place, Word, word};
@@ -12,16 +12,16 @@ pub(super) type IsImplicit<'a> = &'a dyn Fn(Word) -> bool;
 
 pub(super) struct Usage {
     /// Two names with a dot between them.
-    pairs: HashSet<[Word; 2]>,
+    pairs: FxHashSet<[Word; 2]>,
     /// Those that follow a name which something else may have been renamed to.
-    after_renamed: HashSet<Word>,
+    after_renamed: FxHashSet<Word>,
     /// Each with a module that uses it, in order. `None` stands for any member.
     members: Vec<(Option<Word>, usize)>,
 }
 
 impl Usage {
     pub(super) fn of(modules: &Modules<'_>) -> Self {
-        let (mut pairs, mut renamed, mut members) = (HashSet::new(), HashSet::new(), Vec::new());
+        let (mut pairs, mut renamed, mut members) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
         for (index, module) in modules.list.iter().enumerate() {
             for (used, effect) in
                 module.interfaces().flat_map(|interface| interface.names.uses_of(Place::ALL))
