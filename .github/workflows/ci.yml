@@ -26,8 +26,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          # `cargo install --git` cannot fetch from a shallow clone.
-          fetch-depth: 0
           persist-credentials: false
       - uses: actions/setup-node@v4
         with:

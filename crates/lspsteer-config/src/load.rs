@@ -43,15 +43,16 @@ pub struct Value {
     pub origin: Origin,
 }
 
+/// Settings that come from no file.
+impl From<Settings> for Loaded {
+    fn from(settings: Settings) -> Self {
+        Self { settings, error: None, untrusted: None, merged: Table::new(), origins: BTreeMap::new() }
+    }
+}
+
 /// Runs for every request, so it stays cheap.
 pub fn load(root: &Utf8Path, folders: &Folders, environment: &Environment) -> Loaded {
-    let mut loaded = Loaded {
-        settings: Settings::default(),
-        error: None,
-        untrusted: None,
-        merged: Table::new(),
-        origins: BTreeMap::new(),
-    };
+    let mut loaded = Loaded::from(Settings::default());
     loaded.apply(file::read(&folders.config), &Origin::File(folders.config.clone()));
 
     let mut project = read_project_file(root, folders);

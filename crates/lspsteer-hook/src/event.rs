@@ -3,7 +3,9 @@
 //! A daemon hears something else, an `EventKind`, which `route` makes of this. One event here can be
 //! several there, for several roots, with relative paths and without the prompt's text.
 
-use camino::Utf8PathBuf;
+use std::slice;
+
+use camino::{Utf8Path, Utf8PathBuf};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Event {
@@ -85,6 +87,20 @@ impl Event {
             habits: Habits::default(),
             kind,
         }
+    }
+
+    /// The folders in which the harness was started or, if the event does not say, the one that the agent is in.
+    pub(crate) fn possible_homes(&self) -> &[Utf8PathBuf] {
+        if self.launch_folders.is_empty() { slice::from_ref(&self.folder) } else { &self.launch_folders }
+    }
+
+    /// Drops the possible homes that are not allowed, and tells whether any is.
+    pub(crate) fn keep_to(&mut self, is_allowed: impl Fn(&Utf8Path) -> bool) -> bool {
+        if self.launch_folders.is_empty() {
+            return is_allowed(&self.folder);
+        }
+        self.launch_folders.retain(|folder| is_allowed(folder));
+        !self.launch_folders.is_empty()
     }
 }
 

@@ -14,8 +14,10 @@ use std::{panic, thread};
 use lspsteer_config::Environment;
 use lspsteer_ipc::hook::HookReply;
 
+use crate::event::Kind;
 use crate::payload::Payload;
-use crate::relay::Level;
+use crate::relay::Delivery;
+use crate::source::Source;
 
 mod conclude;
 mod deadline;
@@ -24,16 +26,22 @@ mod exchange;
 mod harness;
 mod payload;
 pub mod piece;
+#[cfg(test)]
+mod plugins;
+pub mod program;
 mod record;
 mod relay;
 mod route;
 mod shell;
+mod source;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod trust;
 mod wording;
 
 pub use harness::Harness;
+pub use source::{hand_over, may_plugin_serve};
 
 /// Runs `lspsteer hook` with the arguments that follow that word. It never fails.
 ///
@@ -44,7 +52,7 @@ pub fn run(arguments: &[OsString]) {
     let payload = within(deadline::INPUT, || Payload::read(io::stdin().lock()));
     let Some(payload) = payload.flatten() else { return };
     let Some(harness) = Harness::detect(&payload) else { return };
-    let reply = answer(harness, &payload, arguments);
+    let Some(reply) = answer(harness, &payload, arguments) else { return };
     if let Some(text) = &reply.user
         && !harness.shows_user_text()
     {
@@ -55,19 +63,40 @@ pub fn run(arguments: &[OsString]) {
     }
 }
 
-fn answer(harness: Harness, payload: &Payload, arguments: &[OsString]) -> HookReply {
+/// `None` if the project's own lspsteer has answered.
+fn answer(harness: Harness, payload: &Payload, arguments: &[OsString]) -> Option<HookReply> {
     let environment = Environment::current();
-    let Ok(Some(event)) = panic::catch_unwind(|| harness.parse(payload, &environment)) else {
-        return HookReply::default();
+    let Ok(Some(mut event)) = panic::catch_unwind(|| harness.parse(payload, &environment)) else {
+        return Some(HookReply::default());
     };
-    if let Some(word) = arguments.iter().find(|word| *word != "--user") {
-        let cause = format!("`lspsteer hook` takes no argument {}", word.display());
-        return wording::unremembered_failure(&event.kind, &cause);
+    let mut source = Source::Project;
+    for word in arguments {
+        let Some(named) = word.to_str().and_then(Source::of_option) else {
+            let cause = format!("`lspsteer hook` takes no argument {}", word.display());
+            return Some(wording::unremembered_failure(&event.kind, &cause));
+        };
+        source = named;
     }
-    let level = if arguments.is_empty() { Level::Project } else { Level::User };
-    let kind = event.kind.clone();
-    within(deadline::last_resort(&kind), move || relay::relay(&event, level, &environment))
-        .unwrap_or_else(|| wording::unremembered_failure(&kind, "the hook crashed or ran out of time"))
+    let (kind, is_start) = (event.kind.clone(), event.kind == Kind::SessionStart);
+    if !event.keep_to(|folder| source.may_act_in(folder, harness, payload, &environment)) {
+        let user = (is_start && source == Source::Plugin).then(|| wording::untrusted(harness.name()));
+        return Some(HookReply { model: None, user });
+    }
+    let home = event.possible_homes()[0].clone();
+    let input = || serde_json::to_vec(payload).unwrap_or_default();
+    if source.fires_anywhere()
+        && hand_over(&home, &["hook", Source::HandedOver.option()], Some(&input())).is_some()
+    {
+        return None;
+    }
+    let delivery = Delivery::new(payload, source, &environment);
+    let mut reply =
+        within(deadline::last_resort(&kind), move || relay::relay(&event, &delivery, &environment))
+            .unwrap_or_else(|| wording::unremembered_failure(&kind, "the hook crashed or ran out of time"));
+    if is_start && matches!(source, Source::Plugin | Source::HandedOver) && harness.lacks_rule_in(&home) {
+        reply.model = Some(piece::RULE.to_owned());
+    }
+    Some(reply)
 }
 
 /// Gives `None` if `work` panics or takes too long.

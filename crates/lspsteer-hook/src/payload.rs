@@ -9,12 +9,12 @@ use std::io::{BufRead, Read};
 
 use camino::Utf8PathBuf;
 use serde::de::Visitor;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 const LARGEST: u64 = 256 << 20;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Payload(BTreeMap<String, Box<RawValue>>);
 
 impl Payload {

@@ -7,22 +7,16 @@ use lspsteer_config::Environment;
 use serde_json::{Value, json};
 
 use crate::deadline::{END_TIMEOUT, EVENT_TIMEOUT, STOP_TIMEOUT};
+use crate::program::Program;
 
 /// Marks a file that is ours alone. A user who deletes it takes the file over.
 pub const OWN_FILE_MARK: &str = "Written by `lspsteer init`";
 
-/// The same everywhere, since Cursor also runs Claude Code's hooks and merges only identical commands.
-///
-/// It is committed, so it has to end with status 0 in any shell, with or without lspsteer. To sh and fish, `true` gets
-/// one string. To PowerShell and cmd, `\"` ends that string: each runs its own part of it and exits. Cursor appends a
-/// here-document, so sh's part is last and is one command. Cursor also wants JSON from a hook that succeeds.
-pub const COMMAND: &str = r#"true "\"; lspsteer hook; exit 0 # & lspsteer hook & exit 0 "; sh -c 'if ! lspsteer hook; then echo {}; fi'"#;
-/// The agent that needs this runs it in sh, and its user has lspsteer.
-pub(crate) const USER_COMMAND: &str = "{ lspsteer hook --user || true; }";
-/// What 0.1.0 committed. fish and PowerShell cannot parse it.
-pub const OLD_COMMAND: &str = "{ lspsteer hook || true; }";
-
-const RULE: &str = include_str!("harness/rule.md");
+pub(crate) const RULE: &str = include_str!("harness/rule.md");
+const PINNED_RULE: &str = concat!(
+    include_str!("harness/rule.md"),
+    "- lspsteer is a dependency of this project. Run its commands as you run the others', such as with `npx` or `uv run`.\n"
+);
 const RULE_NOTICE: &str = "<!-- Written by `lspsteer init`, which keeps it up to date. Delete this line to keep your own changes. -->";
 
 pub struct Piece {
@@ -42,6 +36,7 @@ pub enum Role {
 pub enum Content {
     Json(Vec<Entry>),
     TomlServer {
+        words: Vec<String>,
         forwarded_variables: &'static [&'static str],
     },
     TomlHooks {
@@ -68,6 +63,8 @@ pub enum Entry {
 pub trait Surroundings {
     fn environment(&self) -> &Environment;
 
+    fn program(&self) -> Program;
+
     /// `None` if the file cannot be read.
     fn text(&self, path: &Utf8Path) -> Option<String>;
 
@@ -91,19 +88,10 @@ impl Piece {
     }
 }
 
-/// Whether a hook's command is lspsteer's and does nothing else, however the user has spelled it.
-pub fn is_our_command(command: &str) -> bool {
-    if command == COMMAND {
-        return true;
-    }
-    let command = command.trim().trim_matches(['{', '}', ';', ' ']);
-    let command = command.trim_end_matches("|| true").trim_end().trim_end_matches("--user").trim_end();
-    let program = command.strip_suffix(" hook").unwrap_or_default().trim_matches(['"', '\'']);
-    program == "lspsteer" || (program.ends_with("/lspsteer") && !program.contains([';', '&', '|', '\n']))
-}
-
-pub(crate) fn server(path: &str, value: Value) -> Piece {
-    Piece::new(path, Role::Tools, Content::Json(vec![Entry::Server { parent: "mcpServers", value }]))
+/// An entry of `mcpServers` that runs `words`, after `fields`.
+pub(crate) fn server(path: &str, mut fields: Value, words: &[String]) -> Piece {
+    (fields["command"], fields["args"]) = (json!(words[0]), json!(words[1..]));
+    Piece::new(path, Role::Tools, Content::Json(vec![Entry::Server { parent: "mcpServers", value: fields }]))
 }
 
 pub(crate) fn hooks(path: &str, events: &'static str, value: impl Fn(Duration) -> Value) -> Piece {
@@ -111,17 +99,27 @@ pub(crate) fn hooks(path: &str, events: &'static str, value: impl Fn(Duration) -
     Piece::new(path, Role::Hooks, Content::Json(events.split_whitespace().map(entry).collect()))
 }
 
-pub(crate) fn rule_section(path: &str) -> Piece {
-    Piece::new(path, Role::Rule, Content::Section(RULE))
+pub(crate) fn rule_section(path: &str, program: Program) -> Piece {
+    Piece::new(path, Role::Rule, Content::Section(rule(program)))
 }
 
 /// A file that holds the rule alone, after `header`.
-pub(crate) fn rule_file(path: &str, header: &str) -> Piece {
-    Piece::new(path, Role::Rule, Content::Whole(format!("{header}{RULE_NOTICE}\n{RULE}")))
+pub(crate) fn rule_file(path: &str, header: &str, program: Program) -> Piece {
+    Piece::new(path, Role::Rule, Content::Whole(format!("{header}{RULE_NOTICE}\n{}", rule(program))))
 }
 
-pub(crate) fn group_with_seconds(timeout: Duration) -> Value {
-    json!({"hooks": [{"type": "command", "command": COMMAND, "timeout": timeout.as_secs()}]})
+fn rule(program: Program) -> &'static str {
+    if program == Program::Pinned { PINNED_RULE } else { RULE }
+}
+
+/// The source of an extension, which names the program once, as `["lspsteer"]`.
+pub(crate) fn adapter(path: &str, source: &str, program: Program) -> Piece {
+    let source = source.replacen(r#"["lspsteer"]"#, &json!(program.words(".")).to_string(), 1);
+    Piece::new(path, Role::Hooks, Content::Whole(source))
+}
+
+pub(crate) fn group_with_seconds(program: Program) -> impl Fn(Duration) -> Value {
+    move |timeout| json!({"hooks": [{"type": "command", "command": program.hook_command(), "timeout": timeout.as_secs()}]})
 }
 
 pub(crate) fn timeout(event: &str) -> Duration {
@@ -129,22 +127,5 @@ pub(crate) fn timeout(event: &str) -> Duration {
         "Stop" | "stop" | "AfterAgent" => STOP_TIMEOUT,
         "SessionEnd" | "sessionEnd" => END_TIMEOUT,
         _ => EVENT_TIMEOUT,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_command_that_does_more_than_call_lspsteer_is_the_users() {
-        for command in ["lspsteer hook", "{ lspsteer hook --user || true; }", "'/my tools/lspsteer' hook"] {
-            assert!(is_our_command(command), "{command}");
-        }
-        for command in
-            ["fmt && lspsteer hook", "fmt; ./lspsteer hook", "lspsteer hook | tee log", "lspsteer check"]
-        {
-            assert!(!is_our_command(command), "{command}");
-        }
     }
 }

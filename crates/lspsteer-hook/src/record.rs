@@ -3,7 +3,7 @@
 //! A daemon sees one root, and keeps the turn there: its baseline, calls and subagents. This is only what no
 //! daemon can know: where events go, how the talks went, and what the harness was last told.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::mem;
@@ -16,6 +16,8 @@ use lspsteer_ipc::hook::EventKind;
 use serde::{Deserialize, Serialize};
 
 const EXPIRY: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+/// More than can come between two hooks' copies of one event.
+const EVENTS_KEPT: usize = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -32,6 +34,8 @@ pub(crate) struct Record {
     #[serde(alias = "turn")]
     pub(crate) routes: Routes,
     pub(crate) last_block: Option<Block>,
+    /// The hashes of the latest payloads, each with the hooks that have brought it.
+    pub(crate) events: VecDeque<(String, BTreeSet<String>)>,
 }
 
 /// Where events have gone since the last prompt.
@@ -84,6 +88,19 @@ impl Record {
         if let Some(block) = &mut self.last_block {
             block.is_latest_event = false;
         }
+    }
+
+    /// False for an event that another hook has brought: a plugin's beside the project's. The same payload from the same
+    /// hook is a new event.
+    pub(crate) fn claim_event(&mut self, payload: &str, hook: &str) -> bool {
+        if let Some((_, hooks)) = self.events.iter_mut().rfind(|(known, _)| known == payload)
+            && hooks.insert(hook.to_owned())
+        {
+            return false;
+        }
+        self.events.push_back((payload.to_owned(), [hook.to_owned()].into()));
+        self.events.drain(..self.events.len().saturating_sub(EVENTS_KEPT));
+        true
     }
 
     /// True once in a session: the caller is to tell the user.

@@ -8,7 +8,7 @@ use crate::payload::Payload;
 use crate::shell;
 
 /// What the harnesses call their shell tool. Each has the text in `command`.
-const SHELLS: [&str; 4] = ["Bash", "bash", "Shell", "run_shell_command"];
+const SHELLS: [&str; 5] = ["Bash", "bash", "Shell", "run_shell_command", "run_in_terminal"];
 
 /// One harness's tools.
 pub(crate) struct Tools {
@@ -22,7 +22,7 @@ pub(crate) struct Tools {
     /// one of them, since the subagent's own calls are reported.
     pub(crate) readers: &'static str,
     /// What the harness puts before the name of one of our MCP tools.
-    pub(crate) own_prefix: &'static str,
+    pub(crate) own_prefixes: &'static [&'static str],
 }
 
 impl Tools {
@@ -39,7 +39,7 @@ impl Tools {
         id: Option<String>,
         folder: &Utf8Path,
     ) -> Option<Call> {
-        let own = name.strip_prefix(self.own_prefix);
+        let own = self.own_prefixes.iter().find_map(|prefix| name.strip_prefix(prefix));
         if own == Some("typecheck_scope") {
             return Some(Call {
                 id: id.unwrap_or_default(),
@@ -66,8 +66,10 @@ impl Tools {
         };
         let takes_from_git = command.as_deref().is_some_and(shell::takes_from_git);
         let outlives_its_end = command.is_some_and(|command| {
-            input.is_true("run_in_background")
-                || input.is_true("is_background")
+            ["run_in_background", "is_background", "isBackground", "detach"]
+                .iter()
+                .any(|field| input.is_true(field))
+                || input.is("mode", "async")
                 || shell::leaves_running(&command)
         });
         Some(Call {

@@ -13,6 +13,12 @@ const CUT: &str = "\n(cut short; `lspsteer check` in each folder lists the rest)
 pub(crate) const NO_PROJECT: &str =
     "lspsteer: the agent was not started in a project's folder, so its edits are not checked.";
 
+pub(crate) fn untrusted(harness: &str) -> String {
+    format!(
+        "lspsteer: its plugin does nothing in this folder until you trust the folder to {harness}, or run `lspsteer init`."
+    )
+}
+
 pub(crate) fn failure(cause: &str) -> String {
     format!("lspsteer: edits are not being checked: {}. Run `lspsteer doctor` to see why.", quote(cause, 500))
 }

@@ -7,6 +7,8 @@
 
 mod c;
 mod catalog;
+mod csharp;
+mod dart;
 mod discover;
 mod generated;
 pub mod generic;
@@ -31,6 +33,7 @@ use lspsteer_config::Settings;
 use lspsteer_core::{Declaration, Difference, Position, Problem, RelPath, Snapshot};
 
 pub use catalog::{Catalog, Install, Probe};
+pub use generic::OwnChecker;
 
 use crate::catalog::Definition;
 use crate::python::libraries::Libraries;
@@ -46,6 +49,7 @@ pub struct Languages {
     python: Arc<Syntax>,
     libraries: Arc<Libraries>,
     typescript: Arc<Syntax>,
+    own_checkers: Vec<OwnChecker>,
 }
 
 impl Default for Languages {
@@ -54,6 +58,7 @@ impl Default for Languages {
             python: Syntax::new(&python::syntax::Python).into(),
             libraries: Arc::default(),
             typescript: Syntax::new(&typescript::syntax::TypeScript).into(),
+            own_checkers: Vec::new(),
         }
     }
 }
@@ -64,7 +69,7 @@ impl Ecosystems for Languages {
     }
 
     fn is_manifest(&self, path: &RelPath) -> bool {
-        matches!(path.file_name(), "package.json" | "deno.json" | "Cargo.toml" | "go.mod")
+        catalog::built_in_languages().any(|language| language.manifests.matches(path))
             || python::is_manifest(path)
     }
 
@@ -107,7 +112,9 @@ impl Ecosystems for Languages {
     }
 
     fn configure(&self, settings: &Settings) -> Result<Vec<Arc<dyn Ecosystem>>, Problem> {
-        let catalog = Arc::new(Catalog::new(settings)?);
+        let mut settings = settings.clone();
+        settings.checkers.extend(self.own_checkers.iter().map(|own| (own.name.clone(), own.settings())));
+        let catalog = Arc::new(Catalog::new(&settings)?);
         let definitions = catalog
             .languages
             .iter()
@@ -115,10 +122,11 @@ impl Ecosystems for Languages {
         let mut ecosystems: Vec<_> = definitions.map(|definition| self.ecosystem(definition)).collect();
         let unchecked = generic::Unchecked { catalog: catalog.clone(), ecosystems: ecosystems.clone() };
         for checker in &catalog.checkers {
-            ecosystems.push(Arc::new(generic::CommandEcosystem::new(&catalog, checker)));
+            let own = self.own_checkers.iter().rfind(|own| own.name == checker.name);
+            ecosystems.push(Arc::new(generic::CommandEcosystem::new(&catalog, checker, own.cloned())));
         }
         ecosystems.extend(lint::ecosystems(&catalog, &self.typescript));
-        let generators = generated::Generators::new(settings, &catalog)?;
+        let generators = generated::Generators::new(&settings, &catalog)?;
         let mut ecosystems: Vec<_> =
             ecosystems.into_iter().map(|ecosystem| generators.around(ecosystem)).collect();
         ecosystems.push(Arc::new(unchecked));
@@ -127,9 +135,16 @@ impl Ecosystems for Languages {
 }
 
 impl Languages {
+    /// Adds a checker beside those of its files' language.
+    pub fn add(&mut self, checker: OwnChecker) {
+        self.own_checkers.push(checker);
+    }
+
     fn ecosystem(&self, definition: Definition) -> Arc<dyn Ecosystem> {
         match definition.language.name.as_str() {
             "c" => Arc::new(c::C::new(definition)),
+            "csharp" => Arc::new(csharp::CSharp { definition }),
+            "dart" => Arc::new(dart::Dart { definition }),
             "go" => Arc::new(go::Go { definition }),
             "java" => Arc::new(java::Java { definition }),
             "python" => Arc::new(python::Python {

@@ -35,9 +35,20 @@ const LOOKUP_INSTRUCTIONS: &str = " The lsp_ tools take a `symbol` (findUser, Ca
 pub fn serve(root: Option<Utf8PathBuf>) -> anyhow::Result<()> {
     let projects = Arc::new(Projects::new(root)?);
     let handler = Handler { tool_set: projects.tool_set(), projects: Arc::clone(&projects) };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     // The newest protocol has no handshake, so start-up work cannot wait for one.
-    runtime.spawn_blocking(move || projects.mark_start());
+    std::thread::spawn(move || projects.mark_start());
+    run(handler)
+}
+
+/// As `serve`, with no tools, and without touching the project.
+pub fn serve_nothing() -> anyhow::Result<()> {
+    struct Idle;
+    impl ServerHandler for Idle {}
+    run(Idle)
+}
+
+fn run(handler: impl ServerHandler) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         match handler.serve(rmcp::transport::stdio()).await {
             Ok(service) => service.waiting().await.map(drop).map_err(anyhow::Error::from),

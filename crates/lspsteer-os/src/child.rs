@@ -5,7 +5,7 @@ use std::process::{ExitStatus, Stdio};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rustix::process::{Pid, Resource, Rlimit, Signal};
+use rustix::process::{Pid, Signal};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
 use crate::Command;
@@ -36,9 +36,6 @@ impl Child {
     /// Must be called inside a Tokio runtime.
     pub fn spawn(command: &Command) -> io::Result<(Self, Pipes)> {
         let mut prepared = command.prepare()?;
-        // Children inherit this. Our own core would hold the user's source as well.
-        rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
-
         let _spawning = SPAWNING.lock().unwrap_or_else(PoisonError::into_inner);
         let guard = Guard::spawn()?;
         let mut process = prepared

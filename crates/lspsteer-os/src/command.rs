@@ -5,6 +5,7 @@ use std::io;
 
 use camino::Utf8PathBuf;
 use rustix::fs::Access;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// A program to run. It sees `environment` and no other variable.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -23,7 +24,8 @@ impl Command {
         let program = self.locate()?;
         let address_space = self.address_space_mb.map(|mb| format!("ulimit -v {}", mb.saturating_mul(1024)));
         let cpu = self.cpu_seconds.map(|seconds| format!("ulimit -t {seconds}"));
-        let limits: Vec<String> = address_space.into_iter().chain(cpu).collect();
+        let core = (getrlimit(Resource::Core).maximum != Some(0)).then(|| "ulimit -c 0".to_owned());
+        let limits: Vec<String> = [address_space, cpu, core].into_iter().flatten().collect();
 
         let mut prepared = tokio::process::Command::new(&program);
         if !limits.is_empty() {
@@ -48,6 +50,13 @@ impl Command {
         rustix::fs::access(path.as_std_path(), Access::EXEC_OK)?;
         if path.is_file() { Ok(path) } else { Err(io::ErrorKind::IsADirectory.into()) }
     }
+}
+
+/// For this process and its children: a core would hold the user's source. A program that does not call this still
+/// starts its children without.
+pub fn turn_core_dumps_off() {
+    // Lowering a limit is always allowed.
+    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
 }
 
 /// The first program of that name in a value of `PATH`. Relative folders are left out: they would lead into

@@ -16,7 +16,7 @@ mod socket;
 mod stamp;
 
 pub use child::{Child, Pipes};
-pub use command::{Command, find_program};
+pub use command::{Command, find_program, turn_core_dumps_off};
 pub use detach::{LEAN_ALLOCATOR, build_identity, leave_parent, own_command, pipe_reader, release_output};
 pub use files::{
     FolderIdentity, append_private, are_one_file, folder_identity, is_same_file, link, open_lock,

@@ -64,6 +64,12 @@ pub enum Tool {
     Mypy,
     OlderMypy,
     Pyrefly,
+    Dotnet,
+    Dart,
+    Copilot,
+    QwenCode,
+    Pi,
+    Gemini,
 }
 
 /// A tool that is ready to run.
@@ -117,13 +123,18 @@ impl Tool {
         let mut path = vec![folder.join(programs)];
         let mut variables = Vec::new();
         match self {
-            Self::Astro | Self::Angular | Self::SvelteKit | Self::WebLinters => {
-                match installed_folder("node") {
-                    Some(node) => path.push(node.join("bin")),
-                    None if node_major()? >= 22 => {}
-                    None => return None,
-                }
-            }
+            Self::Astro
+            | Self::Angular
+            | Self::SvelteKit
+            | Self::WebLinters
+            | Self::Copilot
+            | Self::QwenCode
+            | Self::Pi
+            | Self::Gemini => match installed_folder("node") {
+                Some(node) => path.push(node.join("bin")),
+                None if node_major()? >= 22 => {}
+                None => return None,
+            },
             Self::Jdtls => {
                 let java_home = folder.join("lib/jvm");
                 path.push(java_home.join("bin"));
@@ -173,6 +184,12 @@ impl Tool {
             Self::Mypy => ("mypy", "bin"),
             Self::OlderMypy => ("older-mypy", "bin"),
             Self::Pyrefly => ("pyrefly", "bin"),
+            Self::Dotnet => ("dotnet", "launch"),
+            Self::Dart => ("dart", "bin"),
+            Self::Copilot => ("copilot", NPM),
+            Self::QwenCode => ("qwen-code", NPM),
+            Self::Pi => ("pi", NPM),
+            Self::Gemini => ("gemini", NPM),
             Self::Go => ("go", "bin"),
             Self::Basedpyright => ("basedpyright", "bin"),
             Self::Ty => ("ty", "bin"),

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use camino::Utf8PathBuf;
 use clap::Parser;
 
 mod ask;
@@ -14,6 +13,7 @@ mod demo;
 mod init;
 mod lookup;
 mod manual;
+mod mcp;
 mod output;
 mod progress;
 mod project;
@@ -55,14 +55,10 @@ enum Command {
     #[command(flatten)]
     Upkeep(upkeep::Command),
     /// Serve the MCP tools on stdin and stdout; agents run this
-    Mcp {
-        /// A folder in the project [default: the working directory]
-        #[arg(long, value_name = "DIR")]
-        root: Option<Utf8PathBuf>,
-    },
+    Mcp(mcp::Arguments),
     /// Answer one hook event from stdin; agents run this, and it always exits with status 0
     Hook {
-        /// `lspsteer init` writes these; `--user` acts only in projects where `init` was run
+        /// `--user` acts only in projects where `init` was run, and `--plugin` also in those that the agent trusts
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
@@ -71,6 +67,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    lspsteer_os::turn_core_dumps_off();
     let words: Vec<OsString> = std::env::args_os().skip(1).collect();
     let command = match words.split_first() {
         // To a harness, the status of a usage error means "block", so clap must not judge a hook's words.
@@ -90,6 +87,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Check(arguments) => return check::run(arguments),
         Command::Setup(command) => return setup::run(command),
         Command::Lookup(command) => return lookup::run(command),
+        Command::Mcp(arguments) => return mcp::serve(arguments),
         Command::Init(arguments) => init::run(&arguments)?,
         Command::Upkeep(command) => upkeep::run(command)?,
         Command::Demo => demo::run()?,
@@ -97,7 +95,6 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Config(command) => config::run(command)?,
         Command::Daemon(command) => daemon::run(command)?,
         Command::Manual(command) => manual::run(command)?,
-        Command::Mcp { root } => lspsteer_mcp::serve(root)?,
         Command::Hook { arguments } => lspsteer_hook::run(&arguments),
     }
     Ok(ExitCode::SUCCESS)

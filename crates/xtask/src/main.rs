@@ -7,19 +7,20 @@ mod tools;
 
 use std::process::{Command, ExitCode};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
-use crate::run::{Run, cargo, release_program, workspace_root};
+use crate::run::{Run, cargo, release_program, target_folder, workspace_root};
 use crate::tools::Set;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
   test [--all-servers] [ARGS]  install the pinned tools and run the tests; ARGS go to `cargo test`
   tools [--all-servers]        only install them
-  lint                         run rustfmt, clippy, ruff and actionlint
+  lint                         run rustfmt, clippy, ruff, shellcheck and actionlint
   eval [ARGS]                  measure a release build; `cargo xtask eval --help` lists ARGS
   soak                         run the long soak: 2000 steps, or LSPSTEER_SOAK_STEPS
-  dist                         build a release archive for this machine";
+  dist                         write this platform's archive, wheel, npm packages and installer to target/dist
+  try-dist                     install each of those in a scratch project, and put it to work";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -41,7 +42,8 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         ["lint"] => lint(),
         ["eval", rest @ ..] => eval(rest),
         ["soak"] => soak(),
-        ["dist"] => dist::build_archive(),
+        ["dist"] => dist::build(),
+        ["try-dist"] => dist::trial::try_packages(),
         _ => bail!(USAGE),
     }
 }
@@ -59,7 +61,11 @@ fn test(set: Set, arguments: &[&str]) -> Result<()> {
     // Tests run other packages' programs, which `cargo test` does not build for them. With all
     // targets, features resolve as they do for the tests, so nothing is built twice.
     with_tools(&["build", "--locked", "--workspace", "--all-targets"]).run()?;
-    with_tools(&["test", "--locked", "--workspace", "--no-fail-fast"]).args(arguments).run()
+    with_tools(&["test", "--locked", "--workspace", "--no-fail-fast"]).args(arguments).run()?;
+    Command::new(target_folder().join("debug/examples/harness"))
+        .read()
+        .map(drop)
+        .context("the embedding example failed")
 }
 
 fn lint() -> Result<()> {
@@ -72,6 +78,9 @@ fn lint() -> Result<()> {
         linter
     };
     linter("ruff").args(["check", "--no-cache"]).run()?;
+    linter("shellcheck")
+        .args([".ci/run", "crates/xtask/src/dist/install.sh", "plugins/claude/bin/lspsteer"])
+        .run()?;
     linter("actionlint").run()
 }
 

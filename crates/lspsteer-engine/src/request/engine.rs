@@ -24,7 +24,7 @@ const MEMORY_TICKS: u64 = 2;
 const EXPIRY_TICKS: u64 = 3_600;
 const FIRST_EXPIRY_TICK: u64 = 20;
 
-/// It must be used inside a Tokio runtime.
+/// It must be used inside a Tokio runtime. Dropping it ends its checkers and its work in the background.
 pub struct Engine {
     project: Arc<Project>,
     proofs: Arc<Proofs>,
@@ -123,5 +123,12 @@ impl Engine {
             // Where no engine lives for long, nothing else bounds the state.
             state::expire(&self.project.folders);
         }
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.proofs.forget(|_| true);
+        self.project.pool.begin_closing();
     }
 }

@@ -38,6 +38,8 @@ pub enum Since {
     Turn {
         mark: String,
     },
+    /// The turn of this session. The report waits for the whole proof, and not only for the first errors.
+    Session(String),
     Head,
 }
 
@@ -54,6 +56,7 @@ impl Client {
     pub async fn typecheck(&self, request: TypecheckRequest) -> anyhow::Result<Report> {
         let (context, deadline) = (&self.context, Instant::now() + request.wait);
         let TypecheckRequest { file, content, .. } = &request;
+        let is_for_note = !matches!(request.since, Since::Session(_));
         loop {
             let (turns, since, preview) =
                 (self.turns.clone(), request.since.clone(), file.clone().zip(content.clone()));
@@ -63,11 +66,12 @@ impl Client {
             let first = file.iter().chain(open_files).cloned().collect();
             let question = Question {
                 first,
-                is_for_note: true,
+                is_for_note,
                 ..Question::new(baseline.snapshot.clone(), view, Breadth::Change)
             };
             let mut check = Check::start(context, &self.proofs, question).await?;
-            let mut waited = check.wait_for(Goal::Quick, deadline).await;
+            let mut waited =
+                check.wait_for(if is_for_note { Goal::Quick } else { Goal::Proved }, deadline).await;
             if waited == Waited::Reached && check.assess(waited).assessment.verdict() != Verdict::Errors {
                 waited = check.wait_for(Goal::Proved, deadline).await;
             }
@@ -124,6 +128,7 @@ fn compare(
     }
     let reference = match since {
         Since::Turn { mark } => turns.reference(context, mark)?,
+        Since::Session(id) => Some(turns.of_session(context, id)?),
         Since::Head => None,
     };
     Ok(match reference {

@@ -125,11 +125,21 @@ impl Sessions {
         let is_known = asking.is_some();
         let found = asking.or(self.only_prompted_turn()).or(only(self.open_turns())).map(str::to_owned);
         self.sessions.values_mut().for_each(|session| session.turn.is_asking = false);
-        let Some(id) = found else { return Ok(None) };
-        for changed in self.cut(context, &id, &now) {
+        Ok(found.and_then(|id| self.up_to(context, &id, &now)).map(|session| (session, is_known)))
+    }
+
+    /// The session of that name, brought up to now.
+    pub(super) fn named_turn(&mut self, context: &Context, id: &str) -> anyhow::Result<Option<&Session>> {
+        let now = Moment::now(context)?;
+        self.load(context, None, &now);
+        Ok(self.up_to(context, id, &now))
+    }
+
+    fn up_to(&mut self, context: &Context, id: &str, now: &Moment) -> Option<&Session> {
+        for changed in self.cut(context, id, now) {
             self.save(context, &changed);
         }
-        Ok(self.sessions.get(&id).map(|session| (session, is_known)))
+        self.sessions.get(id)
     }
 
     /// Brings every open turn, and that of session `own`, up to `now`. Returns the sessions that changed.

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use anyhow::Context as _;
 use lspsteer_core::Snapshot;
 use tokio::time::Instant;
 
@@ -89,6 +90,13 @@ impl Turns {
             return Ok(Some(Reference::Turn(Box::new(turn), is_known)));
         }
         Ok(lock(&self.marks).find(context, mark).map(Reference::Mark))
+    }
+
+    /// Blocks.
+    pub(crate) fn of_session(&self, context: &Context, id: &str) -> anyhow::Result<Reference> {
+        let mut sessions = lock(&self.sessions);
+        let session = sessions.named_turn(context, id)?.context("the session has ended, or never began")?;
+        Ok(Reference::Turn(Box::new(TurnView::of(context, session, &self.sessions, &self.proofs)), true))
     }
 
     /// Blocks.

@@ -99,8 +99,13 @@ impl Pool {
 
     /// Returns once every worker's task has ended its checker.
     pub(crate) async fn close(&self) {
-        self.closing.send_replace(true);
+        self.begin_closing();
         self.closing.closed().await;
+    }
+
+    /// Has every worker's task end its checker, now and from now on.
+    pub(crate) fn begin_closing(&self) {
+        self.closing.send_replace(true);
         memory::withdraw_from_memory_budget(&self.folders);
     }
 

@@ -12,6 +12,7 @@ use crate::event::{Event, Kind};
 use crate::payload::Payload;
 use crate::piece::{Content, Entry, Piece, Role, Surroundings, group_with_seconds, hooks, rule_file, server};
 use crate::tools::Tools;
+use crate::trust;
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "Claude Code",
@@ -22,7 +23,10 @@ pub(super) const DEFINITION: Definition = Definition {
     parse,
     render: |event, reply| render(event, "Stop", reply),
     pieces,
+    trusts,
 };
+
+pub(super) const RULE_PATH: &str = ".claude/rules/lspsteer.md";
 
 /// How the prompts start that Claude Code makes of what other agents and tasks say.
 const OWN_PROMPTS: [&str; 4] =
@@ -41,7 +45,7 @@ const TOOLS: Tools = Tools {
               SendMessage AskUserQuestion EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree TodoWrite \
               TaskCreate TaskGet TaskList TaskUpdate TaskStop CronCreate CronDelete CronList ScheduleWakeup \
               ListMcpResourcesTool ReadMcpResourceTool StructuredOutput TaskOutput BashOutput KillShell",
-    own_prefix: "mcp__lspsteer__",
+    own_prefixes: &["mcp__lspsteer__", "mcp__plugin_lspsteer_lspsteer__"],
 };
 
 fn parse(payload: &Payload, environment: &Environment) -> Option<Event> {
@@ -99,21 +103,32 @@ pub(super) fn render(event: &str, stop: &str, reply: &HookReply) -> Option<Value
 }
 
 /// No hook has a matcher: any tool that lspsteer does not know may write.
-fn pieces(_: &dyn Surroundings) -> Vec<Piece> {
+fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
+    let program = surroundings.program();
     let events = "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure PostToolBatch \
                   SubagentStart SubagentStop Stop SessionEnd";
     // By name: approving the whole server would cover the tools that write.
     let approvals = lspsteer_mcp::read_only_tools().map(|tool| Entry::Item {
         path: &["permissions", "allow"],
-        text: format!("{}{tool}", TOOLS.own_prefix),
+        text: format!("{}{tool}", TOOLS.own_prefixes[0]),
     });
     vec![
-        server(".mcp.json", json!({"type": "stdio", "command": "lspsteer", "args": ["mcp"]})),
-        hooks(".claude/settings.json", events, group_with_seconds),
+        server(".mcp.json", json!({"type": "stdio"}), &program.server_words()),
+        hooks(".claude/settings.json", events, group_with_seconds(program)),
         Piece::new(".claude/settings.json", Role::Tools, Content::Json(approvals.collect())),
         // Creating CLAUDE.md would hide the user's AGENTS.md.
-        rule_file(".claude/rules/lspsteer.md", ""),
+        rule_file(RULE_PATH, "", program),
     ]
+}
+
+/// With `-p` it asks nothing, and runs a plugin's hooks anywhere.
+fn trusts(folder: &Utf8Path, _: &Payload, environment: &Environment) -> bool {
+    let home = trust::config_folder(environment, "CLAUDE_CONFIG_DIR", "");
+    let projects = trust::read(&home.join(".claude.json"))["projects"].take();
+    let mut projects = projects.as_object().into_iter().flatten();
+    projects.any(|(path, project)| {
+        project["hasTrustDialogAccepted"] == true && trust::covers(path.as_ref(), folder)
+    })
 }
 
 /// An edit is often refused because the user has just changed the file, and that change is not the agent's.

@@ -15,6 +15,7 @@ pub(super) const DEFINITION: Definition = Definition {
     parse: |payload, _| parse(payload),
     render: super::claude::DEFINITION.render,
     pieces,
+    trusts: super::has_no_plugin,
 };
 
 /// Codex gives an MCP server almost no variables. Without these, it would reach another daemon than
@@ -28,7 +29,7 @@ const TOOLS: Tools = Tools {
     readers: "read_file list_dir grep_files view_image web_search tool_search update_plan request_user_input \
               spawn_agent send_input send_message resume_agent wait_agent close_agent list_agents \
               list_mcp_resources list_mcp_resource_templates read_mcp_resource list_agent_models",
-    own_prefix: "mcp__lspsteer__",
+    own_prefixes: &["mcp__lspsteer__"],
 };
 
 fn parse(payload: &Payload) -> Option<Event> {
@@ -57,16 +58,17 @@ fn parse(payload: &Payload) -> Option<Event> {
     Some(event)
 }
 
-fn pieces(_: &dyn Surroundings) -> Vec<Piece> {
+fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
+    let program = surroundings.program();
     let events =
         "SessionStart UserPromptSubmit PreToolUse PostToolUse SubagentStart SubagentStop Stop SessionEnd";
     vec![
         Piece::new(
             ".codex/config.toml",
             Role::Tools,
-            Content::TomlServer { forwarded_variables: FORWARDED_VARIABLES },
+            Content::TomlServer { words: program.server_words(), forwarded_variables: FORWARDED_VARIABLES },
         ),
-        hooks(".codex/hooks.json", events, group_with_seconds),
-        rule_section("AGENTS.md"),
+        hooks(".codex/hooks.json", events, group_with_seconds(program)),
+        rule_section("AGENTS.md", program),
     ]
 }

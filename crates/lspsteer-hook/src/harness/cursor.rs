@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Definition;
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
-use crate::piece::{COMMAND, Entry, Piece, Surroundings, hooks, rule_file, server};
+use crate::piece::{Entry, Piece, Surroundings, hooks, rule_file, server};
 use crate::tools::Tools;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -21,6 +21,8 @@ pub(super) const DEFINITION: Definition = Definition {
     parse: |payload, _| parse(payload),
     render,
     pieces,
+    // It keeps its record in a database, and its agent does not run in a workspace that is not trusted.
+    trusts: |_, _, _| true,
 };
 
 const RULE_HEADER: &str = "---\ndescription: Using lspsteer's notes on type errors\nalwaysApply: true\n---\n";
@@ -30,7 +32,7 @@ const TOOLS: Tools = Tools {
     patch_field: None,
     folder_field: Some("cwd"),
     readers: "Read Grep Glob List LS SemanticSearch ReadLints WebFetch WebSearch Task TodoWrite AskQuestion",
-    own_prefix: "MCP:",
+    own_prefixes: &["MCP:"],
 };
 
 fn parse(payload: &Payload) -> Option<Event> {
@@ -72,17 +74,20 @@ fn render(event: &str, reply: &HookReply) -> Option<Value> {
     }
 }
 
-fn pieces(_: &dyn Surroundings) -> Vec<Piece> {
+fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
+    let program = surroundings.program();
     let events = "sessionStart beforeSubmitPrompt preToolUse postToolUse postToolUseFailure subagentStop stop sessionEnd";
-    let arguments = ["mcp", "--root", "${workspaceFolder}"];
+    // Its servers may start in the home folder, and its command line passes the placeholder on as it is.
+    let mut words = program.words(r#"$3; [ -d "$d" ] || d=."#);
+    words.extend(["mcp", "--root", "${workspaceFolder}"].map(str::to_owned));
     vec![
-        server(".cursor/mcp.json", json!({"type": "stdio", "command": "lspsteer", "args": arguments})),
+        server(".cursor/mcp.json", json!({"type": "stdio"}), &words),
         hooks(
             ".cursor/hooks.json",
             events,
-            |timeout| json!({"command": COMMAND, "timeout": timeout.as_secs()}),
+            |timeout| json!({"command": program.hook_command(), "timeout": timeout.as_secs()}),
         )
         .with_entry(Entry::Required { name: "version", value: json!(1) }),
-        rule_file(".cursor/rules/lspsteer.mdc", RULE_HEADER),
+        rule_file(".cursor/rules/lspsteer.mdc", RULE_HEADER, program),
     ]
 }

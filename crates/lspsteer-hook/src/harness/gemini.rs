@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
+use camino::Utf8Path;
+use lspsteer_config::Environment;
 use serde_json::json;
 
 use super::Definition;
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
-use crate::piece::{COMMAND, Piece, Surroundings, hooks, rule_section, server};
+use crate::piece::{Piece, Surroundings, hooks, rule_section, server};
 use crate::tools::Tools;
+use crate::trust;
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "Gemini",
@@ -19,6 +22,7 @@ pub(super) const DEFINITION: Definition = Definition {
     parse: |payload, _| parse(payload),
     render: |event, reply| super::claude::render(event, "AfterAgent", reply),
     pieces,
+    trusts,
 };
 
 const TOOLS: Tools = Tools {
@@ -29,15 +33,28 @@ const TOOLS: Tools = Tools {
               write_todos ask_user activate_skill invoke_agent complete_task enter_plan_mode exit_plan_mode \
               get_internal_docs update_topic list_mcp_resources read_mcp_resource \
               list_background_processes read_background_output",
-    own_prefix: "mcp_lspsteer_",
+    own_prefixes: &["mcp_lspsteer_"],
 };
 
-/// Other agents have a timestamp too, and call a session's start and end as Gemini does.
+/// Other agents have a timestamp too, and call a session's start and end as Gemini does. The end means the same in all.
 pub(super) fn has_sent(payload: &Payload) -> bool {
-    let is_own_start = ["startup", "resume", "clear"].iter().any(|source| payload.is("source", source))
-        && payload.has("transcript_path")
-        && !["permission_mode", "model", "initial_prompt"].iter().any(|field| payload.has(field));
-    is_own_start || !payload.is("hook_event_name", "SessionStart")
+    match payload.text("hook_event_name").unwrap_or_default().as_str() {
+        "SessionStart" => {
+            ["startup", "resume", "clear"].iter().any(|source| payload.is("source", source))
+                && payload.has("transcript_path")
+                && !["model", "initial_prompt"].iter().any(|field| payload.has(field))
+        }
+        name => name.starts_with("Before") || name.starts_with("After"),
+    }
+}
+
+/// It runs an extension's hooks in any folder, though not its MCP server.
+fn trusts(folder: &Utf8Path, _: &Payload, environment: &Environment) -> bool {
+    if let Some(choice) = environment.get("GEMINI_CLI_TRUST_WORKSPACE") {
+        return choice == "true";
+    }
+    let home = trust::config_folder(environment, "GEMINI_CLI_HOME", "").join(".gemini");
+    trust::asks(&home) == Some(false) || trust::is_listed(&home, folder)
 }
 
 fn parse(payload: &Payload) -> Option<Event> {
@@ -59,17 +76,18 @@ fn parse(payload: &Payload) -> Option<Event> {
 
 /// No tool is approved: a project's `tools.allowed` would replace the list in the user's own settings.
 fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
+    let program = surroundings.program();
     let path = ".gemini/settings.json";
     let group = |timeout: Duration| {
         let milliseconds = timeout.as_secs() * 1000;
-        json!({"hooks": [{"name": "lspsteer", "type": "command", "command": COMMAND, "timeout": milliseconds}]})
+        json!({"hooks": [{"name": "lspsteer", "type": "command", "command": program.hook_command(), "timeout": milliseconds}]})
     };
     let settings = surroundings.json(path.into()).unwrap_or_default();
     let names = &settings["context"]["fileName"];
     let is_plain = |name: &&str| name.ends_with(".md") && !name.contains('/');
     vec![
-        server(path, json!({"command": "lspsteer", "args": ["mcp"]})),
+        server(path, json!({}), &program.server_words()),
         hooks(path, "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent SessionEnd", group),
-        rule_section(names.as_str().or(names[0].as_str()).filter(is_plain).unwrap_or("GEMINI.md")),
+        rule_section(names.as_str().or(names[0].as_str()).filter(is_plain).unwrap_or("GEMINI.md"), program),
     ]
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::Definition;
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
-use crate::piece::{Content, Piece, Role, Surroundings, USER_COMMAND, rule_section, server, timeout};
+use crate::piece::{Content, Piece, Role, Surroundings, rule_section, server, timeout};
+use crate::program::USER_COMMAND;
 use crate::tools::Tools;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -19,6 +20,7 @@ pub(super) const DEFINITION: Definition = Definition {
     parse: |payload, _| parse(payload),
     render: |_, reply| render(reply),
     pieces,
+    trusts: super::has_no_plugin,
 };
 
 const TOOLS: Tools = Tools {
@@ -28,7 +30,7 @@ const TOOLS: Tools = Tools {
     readers: "Read ReadMediaFile Glob Grep WebSearch FetchURL TodoList Skill Agent AgentSwarm AskUserQuestion \
               EnterPlanMode ExitPlanMode TaskList TaskStop CronCreate CronDelete CronList TaskOutput \
               WaitFor CreateGoal GetGoal UpdateGoal SetGoalBudget",
-    own_prefix: "mcp__lspsteer__",
+    own_prefixes: &["mcp__lspsteer__"],
 };
 
 fn parse(payload: &Payload) -> Option<Event> {
@@ -63,6 +65,7 @@ fn render(reply: &HookReply) -> Option<Value> {
 }
 
 fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
+    let program = surroundings.program();
     let events = "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure SubagentStart \
                   SubagentStop Stop SessionEnd";
     let events = events.split_whitespace().map(|event| (event, timeout(event))).collect();
@@ -72,8 +75,8 @@ fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
     let config = home.and_then(|home| camino::absolute_utf8(home.join("config.toml")).ok());
     let hooks = Content::TomlHooks { command: USER_COMMAND, events };
     let mut pieces = vec![
-        server(".kimi-code/mcp.json", json!({"command": "lspsteer", "args": ["mcp"]})),
-        rule_section(".kimi-code/AGENTS.md"),
+        server(".kimi-code/mcp.json", json!({}), &program.server_words()),
+        rule_section(".kimi-code/AGENTS.md", program),
     ];
     pieces.extend(config.map(|path| Piece::new(path, Role::Hooks, hooks)));
     pieces

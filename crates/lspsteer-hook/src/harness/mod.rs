@@ -12,11 +12,13 @@ use crate::piece::{Piece, Surroundings};
 
 mod claude;
 mod codex;
+mod copilot;
 mod cursor;
 mod gemini;
 mod kimi;
 mod opencode;
 mod pi;
+mod qwen;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Harness {
@@ -27,6 +29,8 @@ pub enum Harness {
     Kimi,
     Pi,
     OpenCode,
+    Copilot,
+    Qwen,
 }
 
 /// What each harness's module provides.
@@ -44,12 +48,23 @@ struct Definition {
     /// Takes the name of the event.
     render: fn(&str, &HookReply) -> Option<Value>,
     pieces: fn(&dyn Surroundings) -> Vec<Piece>,
+    /// For its plugin: whether the user has trusted the folder to it.
+    trusts: fn(&Utf8Path, &Payload, &Environment) -> bool,
 }
 
 impl Harness {
     /// Codex comes before Pi, whose rule goes into `AGENTS.md` once that exists.
-    pub const ALL: [Self; 7] =
-        [Self::Claude, Self::Cursor, Self::Codex, Self::Gemini, Self::Kimi, Self::Pi, Self::OpenCode];
+    pub const ALL: [Self; 9] = [
+        Self::Claude,
+        Self::Cursor,
+        Self::Codex,
+        Self::Gemini,
+        Self::Kimi,
+        Self::Pi,
+        Self::OpenCode,
+        Self::Copilot,
+        Self::Qwen,
+    ];
 
     pub fn name(self) -> &'static str {
         self.definition().name
@@ -77,7 +92,7 @@ impl Harness {
     }
 
     /// Only the payload can tell: Cursor runs Claude Code's hooks, and sets its variables.
-    /// `None` for an agent that we do not know. Copilot, for one, runs those hooks too.
+    /// `None` for an adapter that we do not know.
     pub(crate) fn detect(payload: &Payload) -> Option<Self> {
         Some(match payload.text("lspsteer_adapter").as_deref() {
             Some("pi") => Self::Pi,
@@ -85,11 +100,22 @@ impl Harness {
             Some(_) => return None,
             _ if payload.has("cursor_version") => Self::Cursor,
             _ if payload.has("client_type") => Self::Kimi,
-            _ if payload.has("timestamp") => return gemini::has_sent(payload).then_some(Self::Gemini),
+            _ if payload.has("timestamp") && payload.has("permission_mode") => Self::Qwen,
+            _ if payload.has("timestamp") && gemini::has_sent(payload) => Self::Gemini,
+            _ if payload.has("timestamp") => Self::Copilot,
             _ if payload.has("turn_id") => Self::Codex,
             // Codex's session events land here too. They have the same shape.
             _ => Self::Claude,
         })
+    }
+
+    pub(crate) fn trusts(self, folder: &Utf8Path, payload: &Payload, environment: &Environment) -> bool {
+        (self.definition().trusts)(folder, payload, environment)
+    }
+
+    /// Claude Code takes no rule from a plugin, so the plugin's hook gives it, unless `init` has.
+    pub(crate) fn lacks_rule_in(self, folder: &Utf8Path) -> bool {
+        self == Self::Claude && !folder.ancestors().any(|above| above.join(claude::RULE_PATH).exists())
     }
 
     /// `None` for an event that does not concern us.
@@ -115,6 +141,8 @@ impl Harness {
             Self::Kimi => &kimi::DEFINITION,
             Self::Pi => &pi::DEFINITION,
             Self::OpenCode => &opencode::DEFINITION,
+            Self::Copilot => &copilot::DEFINITION,
+            Self::Qwen => &qwen::DEFINITION,
         }
     }
 }
@@ -122,4 +150,8 @@ impl Harness {
 /// The reply to an extension that `init` wrote.
 fn render_for_adapter(_event: &str, reply: &HookReply) -> Option<Value> {
     (*reply != HookReply::default()).then(|| json!({"model": reply.model, "user": reply.user}))
+}
+
+fn has_no_plugin(_: &Utf8Path, _: &Payload, _: &Environment) -> bool {
+    false
 }

@@ -1,6 +1,8 @@
 // Written by `lspsteer init`, which keeps it up to date. Delete this line to keep your own changes.
 import { execFile } from "node:child_process";
 
+const [program, ...words] = ["lspsteer"];
+
 export const Lspsteer = async ({ client, directory: cwd }) => {
   const parents = new Map(); // Each session's topmost ancestor, or undefined if it is no subagent.
   const prompts = new Map(); // The last prompt of each session that is at work.
@@ -20,7 +22,7 @@ export const Lspsteer = async ({ client, directory: cwd }) => {
     try {
       const payload = { lspsteer_adapter: "opencode", cwd, parent: await parentOf(id), ...fields };
       const stdout = await new Promise((resolve) => {
-        const child = execFile("lspsteer", ["hook"], { cwd, timeout: 120_000 }, (_, text) => resolve(text));
+        const child = execFile(program, [...words, "hook"], { cwd, timeout: 120_000 }, (_, text) => resolve(text));
         child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
       });
       const { model, user } = JSON.parse(stdout || "{}");

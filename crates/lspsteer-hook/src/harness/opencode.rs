@@ -7,7 +7,7 @@ use serde_json::json;
 use super::Definition;
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
-use crate::piece::{Content, Entry, Piece, Role, Surroundings, rule_file};
+use crate::piece::{Content, Entry, Piece, Role, Surroundings, adapter, rule_file};
 use crate::tools::Tools;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -19,6 +19,7 @@ pub(super) const DEFINITION: Definition = Definition {
     parse: |payload, _| parse(payload),
     render: super::render_for_adapter,
     pieces,
+    trusts: super::has_no_plugin,
 };
 
 const RULE_PATH: &str = ".opencode/lspsteer.md";
@@ -29,7 +30,7 @@ const TOOLS: Tools = Tools {
     folder_field: Some("workdir"),
     readers: "read grep glob list lsp webfetch websearch codesearch todoread todowrite question skill task \
               plan_enter plan_exit invalid",
-    own_prefix: "lspsteer_",
+    own_prefixes: &["lspsteer_"],
 };
 
 fn parse(payload: &Payload) -> Option<Event> {
@@ -68,17 +69,17 @@ fn parse(payload: &Payload) -> Option<Event> {
 }
 
 fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
+    let program = surroundings.program();
     let config =
         if surroundings.text("opencode.jsonc".into()).is_some() { "opencode.jsonc" } else { "opencode.json" };
-    let value = json!({"type": "local", "command": ["lspsteer", "mcp"], "enabled": true});
+    let value = json!({"type": "local", "command": program.server_words(), "enabled": true});
     let entries = vec![
         Entry::Server { parent: "mcp", value },
         Entry::Item { path: &["instructions"], text: RULE_PATH.to_owned() },
     ];
-    let plugin = Content::Whole(include_str!("opencode.js").to_owned());
     vec![
         Piece::new(config, Role::Tools, Content::Json(entries)),
-        Piece::new(".opencode/plugins/lspsteer.js", Role::Hooks, plugin),
-        rule_file(RULE_PATH, ""),
+        adapter(".opencode/plugins/lspsteer.js", include_str!("opencode.js"), program),
+        rule_file(RULE_PATH, "", program),
     ]
 }

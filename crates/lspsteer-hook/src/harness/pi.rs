@@ -1,11 +1,12 @@
 //! Pi. The extension that `init` writes sends the fields of Pi's own event, with `session_id` and `cwd`.
+//! Our package is that extension too, and adds `is_trusted`.
 
 use serde_json::json;
 
 use super::Definition;
 use crate::event::{Event, Kind};
 use crate::payload::Payload;
-use crate::piece::{Content, Piece, Role, Surroundings, rule_section, server};
+use crate::piece::{Piece, Surroundings, adapter, rule_section, server};
 use crate::tools::Tools;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -17,6 +18,7 @@ pub(super) const DEFINITION: Definition = Definition {
     parse: |payload, _| parse(payload),
     render: super::render_for_adapter,
     pieces,
+    trusts: |_, payload, _| payload.is_true("is_trusted"),
 };
 
 const TOOLS: Tools = Tools {
@@ -24,7 +26,7 @@ const TOOLS: Tools = Tools {
     patch_field: None,
     folder_field: None,
     readers: "read grep find ls tool_search",
-    own_prefix: "mcp__lspsteer__",
+    own_prefixes: &["mcp__lspsteer__"],
 };
 
 fn parse(payload: &Payload) -> Option<Event> {
@@ -53,13 +55,13 @@ fn parse(payload: &Payload) -> Option<Event> {
 }
 
 fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
+    let program = surroundings.program();
     // Pi reads CLAUDE.md only while there is no AGENTS.md, so creating that would hide it.
     let only_claude =
         surroundings.text("AGENTS.md".into()).is_none() && surroundings.text("CLAUDE.md".into()).is_some();
-    let extension = Content::Whole(include_str!("pi.ts").to_owned());
     vec![
-        server(".pi/mcp.json", json!({"command": "lspsteer", "args": ["mcp"], "exposure": "direct"})),
-        Piece::new(".pi/extensions/lspsteer.ts", Role::Hooks, extension),
-        rule_section(if only_claude { "CLAUDE.md" } else { "AGENTS.md" }),
+        server(".pi/mcp.json", json!({"exposure": "direct"}), &program.server_words()),
+        adapter(".pi/extensions/lspsteer.ts", include_str!("pi.ts"), program),
+        rule_section(if only_claude { "CLAUDE.md" } else { "AGENTS.md" }, program),
     ]
 }

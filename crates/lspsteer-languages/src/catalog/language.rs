@@ -28,6 +28,10 @@ pub(crate) struct Language {
     /// Other files whose change restarts the server.
     pub(crate) settings: Names,
     pub(crate) lockfiles: Names,
+    /// Files that declare dependencies.
+    pub(crate) manifests: Names,
+    /// The comments and attributes that silence its checkers and linters.
+    pub(crate) silencers: Vec<String>,
     /// Data files that sources can import.
     pub(crate) inputs: Names,
     /// Files that are read even when git ignores them.

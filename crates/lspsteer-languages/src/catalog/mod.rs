@@ -11,6 +11,7 @@ use std::sync::{Arc, LazyLock};
 
 use lspsteer_config::{CheckerSettings, LinterMode, Settings};
 use lspsteer_core::{Gap, GapKind, Problem, RelPath, Snapshot};
+use lspsteer_lsp::Signal;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -19,6 +20,8 @@ pub(crate) use language::Language;
 pub use language::Probe;
 pub use profile::Install;
 pub(crate) use profile::{Profile, SourceEvent, merge};
+
+use crate::discover::Replies;
 
 /// The languages and profiles in force: `servers.toml` with the user's settings applied.
 pub struct Catalog {
@@ -35,6 +38,7 @@ pub struct Catalog {
     pub(crate) has_linters: bool,
     pub(crate) pass_environment: Vec<String>,
     pub(crate) message_bytes: usize,
+    pub(crate) replies: Replies,
 }
 
 /// One language, with the catalog that holds its servers. Cheap to clone.
@@ -89,6 +93,7 @@ impl Catalog {
             has_linters: settings.linters != LinterMode::Off,
             pass_environment: settings.pass_environment.clone(),
             message_bytes: settings.limits.message_bytes,
+            replies: Replies::default(),
         })
     }
 
@@ -123,6 +128,20 @@ impl Catalog {
         self.profiles.get(server).map(|profile| profile.program.as_str())
     }
 
+    /// The language whose probe the server has to pass.
+    pub fn language_checked_by(&self, server: &str) -> Option<&str> {
+        let mut languages = self.languages.iter();
+        Some(&languages.find(|language| language.servers.iter().any(|own| own == server))?.name)
+    }
+
+    /// Whether a check by the server can end without a gap.
+    pub fn can_prove(&self, server: &str) -> bool {
+        let proves = |profile: &Arc<Profile>| {
+            profile.habits.unprovable.is_none() && profile.signal != Some(Signal::None)
+        };
+        self.profiles.get(server).is_some_and(proves)
+    }
+
     pub fn probe(&self, language: &str) -> Option<&Probe> {
         self.language(language)?.probe.as_ref()
     }
@@ -146,6 +165,11 @@ impl Catalog {
     fn checked_languages(&self) -> impl Iterator<Item = &Arc<Language>> {
         self.languages.iter().filter(|language| !language.servers.is_empty())
     }
+}
+
+/// The languages as they are under no settings.
+pub(crate) fn built_in_languages() -> impl Iterator<Item = &'static Language> {
+    BUILT_IN.languages.values()
 }
 
 fn parse(text: &str) -> anyhow::Result<Entries> {

@@ -15,6 +15,7 @@ use lspsteer_core::{Gap, GapKind};
 
 pub(crate) use placeholders::{Placeholders, Values};
 pub(crate) use programs::{Place, can_run, stamp};
+pub(crate) use shims::Replies;
 
 use crate::catalog::{Catalog, Language, Profile};
 use crate::plan::Layout;

@@ -1,7 +1,7 @@
 //! Asks shims and proxies what they run, since their files do not tell. Answers are kept for a while.
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
@@ -15,6 +15,9 @@ const ASK_TIME: Duration = Duration::from_secs(20);
 const OUTPUT_LIFE: Duration = Duration::from_secs(120);
 /// The user may be installing what was missing.
 const FAILURE_LIFE: Duration = Duration::from_secs(6);
+
+#[derive(Default)]
+pub(crate) struct Replies(Mutex<HashMap<String, Reply>>);
 
 struct Reply {
     output: Option<String>,
@@ -30,12 +33,15 @@ impl Search<'_> {
         variables: &[(&str, &str)],
     ) -> Option<String> {
         let key = format!("{} {arguments:?} {} {variables:?}", stamp(program), self.folder());
-        if let Some(reply) = fresh_replies().get(&key) {
+        if let Some(reply) = self.catalog.replies.fresh().get(&key) {
             return reply.output.clone();
         }
         let output = self.run(program, arguments, variables);
         let life = if output.is_some() { OUTPUT_LIFE } else { FAILURE_LIFE };
-        fresh_replies().insert(key, Reply { output: output.clone(), expiry: Instant::now() + life });
+        self.catalog
+            .replies
+            .fresh()
+            .insert(key, Reply { output: output.clone(), expiry: Instant::now() + life });
         output
     }
 
@@ -62,9 +68,10 @@ impl Search<'_> {
     }
 }
 
-fn fresh_replies() -> MutexGuard<'static, HashMap<String, Reply>> {
-    static REPLIES: LazyLock<Mutex<HashMap<String, Reply>>> = LazyLock::new(Mutex::default);
-    let mut replies = REPLIES.lock().unwrap_or_else(PoisonError::into_inner);
-    replies.retain(|_, reply| reply.expiry > Instant::now());
-    replies
+impl Replies {
+    fn fresh(&self) -> MutexGuard<'_, HashMap<String, Reply>> {
+        let mut replies = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        replies.retain(|_, reply| reply.expiry > Instant::now());
+        replies
+    }
 }

@@ -74,13 +74,18 @@ struct BatchChecker {
 
 /// `command` is what `status` shows.
 pub fn launch(name: &str, unit: &Unit, command: Command, identity: ContentHash, batch: impl Batch) -> Launch {
+    launch_shared(name, unit, command, identity, Arc::new(batch))
+}
+
+pub(crate) fn launch_shared(
+    name: &str,
+    unit: &Unit,
+    command: Command,
+    identity: ContentHash,
+    batch: Arc<dyn Batch>,
+) -> Launch {
     let capabilities = Capabilities { uses_one_core: batch.uses_one_core(), ..Capabilities::BATCH };
-    let program = BatchProgram {
-        name: name.to_owned(),
-        unit: unit.clone(),
-        command: command.clone(),
-        batch: Arc::new(batch),
-    };
+    let program = BatchProgram { name: name.to_owned(), unit: unit.clone(), command: command.clone(), batch };
     Launch {
         name: name.to_owned(),
         command,

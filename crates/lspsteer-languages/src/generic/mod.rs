@@ -13,6 +13,7 @@ pub(crate) mod tool;
 mod unchecked;
 
 pub(crate) use command::CommandEcosystem;
+pub use command::OwnChecker;
 pub(crate) use ecosystem::Generic;
 pub(crate) use pattern::Pattern;
 pub(crate) use server::Plain;

@@ -1,4 +1,4 @@
-//! Reads a JSON or TOML config into one kind of value.
+//! Reads a JSON, TOML or YAML config into one kind of value.
 
 use jsonc_parser::ParseOptions;
 use lspsteer_core::{Lines, Position, RelPath, Snapshot, without_bom};
@@ -35,6 +35,11 @@ pub(crate) fn parse(path: &RelPath, text: &str) -> Result<Value, ParseError> {
 /// Null for a file that is missing or does not parse.
 pub(crate) fn read(snapshot: &Snapshot, path: &RelPath) -> Value {
     snapshot.text(path).and_then(|text| parse(path, text).ok()).unwrap_or_default()
+}
+
+/// As `read`.
+pub(crate) fn read_yaml(snapshot: &Snapshot, path: &RelPath) -> Value {
+    snapshot.text(path).and_then(|text| serde_yaml_ng::from_str(without_bom(text)).ok()).unwrap_or_default()
 }
 
 /// The strings of an array, or the one string.

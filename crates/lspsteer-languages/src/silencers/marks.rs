@@ -4,11 +4,8 @@ use lspsteer_checker::Silencer;
 use lspsteer_core::lookup::words::{is_code, occurrences};
 use lspsteer_core::{Difference, RelPath, Snapshot};
 
-const COMMENTS: &str = "@ts-ignore|@ts-expect-error|@ts-nocheck|eslint-disable|oxlint-disable|biome-ignore|\
-    deno-lint-ignore|svelte-ignore|@vue-ignore|@vue-expect-error|@vue-skip|type: ignore|type:ignore|pyright: ignore|\
-    pyright:ignore|pyright: basic|pyright: report|ty: ignore|pyrefly: ignore|mypy: ignore-errors|mypy: disable-error-code|\
-    mypy: allow|noqa|@no_type_check|#[allow(|#![allow(|#[expect(|#![expect(|//go:build ignore|nolint|lint:ignore|\
-    @SuppressWarnings|@diagnostic disable|diagnostic ignored|@sg-ignore";
+use crate::catalog::built_in_languages;
+
 /// These count only in code, and only in files with one of these extensions.
 const CASTS: [(&str, &str); 2] = [
     ("ts tsx mts cts vue svelte astro", "as any|: any|<any>|as unknown as|as never"),
@@ -18,7 +15,8 @@ const CASTS: [(&str, &str); 2] = [
 /// A mark counts as added only while the changed files hold more of it than before, so one that
 /// was moved or reformatted does not.
 pub(super) fn added(difference: &Difference, paths: &[&RelPath]) -> Vec<Silencer> {
-    let comments = COMMENTS.split('|').map(|mark| (mark, None));
+    let comments =
+        built_in_languages().flat_map(|language| &language.silencers).map(|mark| (mark.as_str(), None));
     let casts = CASTS
         .iter()
         .flat_map(|(extensions, marks)| marks.split('|').map(move |mark| (mark, Some(*extensions))));

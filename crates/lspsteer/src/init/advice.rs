@@ -1,9 +1,9 @@
 //! What `init` and `doctor` say about the wiring: what is there, what is wrong, and what to approve.
 
-use lspsteer_config::Environment;
 use lspsteer_core::{Problem, quote};
 use lspsteer_hook::Harness;
 use lspsteer_hook::piece::Role;
+use lspsteer_hook::program::pinned_programs;
 
 use super::json;
 use super::merge::Direction;
@@ -11,6 +11,9 @@ use super::plan::Plan;
 use super::site::Site;
 use crate::output::{self, BOLD};
 use crate::project::Project;
+
+/// Parts of the folders that npx, pnpm, uvx and pipx put on PATH for one run.
+const FLEETING: [&str; 4] = ["/_npx/", "/dlx/", "/uv/archive-", "/.cache/pipx/"];
 
 pub(super) fn print(harnesses: &[Harness], site: &Site, project: &Project) -> anyhow::Result<()> {
     for &harness in harnesses {
@@ -25,7 +28,7 @@ pub(super) fn print(harnesses: &[Harness], site: &Site, project: &Project) -> an
         output::print_styled(text)?;
     }
     let faults = harnesses.iter().filter_map(|&harness| fault(harness, site));
-    faults.chain(missing_program(site.environment)).for_each(|problem| output::warn(&problem));
+    faults.chain(missing_program(harnesses, site)).for_each(|problem| output::warn(&problem));
     output::print("\n")?;
     // The agents are wired, whatever keeps the project from being surveyed.
     if let Err(error) = crate::setup::offer_install(project) {
@@ -65,9 +68,19 @@ pub(super) fn fault(harness: Harness, site: &Site) -> Option<Problem> {
 }
 
 /// Committed files name the program without a path, so that they work for everyone.
-pub(super) fn missing_program(environment: &Environment) -> Option<Problem> {
-    if lspsteer_os::find_program("lspsteer", environment.get("PATH").unwrap_or_default()).is_some() {
+/// User-level hooks never look in a project.
+pub(super) fn missing_program(harnesses: &[Harness], site: &Site) -> Option<Problem> {
+    let needs_path = |harness: &Harness| site.takes_user_level_hooks(*harness) && site.has_hooks(*harness);
+    if !pinned_programs(site.folder).is_empty() && !harnesses.iter().any(needs_path) {
         return None;
+    }
+    if let Some(found) =
+        lspsteer_os::find_program("lspsteer", site.environment.get("PATH").unwrap_or_default())
+    {
+        let problem = Problem::new("`lspsteer` is on PATH for this run alone, so agents cannot run it");
+        let hint =
+            "install it, such as with `npm install --save-dev lspsteer`, and run `lspsteer init` again";
+        return FLEETING.iter().any(|part| found.as_str().contains(part)).then(|| problem.with_hint(hint));
     }
     let program = std::env::current_exe().ok();
     let folder = program.as_deref().and_then(|program| program.parent()?.to_str()).unwrap_or("its folder");

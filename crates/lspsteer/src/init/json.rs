@@ -3,7 +3,8 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use lspsteer_core::without_bom;
-use lspsteer_hook::piece::{COMMAND, Entry, OLD_COMMAND, is_our_command};
+use lspsteer_hook::piece::Entry;
+use lspsteer_hook::program::{is_our_command, is_replaceable};
 use serde_json::Value;
 
 use super::merge::{Direction, Flaw};
@@ -122,10 +123,12 @@ fn add(root: &CstObject, entry: &Entry) {
             let list = list_at(root, &path);
             let own = list.elements().iter().flat_map(handlers).collect::<Vec<_>>();
             let commands = own.iter().filter_map(|handler| member(&handler.as_object()?, "command"));
-            for command in
-                commands.filter(|command| command.value().is_some_and(|text| is_text(&text, OLD_COMMAND)))
-            {
-                command.set_value(COMMAND.into());
+            let wanted = value.get("command").unwrap_or(&value["hooks"][0]["command"]);
+            for command in commands {
+                let text = command.value().and_then(|text| text.to_serde_value()).unwrap_or_default();
+                if text != *wanted && text.as_str().is_some_and(is_replaceable) {
+                    command.set_value(input(wanted));
+                }
             }
             // Last, since Codex remembers its approvals by position.
             if !own.iter().any(is_our_handler) {
@@ -149,15 +152,24 @@ fn add_server(servers: &CstObject, value: &Value) {
     let property = member_or(servers, "lspsteer", input(value));
     // The user's own way to run it, with a path or variables, stays.
     let own = property.value().and_then(|node| node.to_serde_value()).unwrap_or_default();
-    let words = format!("{}{}", own["command"], own["args"]);
-    let runs_us = words.contains("lspsteer") && words.contains("mcp");
+    let (words, wanted) = (words_of(&own), words_of(value));
+    let runs_us = ["lspsteer", "mcp"].iter().all(|word| words.concat().contains(word));
+    // The words that find a project's own lspsteer end with those that `init` wrote before it had one.
+    let is_outdated = wanted.len() > words.len() && wanted.ends_with(&words);
     let server = property.object_value_or_set();
     for (name, value) in value.as_object().into_iter().flatten() {
         let property = member_or(&server, name, input(value));
-        if !runs_us {
+        if !runs_us || (is_outdated && ["command", "args"].contains(&name.as_str())) {
             property.set_value(input(value));
         }
     }
+}
+
+/// The program and the arguments of a server or a hook.
+fn words_of(entry: &Value) -> Vec<&str> {
+    let values = [&entry["command"], &entry["args"]].into_iter();
+    let words = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    words.filter_map(Value::as_str).collect()
 }
 
 /// Adds the member, with `default` as its value, if it is missing.
@@ -221,11 +233,7 @@ fn handlers(item: &CstNode) -> Vec<CstNode> {
 }
 
 fn is_our_handler(handler: &CstNode) -> bool {
-    let handler = handler.to_serde_value().unwrap_or_default();
-    let arguments = handler["args"].as_array().into_iter().flatten();
-    let words: Vec<_> =
-        [&handler["command"]].into_iter().chain(arguments).filter_map(Value::as_str).collect();
-    is_our_command(&words.join(" "))
+    is_our_command(&words_of(&handler.to_serde_value().unwrap_or_default()).join(" "))
 }
 
 fn is_text(node: &CstNode, text: &str) -> bool {

@@ -39,8 +39,8 @@ pub(super) fn edit(piece: &Piece, file_text: &str, direction: Direction) -> Resu
     let bom = &file_text[..file_text.len() - text.len()];
     let edited = match &piece.content {
         Content::Json(entries) => json::edit(text, entries, direction)?,
-        Content::TomlServer { forwarded_variables } => {
-            toml::edit_server(text, forwarded_variables, direction)?
+        Content::TomlServer { words, forwarded_variables } => {
+            toml::edit_server(text, words, forwarded_variables, direction)?
         }
         Content::TomlHooks { command, events } => toml::edit_hooks(text, command, events, direction)?,
         Content::Section(section) => markdown::edit_section(text, section, direction)?,
@@ -59,8 +59,11 @@ mod tests {
 
     #[test]
     fn mixed_line_ends_in_toml_stay_as_they_are() {
-        let piece =
-            Piece::new("config.toml", Role::Tools, Content::TomlServer { forwarded_variables: &["HOME"] });
+        let piece = Piece::new(
+            "config.toml",
+            Role::Tools,
+            Content::TomlServer { words: vec!["lspsteer".into()], forwarded_variables: &["HOME"] },
+        );
         let text = "a = 1\r\nb = '''\nx\r\n'''\nc = 3\r\n";
         let added = edit(&piece, text, Direction::Add).unwrap();
         assert!(added.starts_with(text) && added.contains("[mcp_servers.lspsteer]\r\n"), "{added:?}");

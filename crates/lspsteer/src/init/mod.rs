@@ -65,6 +65,12 @@ pub(crate) struct Arguments {
     /// Wire OpenCode
     #[arg(long)]
     opencode: bool,
+    /// Wire GitHub Copilot CLI and VS Code
+    #[arg(long)]
+    copilot: bool,
+    /// Wire Qwen Code
+    #[arg(long)]
+    qwen: bool,
     /// Write only the MCP entry and the rule
     #[arg(long, conflicts_with = "remove")]
     no_hooks: bool,
@@ -96,6 +102,8 @@ impl Arguments {
             Harness::Kimi => self.kimi,
             Harness::Pi => self.pi,
             Harness::OpenCode => self.opencode,
+            Harness::Copilot => self.copilot,
+            Harness::Qwen => self.qwen,
         }
     }
 
@@ -116,7 +124,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     };
     ensure!(folder.is_dir(), "{folder} is not a folder");
     let harnesses = arguments.choose(&folder);
-    let site = Site { folder: &folder, environment: &project.environment };
+    let site = Site::new(&folder, &project.environment);
     let boundary = (!arguments.follow_links).then_some(project.root.as_path());
     let mut plan = Plan::new(&folder, boundary);
     if arguments.remove {
@@ -142,9 +150,9 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
 
 /// For `doctor`. Changes nothing.
 pub(crate) fn inspect(root: &Utf8Path, environment: &Environment) -> Vec<Wiring> {
-    let site = Site { folder: root, environment };
+    let site = Site::new(root, environment);
     let wiring = |harness: Harness| {
-        let problem = advice::fault(harness, &site).or_else(|| advice::missing_program(environment));
+        let problem = advice::fault(harness, &site).or_else(|| advice::missing_program(&[harness], &site));
         Wiring { harness: harness.name(), problem }
     };
     Harness::ALL.into_iter().filter(|&harness| site.is_wired(harness)).map(wiring).collect()
@@ -183,7 +191,7 @@ fn plan_removal(
     other_projects.retain(|root| *root != project.root);
     for &harness in harnesses {
         let is_used_elsewhere =
-            other_projects.iter().any(|folder| Site { folder, ..*site }.is_wired(harness));
+            other_projects.iter().any(|folder| Site::new(folder, site.environment).is_wired(harness));
         for piece in site.pieces(harness, plan) {
             let is_shared = piece.role == Role::Rule && still_needed.contains(&plan.target(&piece));
             let stays = is_shared || (piece.is_users() && (is_used_elsewhere || !arguments.names(harness)));

@@ -4,6 +4,7 @@ use camino::Utf8Path;
 use lspsteer_config::Environment;
 use lspsteer_hook::Harness;
 use lspsteer_hook::piece::{Piece, Role, Surroundings};
+use lspsteer_hook::program::{Program, pinned_programs};
 use serde_json::Value;
 
 use super::plan::Plan;
@@ -13,16 +14,26 @@ use super::{json, merge};
 pub(super) struct Site<'a> {
     pub(super) folder: &'a Utf8Path,
     pub(super) environment: &'a Environment,
+    program: Program,
 }
 
 struct PlannedSite<'a> {
-    environment: &'a Environment,
+    site: &'a Site<'a>,
     plan: &'a Plan<'a>,
 }
 
-impl Site<'_> {
+impl<'a> Site<'a> {
+    /// Wiring that looks for the project's own lspsteer stays so, also where a colleague has not installed that.
+    pub(super) fn new(folder: &'a Utf8Path, environment: &'a Environment) -> Self {
+        let (site, plan) = (Self { folder, environment, program: Program::OnPath }, Plan::new(folder, None));
+        let mut pieces = Harness::ALL.into_iter().flat_map(|harness| site.pieces(harness, &plan));
+        let is_pinned = !pinned_programs(folder).is_empty()
+            || pieces.any(|piece| plan.text(&piece.path).is_some_and(|text| Program::is_pinned_in(&text)));
+        Self { program: if is_pinned { Program::Pinned } else { Program::OnPath }, ..site }
+    }
+
     pub(super) fn pieces(&self, harness: Harness, plan: &Plan) -> Vec<Piece> {
-        harness.pieces(&PlannedSite { environment: self.environment, plan })
+        harness.pieces(&PlannedSite { site: self, plan })
     }
 
     /// Rules and user-level files are shared, so they say nothing about this harness in this project.
@@ -47,7 +58,11 @@ impl Site<'_> {
 
 impl Surroundings for PlannedSite<'_> {
     fn environment(&self) -> &Environment {
-        self.environment
+        self.site.environment
+    }
+
+    fn program(&self) -> Program {
+        self.site.program
     }
 
     fn text(&self, path: &Utf8Path) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lspsteer_hook::piece::is_our_command;
+use lspsteer_hook::program::is_our_command;
 use toml_edit::{
     Array, ArrayOfTables, Document, DocumentMut, Item, RawString, Table, TableLike, Value, value,
 };
@@ -13,13 +13,16 @@ use super::merge::{Direction, Flaw};
 /// Codex's `[mcp_servers.lspsteer]`.
 pub(super) fn edit_server(
     text: &str,
+    words: &[String],
     forwarded_variables: &[&str],
     direction: Direction,
 ) -> Result<String, Flaw> {
     let mut document = parse(text, "mcp_servers", "a table", Item::is_table_like)?;
-    let is_there = document.get("mcp_servers").is_some_and(|servers| servers.get("lspsteer").is_some());
-    match (direction, is_there) {
-        (Direction::Add, false) => add_server(&mut document, text, forwarded_variables),
+    let server = document.get("mcp_servers").and_then(|servers| servers.get("lspsteer"));
+    let is_outdated = words[0] != "lspsteer" && server.is_some_and(is_plain);
+    match (direction, server.is_some()) {
+        (Direction::Add, false) => add_server(&mut document, text, words, forwarded_variables),
+        (Direction::Add, true) if is_outdated => set_words(&mut document["mcp_servers"]["lspsteer"], words),
         (Direction::Remove, true) => remove_server(&mut document),
         _ => return Ok(text.to_owned()),
     }
@@ -47,12 +50,23 @@ pub(super) fn edit_hooks(
     Ok(if edited == unchanged { text.to_owned() } else { with_line_ends_of(text, &edited) })
 }
 
-fn add_server(document: &mut DocumentMut, text: &str, forwarded_variables: &[&str]) {
-    let mut server = last_table(document, "mcp_servers", text);
-    server["command"] = value("lspsteer");
-    server["args"] = value(Array::from_iter(["mcp"]));
+fn add_server(document: &mut DocumentMut, text: &str, words: &[String], forwarded_variables: &[&str]) {
+    let mut server = Item::Table(last_table(document, "mcp_servers", text));
+    set_words(&mut server, words);
     server["env_vars"] = value(Array::from_iter(forwarded_variables.iter().copied()));
-    servers(document).insert("lspsteer", Item::Table(server));
+    servers(document).insert("lspsteer", server);
+}
+
+fn set_words(server: &mut Item, words: &[String]) {
+    server["command"] = value(&words[0]);
+    server["args"] = value(Array::from_iter(&words[1..]));
+}
+
+/// Whether it is as `init` writes it for a project with no lspsteer of its own.
+fn is_plain(server: &Item) -> bool {
+    let arguments = server.get("args").and_then(Item::as_array);
+    server.get("command").and_then(Item::as_str) == Some("lspsteer")
+        && arguments.is_some_and(|arguments| arguments.iter().map(Value::as_str).eq([Some("mcp")]))
 }
 
 fn remove_server(document: &mut DocumentMut) {

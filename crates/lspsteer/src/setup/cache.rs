@@ -1,4 +1,4 @@
-//! Our folder of servers. `NAME` is a link to `NAME@HASH`, which holds one pinned version.
+//! Our folder of servers. `NAME` is a link to `NAME@HASH`, which holds one version.
 //!
 //! A Python environment cannot be moved once it is made, so a version is filled where it stays, and
 //! the link is what makes it visible. Discovery therefore never sees half an install.
@@ -73,9 +73,16 @@ fn version_name(server: &str, pins: &str) -> String {
     format!("{server}@{}", short_hash(pins))
 }
 
-/// Looks where discovery does. A Python environment whose interpreter was removed is broken too.
+/// Looks where discovery does.
+pub(super) fn program_in(folder: &Utf8Path, program: &str) -> Option<Utf8PathBuf> {
+    ["node_modules/.bin", "bin"]
+        .iter()
+        .map(|programs| folder.join(programs).join(program))
+        .find(|path| path.is_file())
+}
+
+/// A Python environment whose interpreter was removed is broken too.
 fn holds(folder: &Utf8Path, program: &str) -> bool {
     let python = folder.join("bin/python");
-    ["node_modules/.bin", "bin"].iter().any(|programs| folder.join(programs).join(program).is_file())
-        && (python.exists() || !python.is_symlink())
+    program_in(folder, program).is_some() && (python.exists() || !python.is_symlink())
 }

@@ -1,6 +1,7 @@
 //! Chooses which servers to install, and tells the user how each went.
 
 use std::io::{IsTerminal, Write};
+use std::time::SystemTime;
 
 use anyhow::{Context, bail};
 use camino::Utf8Path;
@@ -10,6 +11,7 @@ use lspsteer_languages::{Catalog, Install};
 
 use super::cache::Cache;
 use super::installers::Installer;
+use super::probe;
 use super::release::Release;
 use super::survey::Survey;
 use crate::output::{self, print};
@@ -18,16 +20,35 @@ use crate::project::{self, Project};
 /// An installer of packages into a folder.
 type Fill = fn(&Installer, &[String], &Utf8Path) -> anyhow::Result<()>;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Version {
+    /// The one that lspsteer is tested with.
+    Pinned,
+    Latest,
+}
+
+/// One server's way into the cache.
+struct Order<'a> {
+    project: &'a Project,
+    catalog: &'a Catalog,
+    server: &'a str,
+    program: &'a str,
+    version: Version,
+}
+
 /// Tells whether every server is now installed.
-pub(super) fn run(servers: &[String]) -> anyhow::Result<bool> {
+pub(super) fn run(servers: &[String], version: Version) -> anyhow::Result<bool> {
     if servers.is_empty() {
         let project = Project::find(None)?;
         let survey = Survey::take(&project, project.settings()?)?;
-        let lacking = survey.lacking();
-        if lacking.is_empty() {
+        let mut wanted = survey.lacking();
+        let is_renewed =
+            |server: &&str| version == Version::Latest && project.folders.servers.join(server).is_dir();
+        wanted.extend(survey.catalog.server_names().filter(is_renewed).map(str::to_owned));
+        if wanted.is_empty() {
             print("This project lacks no server.")?;
         }
-        return Ok(install_each(&project, &survey.catalog, &lacking));
+        return Ok(install_each(&project, &survey.catalog, &wanted, version));
     }
     let catalog = Catalog::new(&Settings::default())?;
     if let Some(unknown) = servers.iter().find(|server| catalog.install_recipe(server).is_none()) {
@@ -41,13 +62,13 @@ pub(super) fn run(servers: &[String]) -> anyhow::Result<bool> {
         bail!(problem.with_hint(format!("use one of: {known}")));
     }
     // Named servers are installed from any folder, even one that is no project.
-    Ok(install_each(&Project::at(project::absolute(".".into())?)?, &catalog, servers))
+    Ok(install_each(&Project::at(project::absolute(".".into())?)?, &catalog, servers, version))
 }
 
 /// Installs what the project lacks, and fails if that cannot be done.
 pub(crate) fn install_missing(project: &Project) -> anyhow::Result<()> {
     let survey = Survey::take(project, project.settings()?)?;
-    survey.lacking().iter().try_for_each(|server| install(project, &survey.catalog, server))
+    survey.lacking().iter().try_for_each(|server| install(project, &survey.catalog, server, Version::Pinned))
 }
 
 /// Installs what the project lacks if the user agrees, then says what is checked and what is not.
@@ -77,7 +98,7 @@ pub(super) fn install_if_agreed(survey: &Survey) -> anyhow::Result<()> {
     let mut servers = survey.lacking();
     servers.retain(|server| !matches!(survey.catalog.install_recipe(server), Some(Install::Manual { .. })));
     if !servers.is_empty() && (survey.settings.auto_install || agrees_to_install(&servers)?) {
-        install_each(survey.project, &survey.catalog, &servers);
+        install_each(survey.project, &survey.catalog, &servers, Version::Pinned);
     }
     Ok(())
 }
@@ -95,10 +116,10 @@ fn agrees_to_install(servers: &[String]) -> anyhow::Result<bool> {
 }
 
 /// One failure does not stop the rest. Tells whether there was none.
-fn install_each(project: &Project, catalog: &Catalog, servers: &[String]) -> bool {
+fn install_each(project: &Project, catalog: &Catalog, servers: &[String], version: Version) -> bool {
     let mut is_well = true;
     for server in servers {
-        if let Err(error) = install(project, catalog, server) {
+        if let Err(error) = install(project, catalog, server, version) {
             output::print_error(&error);
             is_well = false;
         }
@@ -106,53 +127,85 @@ fn install_each(project: &Project, catalog: &Catalog, servers: &[String]) -> boo
     is_well
 }
 
-fn install(project: &Project, catalog: &Catalog, server: &str) -> anyhow::Result<()> {
-    follow_recipe(project, catalog, server).with_context(|| format!("cannot install {server}"))
+fn install(project: &Project, catalog: &Catalog, server: &str, version: Version) -> anyhow::Result<()> {
+    let follow = || {
+        let (Some(recipe), Some(program)) = (catalog.install_recipe(server), catalog.program_of(server))
+        else {
+            bail!("lspsteer knows no way to");
+        };
+        Order { project, catalog, server, program, version }.follow(recipe)
+    };
+    follow().with_context(|| format!("cannot install {server}"))
 }
 
-fn follow_recipe(project: &Project, catalog: &Catalog, server: &str) -> anyhow::Result<()> {
-    let (Some(recipe), Some(program)) = (catalog.install_recipe(server), catalog.program_of(server)) else {
-        bail!("lspsteer knows no way to");
-    };
-    let installer = Installer::new(project);
-    let with_packages = |packages: &[String], fill: Fill| {
-        into_cache(project, server, program, &packages.join(", "), |folder| {
-            fill(&installer, packages, folder)
-        })
-    };
-    match recipe {
-        Install::Npm { packages, .. } => with_packages(packages, Installer::npm),
-        Install::Pip { packages } => with_packages(packages, Installer::pip),
-        Install::Go { packages } => with_packages(packages, Installer::go),
-        Install::Gem { packages } => with_packages(packages, Installer::gem),
-        Install::Release { repository, version, asset } => {
-            into_cache(project, server, program, &format!("{asset} {version}"), |folder| {
-                Release { repository, version, asset }.download(&installer, &folder.join("bin").join(program))
+impl Order<'_> {
+    fn follow(&self, recipe: &Install) -> anyhow::Result<()> {
+        let (installer, is_latest) = (Installer::new(self.project), self.version == Version::Latest);
+        // The first package is the server. Those that it needs beside it stay as they are pinned.
+        let with_packages = |packages: &[String], separator: &str, latest: &str, fill: Fill| {
+            let mut packages = packages.to_vec();
+            if let Some((name, _)) = packages[0].rsplit_once(separator).filter(|_| is_latest) {
+                packages[0] = format!("{name}{latest}");
+            }
+            self.fill_cache(&packages.join(", "), |folder| fill(&installer, &packages, folder))
+        };
+        match recipe {
+            Install::Npm { packages, .. } => with_packages(packages, "@", "@latest", Installer::npm),
+            Install::Pip { packages } => with_packages(packages, "==", "", Installer::pip),
+            Install::Go { packages } => with_packages(packages, "@", "@latest", Installer::go),
+            Install::Gem { packages } => with_packages(packages, ":", "", Installer::gem),
+            Install::Release { repository, version, asset } => {
+                let version = (!is_latest).then_some(version.as_str());
+                self.fill_cache(&format!("{asset} {}", version.unwrap_or("latest")), |folder| {
+                    Release { repository, version, asset }
+                        .download(&installer, &folder.join("bin").join(self.program))
+                })
+            }
+            Install::Rustup { .. } if is_latest => {
+                bail!(
+                    Problem::new("it has the version of your Rust toolchain")
+                        .with_hint("run `rustup update`")
+                )
+            }
+            Install::Rustup { components } => {
+                print(format!("Adding {} to the Rust toolchain with rustup", components.join(" and ")))?;
+                installer.rustup(components)
+            }
+            Install::Manual { instructions } => {
+                bail!(Problem::new("it has no package that lspsteer can use").with_hint(instructions))
+            }
+        }
+    }
+
+    fn fill_cache(
+        &self,
+        pins: &str,
+        fill: impl FnOnce(&Utf8Path) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let Self { project, catalog, server, program, version } = *self;
+        let folder = &project.folders.servers;
+        let cache = Cache::lock(folder).with_context(|| format!("cannot use {folder}"))?;
+        if cache.has(server, pins, program) {
+            return print(format!("{server} is installed already: {pins}"));
+        }
+        print(format!("Installing {pins} into {}", folder.join(server)))?;
+        if version == Version::Pinned {
+            cache.add(server, pins, program, fill)?;
+            return print(format!("Installed {server}"));
+        }
+        let hint = match folder.join(server).is_dir() {
+            true => "the version that you had stays in use".to_owned(),
+            false => format!("`lspsteer install {server}` gets a version that works"),
+        };
+        // The same words stand for another release each time.
+        cache.add(server, &format!("{pins} {:?}", SystemTime::now()), program, |new| {
+            fill(new)?;
+            probe::prove_release(project, catalog, server, new).map_err(|error| {
+                Problem::new(format!("its newest release failed the probe: {error:#}")).with_hint(hint).into()
             })
-        }
-        Install::Rustup { components } => {
-            print(format!("Adding {} to the Rust toolchain with rustup", components.join(" and ")))?;
-            installer.rustup(components)
-        }
-        Install::Manual { instructions } => {
-            bail!(Problem::new("it has no package that lspsteer can use").with_hint(instructions))
-        }
+        })?;
+        print(format!(
+            "Installed the newest {server}, which found a known error. `lspsteer doctor` shows its version."
+        ))
     }
-}
-
-fn into_cache(
-    project: &Project,
-    server: &str,
-    program: &str,
-    pins: &str,
-    fill: impl FnOnce(&Utf8Path) -> anyhow::Result<()>,
-) -> anyhow::Result<()> {
-    let folder = &project.folders.servers;
-    let cache = Cache::lock(folder).with_context(|| format!("cannot use {folder}"))?;
-    if cache.has(server, pins, program) {
-        return print(format!("{server} is installed already: {pins}"));
-    }
-    print(format!("Installing {pins} into {}", folder.join(server)))?;
-    cache.add(server, pins, program, fill)?;
-    print(format!("Installed {server}"))
 }

@@ -14,7 +14,8 @@ use super::installers::Installer;
 pub(super) struct Release<'a> {
     /// `owner/name`.
     pub(super) repository: &'a str,
-    pub(super) version: &'a str,
+    /// `None` for the latest.
+    pub(super) version: Option<&'a str>,
     pub(super) asset: &'a str,
 }
 
@@ -59,11 +60,13 @@ impl Release<'_> {
             installer.run("/".into(), "curl", &[&options[..], arguments].concat(), &[])
         };
 
-        let listing = curl(&["--url", &format!("{api}/repos/{repository}/releases/tags/{version}")])?;
+        let release = version.map_or_else(|| "latest".to_owned(), |version| format!("tags/{version}"));
+        let listing = curl(&["--url", &format!("{api}/repos/{repository}/releases/{release}")])?;
         let listing: Listing =
             serde_json::from_str(&listing).context("the release's listing cannot be read")?;
         let found = listing.assets.into_iter().find(|found| found.name == *asset);
         let Some(Asset { browser_download_url: url, digest: Some(digest), .. }) = found else {
+            let version = version.unwrap_or("latest");
             bail!(by_hand(format!("release {version} has no {asset} with a digest to check it by")));
         };
         curl(&["--create-dirs", "--output", program.as_str(), "--url", &url])?;

@@ -1,10 +1,11 @@
 //! The real Claude Code CLI against a scripted model, in a project that `init` wired.
 
 use lspsteer_testkit::needs;
-use lspsteer_testkit::project::{Project, assert_has, run};
+use lspsteer_testkit::project::{Project, assert_has};
 use lspsteer_testkit::tools::Tool;
 use serde_json::{Value, json};
 
+use crate::driver::{self, RULE, stop, tool};
 use crate::session::{BAD, BAD_TIDES, CALLER, GOOD_TIDES, TIDES, harbour};
 
 /// Gives what the model was sent in answer to each step, and then what the user saw.
@@ -17,28 +18,11 @@ fn drive(project: &Project, steps: &[Value]) -> (Vec<String>, String) {
 
 /// Gives each request to the model.
 fn play(project: &Project, script: &Value) -> Vec<String> {
-    let claude = Tool::ClaudeCode.installed();
     project.lspsteer(&["init", "--claude"]).succeeded();
     project.commit();
-    project.write("../script.json", script.to_string());
-    let mut command = project.command("python3");
-    command.arg("-B");
-    command.arg(format!("{}/agents/drive.py", crate::FIXTURES)).arg("claude");
-    command.args(["--cli", claude.program("claude").as_str(), "--project", ".", "--timeout", "300"]);
-    command.args(["--script", "../script.json", "--out", "../out"]);
-    for name in ["PATH", "LSPSTEER_HOME", "LSPSTEER_TIMEOUTS_AFTER_EDIT"] {
-        command.args(["--env", &format!("{name}={}", project.variables[name])]);
-    }
-    let ran = run(&mut command, "");
-    assert_eq!(ran.status, 0, "{ran:#?}\n{}", project.read("../out/stderr.txt"));
-    let requests =
-        project.read("../out/sent.txt").split("=== request").skip(1).map(str::to_owned).collect::<Vec<_>>();
-    assert!(requests[0].contains("`incomplete` is not a pass"), "the rule was not sent");
+    let requests = driver::play(project, Tool::ClaudeCode, script, &[]);
+    assert!(requests[0].contains(RULE), "the rule was not sent");
     requests
-}
-
-fn tool(name: &str, input: &Value) -> Value {
-    json!({"tool": name, "input": input})
 }
 
 fn write(path: &str, content: &str) -> Value {
@@ -47,10 +31,6 @@ fn write(path: &str, content: &str) -> Value {
 
 fn read(path: &str) -> Value {
     tool("Read", &json!({"file_path": format!("${{PROJECT}}/{path}")}))
-}
-
-fn stop() -> Value {
-    json!({"text": "Done."})
 }
 
 #[needs(ClaudeCode, TypeScript7)]

@@ -1,6 +1,6 @@
 //! Harmless for a colleague without lspsteer, and for a user's secrets and data.
 
-use lspsteer_hook::piece::{COMMAND, OLD_COMMAND};
+use lspsteer_hook::program::Program;
 use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, assert_has, run};
 use serde_json::{Value, json};
@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use crate::session::{BAD, Session, harbour};
 
 /// With lspsteer, the hook gets its payload and is run once. Without it, the status is 0 too.
-fn runs_the_command(shell: &[&str], ending: &str) {
+fn runs_the_command(program: Program, shell: &[&str], ending: &str) {
     let project = Project::new(crate::PROGRAM);
     let payload = r#"{"cursor_version":"3","hook_event_name":"preToolUse"}"#;
     let (command, input) = (
-        format!("{COMMAND}{}", ending.replace("PAYLOAD", payload)),
+        format!("{}{}", program.hook_command(), ending.replace("PAYLOAD", payload)),
         if ending.is_empty() { payload } else { "" },
     );
     let hook = |path: &str| {
@@ -24,8 +24,10 @@ fn runs_the_command(shell: &[&str], ending: &str) {
 
 #[test]
 fn the_hook_command_runs_in_sh_and_takes_a_here_document() {
-    runs_the_command(&["/bin/sh", "-c"], "");
-    runs_the_command(&["/bin/sh", "-c"], " <<'END'\nPAYLOAD\nEND");
+    for program in [Program::OnPath, Program::Pinned] {
+        runs_the_command(program, &["/bin/sh", "-c"], "");
+        runs_the_command(program, &["/bin/sh", "-c"], " <<'END'\nPAYLOAD\nEND");
+    }
 }
 
 #[test]
@@ -35,7 +37,7 @@ fn init_rewrites_the_old_command_and_doctor_points_it_out() {
     let fresh = project.read(".claude/settings.json");
     project.write(
         ".claude/settings.json",
-        fresh.replace(&json!(COMMAND).to_string(), &json!(OLD_COMMAND).to_string()),
+        fresh.replace(&json!(Program::OnPath.hook_command()).to_string(), r#""{ lspsteer hook || true; }""#),
     );
     assert_has(&project.lspsteer(&["doctor"]).stdout, &["out of date"]);
     project.lspsteer(&["init", "--claude"]).succeeded();
@@ -46,7 +48,7 @@ fn init_rewrites_the_old_command_and_doctor_points_it_out() {
 fn a_payload_from_an_unknown_agent_starts_nothing() {
     let project = Project::new(crate::PROGRAM);
     let mut session = Session::unannounced(&project, "one");
-    session.common["timestamp"] = json!("2026-01-01T00:00:00Z");
+    session.common["lspsteer_adapter"] = json!("novel");
     session.send("SessionStart", &json!({"source": "new"})).is_silent();
     session.prompt().is_silent();
     assert_eq!(project.daemon_pid(), None);

@@ -62,6 +62,9 @@ fn each_harness_gets_the_note_and_the_block_in_its_own_shape() {
     for (harness, events, note, block) in [
         ("claude", usual, Some(context), "/reason"),
         ("codex", usual, Some(context), "/reason"),
+        ("copilot", usual, Some("/additionalContext"), "/reason"),
+        ("vscode", usual, Some(context), "/hookSpecificOutput/reason"),
+        ("qwen", usual, Some(context), "/reason"),
         ("kimi", usual, None, "/hookSpecificOutput/permissionDecisionReason"),
         ("gemini", "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent", Some(context), "/reason"),
         (

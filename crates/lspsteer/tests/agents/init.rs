@@ -7,7 +7,8 @@ use lspsteer_testkit::mcp::McpClient;
 use lspsteer_testkit::project::{Project, run};
 use serde_json::{Value, json};
 
-pub(crate) const EVERY: [&str; 7] = ["init", "--both", "--codex", "--gemini", "--kimi", "--pi", "--opencode"];
+pub(crate) const EVERY: [&str; 9] =
+    ["init", "--both", "--codex", "--gemini", "--kimi", "--pi", "--opencode", "--copilot", "--qwen"];
 
 pub(crate) fn project() -> Project {
     Project::new(crate::PROGRAM)

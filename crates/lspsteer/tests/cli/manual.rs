@@ -45,9 +45,9 @@ fn the_command_reference_is_the_help() {
     let mut reference = block(&help);
     for name in commands(&help) {
         reference +=
-            &format!("\n### {name}\n{}", block(&project.lspsteer(&[name, "--help"]).succeeded().stdout));
+            &format!("\n## {name}\n{}", block(&project.lspsteer(&[name, "--help"]).succeeded().stdout));
     }
-    assert_page_has("docs/commands.md", "\n## Reference\n", None, &reference);
+    assert_page_has("docs/reference.md", "the manual pages.\n", None, &reference);
 }
 
 #[test]

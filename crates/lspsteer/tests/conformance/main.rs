@@ -4,6 +4,7 @@
 //! The language's batch checker confirms what each file expects.
 #![allow(clippy::unwrap_used)]
 
+mod dotnet_and_dart;
 mod fixture;
 mod java_builds;
 mod trial;
@@ -136,4 +137,18 @@ fn jdtls_with_a_plain_folder() {
 fn lua_language_server() {
     let oracle = "lua-language-server --check . --checklevel Warning --logpath ../log --metapath ../meta";
     Trial::new("lua", "lua-language-server", Tool::LuaLanguageServer, oracle).run();
+}
+
+#[needs(Dotnet)]
+#[test]
+fn dotnet() {
+    let oracle = "DOTNET_CLI_TELEMETRY_OPTOUT=1 dotnet build --disable-build-servers | grep ': error'";
+    Trial::new("csharp", "dotnet", Tool::Dotnet, oracle).run();
+}
+
+#[needs(Dart)]
+#[test]
+fn dart() {
+    let oracle = "dart --suppress-analytics analyze --format=machine | grep -v ^INFO | tr '|' :";
+    Trial::new("dart", "dart-analyzer", Tool::Dart, oracle).run();
 }

@@ -81,7 +81,7 @@ impl Trial {
         ));
         restore(&project);
         project.variables.insert("LSPSTEER_HOME".into(), project.scratch.join("other-state").into());
-        if matches!(self.name, "typescript" | "python") && self.tools[0] != Tool::OldestPyright {
+        if matches!(self.name, "typescript" | "python" | "dart") && self.tools[0] != Tool::OldestPyright {
             // The judge would answer everything in a project this small, and the server would go untested.
             project.variables.insert("LSPSTEER_JUDGES".into(), "false".into());
         }

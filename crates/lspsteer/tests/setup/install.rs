@@ -179,3 +179,26 @@ fn npm_installs_a_server_that_works() {
 fn pip_installs_a_server_that_works() {
     installs_for_real("PYTHON", "ty", "a.py");
 }
+
+#[needs(Pyright)]
+#[test]
+fn the_latest_release_takes_over_only_if_it_passes_the_probe() {
+    let project = project();
+    let real = lspsteer_testkit::tools::Tool::Pyright.installed().program("pyright-langserver");
+    let version = || project.lspsteer_home.join("servers/pyright").canonicalize_utf8().unwrap();
+    stand_in(&project, "npm", NPM);
+    let output = project.lspsteer(&["install", "--latest", "pyright"]);
+    assert!(output.status == 1 && output.stderr.contains("failed the probe"), "{output:#?}");
+    assert_eq!(cached(&project), [""; 0]);
+
+    project.lspsteer(&["install", "pyright"]).succeeded();
+    let pinned = version();
+    let output = project.lspsteer(&["install", "--latest", "pyright"]);
+    assert!(output.status == 1 && output.stderr.contains("stays in use"), "{output:#?}");
+    assert_eq!((version(), cached(&project).len()), (pinned.clone(), 2));
+
+    stand_in(&project, "npm", &format!("mkdir -p node_modules/.bin; ln -s '{real}' node_modules/.bin"));
+    project.lspsteer(&["install", "--latest"]).succeeded();
+    assert!(version() != pinned && !pinned.exists());
+    assert!(calls(&project).last().unwrap().ends_with(" pyright@latest"));
+}

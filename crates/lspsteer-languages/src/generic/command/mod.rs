@@ -6,33 +6,60 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Ecosystem, Host, Launch, Role, Subproject, Unit};
+use lspsteer_config::CheckerSettings;
 use lspsteer_core::{ContentHash, Gap, GapKind, RelPath, Snapshot, quote};
 use lspsteer_os::Command;
 
 use self::run::CommandBatch;
-use super::batch;
+use super::batch::{self, Batch};
 use crate::catalog::{Catalog, CommandChecker, Definition, Profile};
 use crate::discover::{Search, stamp};
 use crate::plan::{Draft, Drafts, Layout, folder_of};
 
+/// A checker that a program which embeds lspsteer supplies. It is planned as a command would be.
+#[derive(Clone)]
+pub struct OwnChecker {
+    pub name: String,
+    /// Its saved answers are used only while this stays the same.
+    pub version: String,
+    pub extensions: Vec<String>,
+    pub batch: Arc<dyn Batch>,
+}
+
 pub(crate) struct CommandEcosystem {
+    own: Option<OwnChecker>,
     checker: Arc<CommandChecker>,
     definition: Definition,
 }
 
 /// One folder that the command runs in.
 struct CommandFolder {
+    own: Option<OwnChecker>,
     checker: Arc<CommandChecker>,
     layout: Arc<Layout>,
     /// The files that the command's words could name, such as its script or config.
     named: Vec<RelPath>,
 }
 
+impl OwnChecker {
+    pub(crate) fn settings(&self) -> CheckerSettings {
+        CheckerSettings {
+            command: vec![self.name.clone()],
+            extensions: self.extensions.clone(),
+            ..Default::default()
+        }
+    }
+}
+
 impl CommandEcosystem {
-    pub(crate) fn new(catalog: &Arc<Catalog>, checker: &Arc<CommandChecker>) -> Self {
+    pub(crate) fn new(
+        catalog: &Arc<Catalog>,
+        checker: &Arc<CommandChecker>,
+        own: Option<OwnChecker>,
+    ) -> Self {
         let definition =
             Definition { catalog: catalog.clone(), language: Arc::new(checker.language.clone()) };
-        Self { checker: checker.clone(), definition }
+        Self { own, checker: checker.clone(), definition }
     }
 }
 
@@ -55,7 +82,12 @@ impl Ecosystem for CommandEcosystem {
             let words = words(&self.checker);
             let named =
                 words.flat_map(|word| [RelPath::new(word), layout.folder.join(word)]).flatten().collect();
-            CommandFolder { checker: self.checker.clone(), layout: layout.into(), named }
+            CommandFolder {
+                own: self.own.clone(),
+                checker: self.checker.clone(),
+                layout: layout.into(),
+                named,
+            }
         });
         units.into_iter().map(|unit| Unit { checker: self.checker.name.clone(), ..unit }).collect()
     }
@@ -108,6 +140,11 @@ impl CommandFolder {
 
     fn launch(&self, unit: &Unit, host: &Host<'_>) -> Result<Launch, Gap> {
         let CommandChecker { name, settings, .. } = &*self.checker;
+        if let Some(OwnChecker { version, batch, .. }) = &self.own {
+            let identity = ContentHash::of(format!("{:?}", (name, version)).as_bytes());
+            let command = Command { program: name.into(), ..Command::default() };
+            return Ok(batch::launch_shared(name, unit, command, identity, batch.clone()));
+        }
         let search = Search::new(&self.layout, host);
         let mut command = Command {
             program: self.find_program(&search)?,
