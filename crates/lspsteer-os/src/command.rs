@@ -32,7 +32,11 @@ impl Command {
             // Only `unsafe` code can run between fork and exec, so a shell sets the limits and then
             // becomes the program.
             prepared = tokio::process::Command::new("/bin/sh");
-            prepared.arg("-c").arg(format!(r#"{} && exec "$0" "$@""#, limits.join(" && "))).arg(program);
+            let tidy = if self.environment.contains_key("PWD") { "" } else { "unset PWD; " };
+            prepared
+                .arg("-c")
+                .arg(format!(r#"{tidy}{} && exec "$0" "$@""#, limits.join(" && ")))
+                .arg(program);
         }
         prepared.args(&self.arguments).env_clear().envs(&self.environment).current_dir(&self.folder);
         Ok(prepared)
