@@ -164,7 +164,7 @@ fn prepare(private: &Utf8Path) -> io::Result<()> {
     outdated.into_iter().try_for_each(|(name, text)| fs::write(private.join(name), text))
 }
 
-/// The errors of a project that is only referred to are another unit's. Here they leave files unchecked.
+/// The errors of a C# project that is only referred to are another unit's. Here they leave files unchecked.
 fn report(
     run: &Run<'_>,
     compilations: Vec<Compilation>,
@@ -178,8 +178,10 @@ fn report(
         .map(|printed| printed.diagnostic.code.clone())
         .collect();
     let others = errors.into_iter().filter(|error| !codes.contains(&error.diagnostic.code));
+    // No unit has the projects of F# and Visual Basic.
+    let is_kept = |project: &Utf8Path| is_own(project) || project.extension() != Some("csproj");
     let mut printed: Vec<_> = others
-        .filter(|error| error.project.as_deref().is_none_or(is_own))
+        .filter(|error| error.project.as_deref().is_none_or(is_kept))
         .map(|error| placed(run, error))
         .collect();
 

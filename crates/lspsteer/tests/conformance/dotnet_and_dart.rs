@@ -65,3 +65,21 @@ fn dart_needs_its_packages_and_follows_the_projects_rule_on_warnings() {
     assert_eq!(report["verdict"], "incomplete");
     assert_has(note(&report), &["`absent`", "dart pub get"]);
 }
+
+#[needs(Dotnet)]
+#[test]
+fn an_error_in_a_solutions_project_of_another_language_counts() {
+    let project = project(Tool::Dotnet);
+    let solution =
+        r#"<Solution><Project Path="sea/sea.csproj" /><Project Path="chart/chart.vbproj" /></Solution>"#;
+    let reference = r#"<ItemGroup><ProjectReference Include="../sea/sea.csproj" /></ItemGroup>"#;
+    project.write("all.slnx", solution).write("sea/sea.csproj", project_file(""));
+    project.write("sea/Tides.cs", "public static class Tides { public const int High = 1; }\n");
+    project.write("chart/chart.vbproj", project_file(reference));
+    project
+        .write("chart/Chart.vb", "Module Chart\n    Dim noon As Integer = Tides.High\nEnd Module\n")
+        .commit();
+    project.write("sea/Tides.cs", "public static class Tides { public const int Low = 1; }\n");
+    let report = check(&project, &[]);
+    assert_eq!(findings(&report, "introduced"), ["chart/Chart.vb:2:27 BC30456"], "{}", note(&report));
+}
