@@ -52,7 +52,7 @@ impl<'a> Project<'a> {
     /// A project whose root does not exist yet.
     pub(crate) fn empty(places: &'a Places, checker: Checker) -> Result<Self> {
         let scratch = tempfile::Builder::new().prefix("eval-").tempdir()?;
-        let root = scratch.path().canonicalize()?.join("project");
+        let root = lspsteer_os::real_path(scratch.path().try_into()?).join("project").into();
         let (settings, environment, edited) = Default::default();
         Ok(Self { places, checker, root, settings, environment, scratch, edited })
     }

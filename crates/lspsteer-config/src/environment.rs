@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use lspsteer_os::{HOME_VARIABLE, SYSTEM_VARIABLES, variable_name};
 use serde::{Deserialize, Serialize};
 
 /// What shells, toolchains and version managers need. A final `*` matches any ending.
 const ALLOW_LIST: &str = "
-    PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE LC_* XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME
-    XDG_STATE_HOME LD_LIBRARY_PATH DYLD_LIBRARY_PATH DYLD_FALLBACK_LIBRARY_PATH
+    PATH HOME SHELL TZ LANG LANGUAGE LC_* XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME
     HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
     SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
     GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_EXEC_PATH GIT_SSL_CAINFO
@@ -37,10 +37,11 @@ const SECRET_WORDS: &[&str] = &["TOKEN", "SECRET", "PASS", "KEY", "AUTH", "CREDE
 pub struct Environment(pub BTreeMap<String, String>);
 
 impl Environment {
-    /// This process's variables, without those that are not UTF-8.
+    /// This process's variables, without those that are not UTF-8. On Windows their names are in capitals.
     pub fn current() -> Self {
-        let variables = std::env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let variables = std::env::vars_os().filter_map(|(name, value)| {
+            Some((variable_name(name.into_string().ok()?), value.into_string().ok()?))
+        });
         let mut environment = Self(variables.collect());
         // The daemon has another working directory.
         if let Some(Ok(home)) = environment.get("LSPSTEER_HOME").map(camino::absolute_utf8) {
@@ -54,13 +55,19 @@ impl Environment {
         self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    /// The user's home folder.
+    pub fn home(&self) -> Option<&str> {
+        self.get(HOME_VARIABLE)
+    }
+
     /// The variables on the allow-list, and those that `extra` (the `pass_environment` setting) names.
     #[must_use]
     pub fn allowed(&self, extra: &[String]) -> Self {
+        let extra: Vec<_> = extra.iter().cloned().map(variable_name).collect();
+        let usual = || ALLOW_LIST.split_whitespace().chain(SYSTEM_VARIABLES.split_whitespace());
         let is_allowed = |name: &str, value: &str| {
             extra.iter().any(|pattern| matches(pattern, name))
-                || ALLOW_LIST.split_whitespace().any(|pattern| matches(pattern, name))
-                    && !looks_secret(name, value)
+                || usual().any(|pattern| matches(pattern, name)) && !looks_secret(name, value)
         };
         let variables = self.0.iter().filter(|(name, value)| is_allowed(name, value));
         Self(variables.map(|(name, value)| (name.clone(), value.clone())).collect())

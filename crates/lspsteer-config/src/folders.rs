@@ -1,13 +1,13 @@
 //! Where lspsteer keeps things: always private to the user, and outside the project.
 //!
-//! Only `LSPSTEER_HOME` and `HOME` count. Harnesses trim the `XDG_*` variables and `TMPDIR` from some of
+//! Only `LSPSTEER_HOME` and the home folder count. Harnesses trim the `XDG_*` variables and `TMPDIR` from some of
 //! their children and not from others, and all of them must find the same daemon, config and state.
 
 use std::io::{self, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::Problem;
-use lspsteer_tree::real_path;
+use lspsteer_os::{HOME_VARIABLE, real_path};
 use sha2::{Digest, Sha256};
 
 use crate::Environment;
@@ -41,8 +41,8 @@ impl Folders {
         if let Some(home) = environment.get("LSPSTEER_HOME") {
             let home = real_path(&camino::absolute_utf8(home)?);
             let mut sockets = home.join("sockets");
-            if sockets.as_str().len() > LONGEST_SOCKET_FOLDER {
-                sockets = format!("{shared_sockets}-{}", short_hash(home.as_str())).into();
+            if let Some(shared) = shared_sockets.filter(|_| sockets.as_str().len() > LONGEST_SOCKET_FOLDER) {
+                sockets = format!("{shared}-{}", short_hash(home.as_str())).into();
             }
             return Ok(Self {
                 config: home.join("config.toml"),
@@ -52,18 +52,19 @@ impl Folders {
                 sockets,
             });
         }
-        let home = environment.get("HOME").map(Utf8PathBuf::from);
+        let home = environment.home().map(Utf8PathBuf::from);
         let home = home.or_else(|| std::env::home_dir()?.try_into().ok()).filter(|home| home.is_absolute());
         let home = real_path(&home.ok_or_else(|| {
             Problem::new("there is no home folder for lspsteer's state")
-                .with_hint("set HOME or LSPSTEER_HOME to an absolute path")
+                .with_hint(format!("set {HOME_VARIABLE} or LSPSTEER_HOME to an absolute path"))
         })?);
+        let in_home = |path| lspsteer_os::native(home.join(path));
         Ok(Self {
-            config: home.join(".config/lspsteer/config.toml"),
-            data: home.join(".local/share/lspsteer"),
-            state: home.join(".local/state/lspsteer"),
-            servers: home.join(".cache/lspsteer/servers"),
-            sockets: shared_sockets,
+            config: in_home(".config/lspsteer/config.toml"),
+            data: in_home(".local/share/lspsteer"),
+            state: in_home(".local/state/lspsteer"),
+            servers: in_home(".cache/lspsteer/servers"),
+            sockets: shared_sockets.unwrap_or_else(|| in_home(".cache/lspsteer/sockets")),
         })
     }
 
@@ -89,8 +90,7 @@ pub fn write_private(path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
     Folders::create_private(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    lspsteer_os::persist(file, path)
 }
 
 /// Sixteen hexadecimal digits that stand for `text` in a file name, in every release.

@@ -72,7 +72,7 @@ pub fn load(root: &Utf8Path, folders: &Folders, environment: &Environment) -> Lo
     }
 
     for path in loaded.settings.servers.values_mut().filter_map(|server| server.path.as_mut()) {
-        if let Some((home, rest)) = environment.get("HOME").zip(path.strip_prefix("~/")) {
+        if let Some((home, rest)) = environment.home().zip(path.strip_prefix("~/")) {
             *path = Utf8Path::new(home).join(rest).into_string();
         }
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use lspsteer_config::{Environment, Folders, Loaded, Settings, StopMode, load, revoke_trust, trust};
+use lspsteer_os::RealPath;
 
 struct Scratch {
     _folder: tempfile::TempDir,
@@ -20,7 +21,7 @@ fn environment(variables: &[(&str, &str)]) -> Environment {
 impl Scratch {
     fn new(user: &str, project: impl AsRef<[u8]>) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let home = Utf8PathBuf::try_from(folder.path().canonicalize().unwrap()).unwrap();
+        let home = Utf8PathBuf::try_from(folder.path().to_owned()).unwrap().real().unwrap();
         let folders = Folders::locate(&environment(&[("LSPSTEER_HOME", home.as_str())])).unwrap();
         let scratch = Self { _folder: folder, root: home.join("project"), folders };
         fs::create_dir(&scratch.root).unwrap();

@@ -2,9 +2,10 @@
 
 use std::borrow::Borrow;
 use std::fmt;
+use std::path::{MAIN_SEPARATOR_STR, is_separator};
 use std::sync::Arc;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 /// A path below the project root, with `/` between its names and no `.` or `..`.
 /// The root itself is the empty path.
@@ -21,19 +22,21 @@ impl RelPath {
         Self::root().join(path)
     }
 
-    /// The part of `path` below `root`, by spelling alone: links are not resolved.
+    /// The part of `path` below `root`, by spelling alone. `lspsteer_os::on_disk` puts another program's right.
     pub fn below(root: &Utf8Path, path: &Utf8Path) -> Option<Self> {
         Self::new(path.strip_prefix(root).ok()?.as_str())
     }
 
     /// `path`, taken from this folder. Gives `None` if it is absolute or leaves the root.
     pub fn join(&self, path: &str) -> Option<Self> {
-        if path.starts_with('/') {
+        if let Some(Utf8Component::Prefix(_) | Utf8Component::RootDir) =
+            Utf8Path::new(path).components().next()
+        {
             return None;
         }
         let mut joined = String::with_capacity(self.0.len() + path.len() + 1);
         joined.push_str(&self.0);
-        for name in path.split('/') {
+        for name in path.split(is_separator) {
             match name {
                 "" | "." => {}
                 ".." if joined.is_empty() => return None,
@@ -58,7 +61,12 @@ impl RelPath {
     }
 
     pub fn to_absolute(&self, root: &Utf8Path) -> Utf8PathBuf {
-        if self.is_root() { root.to_owned() } else { root.join(&*self.0) }
+        match MAIN_SEPARATOR_STR {
+            _ if self.is_root() => root.to_owned(),
+            "/" => root.join(&*self.0),
+            // Not `join`, which would take a first name such as `c:` for a drive.
+            other => [root.as_str().trim_end_matches(other), &self.0.replace('/', other)].join(other).into(),
+        }
     }
 
     pub fn file_name(&self) -> &str {

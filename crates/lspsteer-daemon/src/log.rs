@@ -43,7 +43,7 @@ struct Log(Utf8PathBuf);
 impl Write for Log {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         if self.0.metadata().is_ok_and(|about| about.len() > MOST_BYTES) {
-            std::fs::rename(&self.0, earlier(&self.0))?;
+            lspsteer_os::rename(&self.0, &earlier(&self.0))?;
         }
         lspsteer_os::append_private(&self.0)?.write(line)
     }

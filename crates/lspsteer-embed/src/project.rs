@@ -9,6 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Environment, Folders, Settings};
 use lspsteer_engine::{CheckRequest, Client, Engine, Report};
 use lspsteer_languages::Languages;
+use lspsteer_os::RealPath;
 use tokio::task::AbortHandle;
 
 use crate::checker::{self, Checker};
@@ -43,8 +44,10 @@ impl Project {
         let runtime = tokio::runtime::Handle::try_current()?;
         let Options { environment, settings, checkers } = options;
         let (folder, environment) = (folder.as_ref(), environment.unwrap_or_else(Environment::current));
-        let real = folder.canonicalize().with_context(|| format!("cannot open {}", folder.display()))?;
-        let root = lspsteer_tree::find_root(&Utf8PathBuf::try_from(real)?, environment.get("HOME"))?;
+        let real = Utf8PathBuf::try_from(folder.to_owned())?
+            .real()
+            .with_context(|| format!("cannot open {}", folder.display()))?;
+        let root = lspsteer_tree::find_root(&real, environment.home())?;
         let mut languages = Languages::default();
         checkers.into_iter().for_each(|own| languages.add(checker::adapt(own)));
         let options = lspsteer_engine::Options {

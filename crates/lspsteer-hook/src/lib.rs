@@ -7,14 +7,14 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{panic, thread};
 
 use lspsteer_config::Environment;
 use lspsteer_ipc::hook::HookReply;
 
-use crate::event::Kind;
+use crate::event::{Event, Kind};
 use crate::payload::Payload;
 use crate::relay::Delivery;
 use crate::source::Source;
@@ -50,7 +50,7 @@ pub fn run(arguments: &[OsString]) {
     // Gemini reads stderr as the reply when stdout is empty.
     panic::set_hook(Box::new(|_| {}));
     let payload = within(deadline::INPUT, || Payload::read(io::stdin().lock()));
-    let Some(payload) = payload.flatten() else { return };
+    let Some(payload) = payload.flatten().map(Arc::new) else { return };
     let Some(harness) = Harness::detect(&payload) else { return };
     let Some(reply) = answer(harness, &payload, arguments) else { return };
     if let Some(text) = &reply.user
@@ -59,14 +59,14 @@ pub fn run(arguments: &[OsString]) {
         print(io::stderr(), text);
     }
     if let Some(output) = harness.render(&payload, &reply) {
-        print(io::stdout(), &output.to_string());
+        print(io::stdout(), &in_ascii(&output.to_string()));
     }
 }
 
 /// `None` if the project's own lspsteer has answered.
-fn answer(harness: Harness, payload: &Payload, arguments: &[OsString]) -> Option<HookReply> {
+fn answer(harness: Harness, payload: &Arc<Payload>, arguments: &[OsString]) -> Option<HookReply> {
     let environment = Environment::current();
-    let Ok(Some(mut event)) = panic::catch_unwind(|| harness.parse(payload, &environment)) else {
+    let Ok(Some(event)) = panic::catch_unwind(|| harness.parse(payload, &environment)) else {
         return Some(HookReply::default());
     };
     let mut source = Source::Project;
@@ -77,8 +77,21 @@ fn answer(harness: Harness, payload: &Payload, arguments: &[OsString]) -> Option
         };
         source = named;
     }
-    let (kind, is_start) = (event.kind.clone(), event.kind == Kind::SessionStart);
-    if !event.keep_to(|folder| source.may_act_in(folder, harness, payload, &environment)) {
+    let (kind, payload) = (event.kind.clone(), payload.clone());
+    within(deadline::last_resort(&kind), move || act(harness, &payload, event, source, &environment))
+        .unwrap_or_else(|| Some(wording::unremembered_failure(&kind, "the hook crashed or ran out of time")))
+}
+
+/// All that may wait for a disk, a daemon or another program.
+fn act(
+    harness: Harness,
+    payload: &Payload,
+    mut event: Event,
+    source: Source,
+    environment: &Environment,
+) -> Option<HookReply> {
+    let is_start = event.kind == Kind::SessionStart;
+    if !event.keep_to(|folder| source.may_act_in(folder, harness, payload, environment)) {
         let user = (is_start && source == Source::Plugin).then(|| wording::untrusted(harness.name()));
         return Some(HookReply { model: None, user });
     }
@@ -89,10 +102,7 @@ fn answer(harness: Harness, payload: &Payload, arguments: &[OsString]) -> Option
     {
         return None;
     }
-    let delivery = Delivery::new(payload, source, &environment);
-    let mut reply =
-        within(deadline::last_resort(&kind), move || relay::relay(&event, &delivery, &environment))
-            .unwrap_or_else(|| wording::unremembered_failure(&kind, "the hook crashed or ran out of time"));
+    let mut reply = relay::relay(&event, &Delivery::new(payload, source, environment), environment);
     if is_start && matches!(source, Source::Plugin | Source::HandedOver) && harness.lacks_rule_in(&home) {
         reply.model = Some(piece::RULE.to_owned());
     }
@@ -104,6 +114,15 @@ fn within<T: Send + 'static>(limit: Duration, work: impl FnOnce() -> T + Send + 
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new().spawn(move || drop(sender.send(work()))).ok()?;
     receiver.recv_timeout(limit).ok()
+}
+
+/// Windows PowerShell passes a program's output on in an old code page.
+fn in_ascii(json: &str) -> String {
+    let escaped = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    json.encode_utf16().map(escaped).collect()
 }
 
 /// A harness that has stopped listening is no failure of ours.

@@ -55,7 +55,7 @@ impl Payload {
     }
 
     pub(crate) fn folder(&self, name: &str) -> Option<Utf8PathBuf> {
-        self.text(name).map(Utf8PathBuf::from).filter(|path| path.is_absolute())
+        self.text(name).map(|text| lspsteer_os::native(text.into())).filter(|path| path.is_absolute())
     }
 
     pub(crate) fn object(&self, name: &str) -> Self {

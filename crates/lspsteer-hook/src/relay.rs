@@ -36,7 +36,7 @@ pub(crate) fn relay(event: &Event, delivery: &Delivery, environment: &Environmen
         Ok(folders) => folders,
         Err(error) => return wording::unremembered_failure(&event.kind, &format!("{error:#}")),
     };
-    let user_home = environment.get("HOME");
+    let user_home = environment.home();
     let existing = event.possible_homes().iter().filter(|folder| folder.is_dir());
     let homes: Vec<_> = existing.filter_map(|folder| find_root(folder, user_home).ok()).collect();
 

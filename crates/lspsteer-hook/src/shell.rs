@@ -2,7 +2,7 @@
 
 /// Programs with no option that writes a file or runs another.
 const READERS: &str = "cat cd cut df diff du echo egrep fgrep grep head ls nl printf pwd realpath sleep stat tail \
-                       test tr wc which";
+                       test tr wc which dir type Get-ChildItem Get-Content Get-Location Select-Object Select-String Test-Path";
 const GIT_READERS: &str =
     "blame describe diff grep log ls-files ls-tree rev-list rev-parse shortlog show status";
 const GIT_BRINGERS: &str = "am checkout cherry-pick merge pull read-tree rebase reset restore stash switch";
@@ -13,13 +13,24 @@ pub(crate) fn cannot_write(command: &str) -> bool {
     let command =
         HARMLESS.iter().fold(command.to_owned(), |command, harmless| command.replace(harmless, " "));
     let is_plain = !command.contains(['>', '`']) && !command.contains("$(") && !command.contains("<(");
-    is_plain && parts(&command).iter().all(|part| shlex::split(part).is_some_and(|words| only_reads(&words)))
+    let reads = |command: &str| {
+        parts(command).iter().all(|part| shlex::split(part).is_some_and(|words| only_reads(&words)))
+    };
+    // The shell may be PowerShell, which runs what is between brackets, and where a backslash escapes nothing.
+    let has_code = unquoted(&command).any(|(at, character)| {
+        character == '('
+            || (character == '{' && command[at..].split('}').next().is_some_and(|inner| inner.contains(' ')))
+    });
+    is_plain && !has_code && reads(&command) && reads(&command.replace('\\', "/"))
 }
 
 /// Whether it starts something that goes on after the call has ended.
 pub(crate) fn leaves_running(command: &str) -> bool {
     let is_alone = |at: usize| {
-        !command[..at].ends_with(['&', '>', '<', '|']) && !command[at + 1..].starts_with(['&', '>'])
+        // At the start of a command, it is how PowerShell calls a program.
+        let follows_a_word =
+            command[..at].trim_end_matches(' ').ends_with(|last| !"&><|;=({\n".contains(last));
+        follows_a_word && !command[at + 1..].starts_with(['&', '>'])
     };
     unquoted(command).any(|(at, character)| character == '&' && is_alone(at))
         && !command.split_whitespace().any(|word| word.trim_end_matches(';') == "wait")
@@ -28,8 +39,9 @@ pub(crate) fn leaves_running(command: &str) -> bool {
 /// Whether it has git put other commits' content into files.
 pub(crate) fn takes_from_git(command: &str) -> bool {
     parts(command).iter().any(|part| {
-        let words = part.split(|character: char| character.is_whitespace() || "/()'\"".contains(character));
-        let mut arguments = words.skip_while(|word| *word != "git").take_while(|word| *word != "commit");
+        let words = part.split(|character: char| character.is_whitespace() || "/\\()'\"".contains(character));
+        let mut arguments =
+            words.skip_while(|word| !matches!(*word, "git" | "git.exe")).take_while(|word| *word != "commit");
         arguments.any(|word| GIT_BRINGERS.split_whitespace().any(|verb| verb == word))
     })
 }
@@ -94,6 +106,8 @@ mod tests {
             "cd web && git -C .. diff --stat 2>&1 | head",
             "rg 'a|b; rm' src",
             "sed -n 1,20p a.ts",
+            r"Get-Content src\a.ts | Select-String total",
+            "cat src/{a,b}.ts",
         ] {
             assert!(cannot_write(command), "{command}");
         }
@@ -108,6 +122,9 @@ mod tests {
             "sed -n 1p -i a.ts",
             "X=1 ls",
             "echo 'open",
+            "echo (Set-Content a.ts x)",
+            r"cd src\; rm a.ts",
+            "ls | Select-Object {rm $_}",
         ] {
             assert!(!cannot_write(command), "{command}");
         }
@@ -116,6 +133,10 @@ mod tests {
     #[test]
     fn a_lone_ampersand_leaves_a_command_running() {
         assert!(leaves_running("nohup sh codemod.sh >log 2>&1 &"));
-        assert!(!["a && b 2>&1", "curl 'x?a&b'", "a &>log", "a & b & wait"].into_iter().any(leaves_running));
+        assert!(
+            !["a && b 2>&1", "curl 'x?a&b'", "a &>log", "a & b & wait", "cd a; & ./b.ps1"]
+                .into_iter()
+                .any(leaves_running)
+        );
     }
 }

@@ -8,7 +8,8 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 
 use camino::Utf8Path;
 use lspsteer_config::{Environment, Folders, wired};
-use lspsteer_tree::{find_root, real_path};
+use lspsteer_os::real_path;
+use lspsteer_tree::find_root;
 
 use crate::Harness;
 use crate::payload::Payload;
@@ -51,8 +52,7 @@ impl Source {
         environment: &Environment,
     ) -> bool {
         let is_wired = || {
-            let found =
-                find_root(folder, environment.get("HOME")).ok().zip(Folders::locate(environment).ok());
+            let found = find_root(folder, environment.home()).ok().zip(Folders::locate(environment).ok());
             found.is_some_and(|(root, folders)| wired::contains(&root, &folders))
         };
         !self.fires_anywhere()

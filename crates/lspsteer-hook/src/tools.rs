@@ -2,13 +2,15 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::ContentHash;
+use lspsteer_os::native;
 
 use crate::event::{Call, Writes};
 use crate::payload::Payload;
 use crate::shell;
 
 /// What the harnesses call their shell tool. Each has the text in `command`.
-const SHELLS: [&str; 5] = ["Bash", "bash", "Shell", "run_shell_command", "run_in_terminal"];
+const SHELLS: [&str; 7] =
+    ["Bash", "bash", "PowerShell", "powershell", "Shell", "run_shell_command", "run_in_terminal"];
 
 /// One harness's tools.
 pub(crate) struct Tools {
@@ -59,10 +61,12 @@ impl Tools {
         // Harnesses expand these spellings, each in its own way.
         let is_plain = |file: &String| !["~", "@", "file:"].iter().any(|start| file.starts_with(start));
         let writes = if !files.is_empty() && files.iter().all(is_plain) {
-            Writes::Files(files.iter().map(|file| folder.join(file)).collect())
+            Writes::Files(files.iter().map(|file| folder.join(native(file.into()))).collect())
         } else {
             let own_folder = self.folder_field.and_then(|field| input.text(field));
-            Writes::Anywhere(own_folder.map_or_else(|| folder.to_owned(), |own| folder.join(own)))
+            Writes::Anywhere(
+                own_folder.map_or_else(|| folder.to_owned(), |own| folder.join(native(own.into()))),
+            )
         };
         let takes_from_git = command.as_deref().is_some_and(shell::takes_from_git);
         let outlives_its_end = command.is_some_and(|command| {

@@ -5,12 +5,13 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::Environment;
 use lspsteer_core::without_bom;
-use lspsteer_tree::{are_worktrees_of_one_repository, real_path};
+use lspsteer_os::real_path;
+use lspsteer_tree::are_worktrees_of_one_repository;
 use serde_json::Value;
 
 /// The folder that `variable` names, or else `name` in the home folder.
 pub(crate) fn config_folder(environment: &Environment, variable: &str, name: &str) -> Utf8PathBuf {
-    let in_home = || Utf8Path::new(environment.get("HOME").unwrap_or("/")).join(name);
+    let in_home = || Utf8Path::new(environment.home().unwrap_or("/")).join(name);
     environment.get(variable).map_or_else(in_home, Utf8PathBuf::from)
 }
 
@@ -30,9 +31,15 @@ pub(crate) fn covers(trusted: &Utf8Path, folder: &Utf8Path) -> bool {
             || are_worktrees_of_one_repository(trusted, folder))
 }
 
-/// For Gemini and Qwen Code: whether the user's settings have it ask about folders, if they say.
+/// For Gemini and Qwen Code: whether the user's settings have it ask about folders, if they say. Damaged ones may
+/// have said so.
 pub(crate) fn asks(home: &Utf8Path) -> Option<bool> {
-    read(&home.join("settings.json"))["security"]["folderTrust"]["enabled"].as_bool()
+    let path = home.join("settings.json");
+    let settings = read(&path);
+    if settings.is_null() && path.metadata().is_ok_and(|about| about.len() > 0) {
+        return Some(true);
+    }
+    settings["security"]["folderTrust"]["enabled"].as_bool()
 }
 
 /// For Gemini and Qwen Code: whether the closest of the user's rules trusts the folder.

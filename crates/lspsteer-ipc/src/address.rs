@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Folders, short_hash};
-use lspsteer_os::{Socket, build_identity, check_peer, connect_socket, is_private_folder};
+use lspsteer_os::{Socket, build_identity, connect_socket, is_private_folder};
 
 /// One build's socket and lock for one project.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,9 +36,7 @@ impl Address {
     /// Connects to a daemon of our own user.
     pub(crate) async fn connect(&self) -> io::Result<Socket> {
         check_folder(self.socket.parent().expect("a socket is in the socket folder"))?;
-        let stream = connect_socket(&self.socket).await?;
-        check_peer(&stream)?;
-        Ok(stream)
+        connect_socket(&self.socket).await
     }
 }
 

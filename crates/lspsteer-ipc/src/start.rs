@@ -4,18 +4,19 @@
 //! at once. So the daemon is nobody's child, leads no session and can gain no terminal. Its output is a
 //! pipe to the client until it has said how its start went.
 
-use std::io::{self, Write};
-use std::process::{Command, Stdio};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::Stdio;
 
 use anyhow::{Context, anyhow};
 use camino::Utf8Path;
 use lspsteer_config::Environment;
 use lspsteer_core::{Problem, quote};
 use serde::{Deserialize, Serialize};
-use tokio::io::AsyncReadExt;
+use tokio::sync::oneshot;
 
 use crate::ClientError;
 
+const NAME: &str = "lspsteer";
 const LONGEST_ANNOUNCEMENT: u64 = 64 << 10;
 
 /// How a daemon's start went.
@@ -39,9 +40,7 @@ impl From<&anyhow::Error> for Outcome {
 
 /// The first stage: leaves the client's session and descriptors behind, and starts the second.
 pub fn detach(root: &Utf8Path) -> anyhow::Result<()> {
-    lspsteer_os::leave_parent().context("cannot start a session")?;
-    stage("serve", root)?.envs(lspsteer_os::LEAN_ALLOCATOR).spawn()?;
-    Ok(())
+    lspsteer_os::start_detached(NAME, &stage("serve", root)).context("cannot start a session")
 }
 
 /// Tells the client how the start went, and lets go of its pipe.
@@ -53,8 +52,8 @@ pub fn announce(outcome: &Outcome) {
 
 /// Returns once a daemon listens, or has found that another holds the lock.
 pub(crate) async fn start(root: &Utf8Path, environment: &Environment) -> Result<(), ClientError> {
-    let said = launch(root, environment).await.context("cannot start the daemon")?;
-    let problem = match said.lines().find_map(|line| serde_json::from_str(line).ok()) {
+    let (outcome, said) = launch(root, environment).await.context("cannot start the daemon")?;
+    let problem = match outcome {
         Some(Outcome::Ready | Outcome::AnotherDaemonRuns) => return Ok(()),
         Some(Outcome::Refused(reason)) => return Err(ClientError::Refused(io::Error::other(reason))),
         Some(Outcome::Failed { message, hint }) => Problem { message, hint },
@@ -66,20 +65,32 @@ pub(crate) async fn start(root: &Utf8Path, environment: &Environment) -> Result<
         .into())
 }
 
-async fn launch(root: &Utf8Path, environment: &Environment) -> io::Result<String> {
+/// Gives the outcome, and whatever was printed before it.
+async fn launch(root: &Utf8Path, environment: &Environment) -> io::Result<(Option<Outcome>, String)> {
     let (reader, writer) = io::pipe()?;
-    let mut command = stage("detach", root)?;
-    command.env_clear().envs(&environment.for_daemon(&[]).0).current_dir("/");
+    let mut command = lspsteer_os::own_command(NAME)?;
+    command.args(stage("detach", root)).env_clear().envs(&environment.for_daemon(&[]).0);
+    // No folder of the project is kept busy.
+    command.current_dir(lspsteer_os::top_of(root));
     command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
     let mut first_stage = tokio::process::Command::from(command).spawn()?;
     first_stage.wait().await?;
-    let mut said = Vec::new();
-    lspsteer_os::pipe_reader(reader)?.take(LONGEST_ANNOUNCEMENT).read_to_end(&mut said).await?;
-    Ok(String::from_utf8_lossy(&said).into_owned())
+    // Tokio cannot wait for such a pipe on Windows, and would not end while one of its own threads does.
+    let (sender, heard) = oneshot::channel();
+    std::thread::Builder::new().spawn(move || sender.send(listen(reader)))?;
+    heard.await.map_err(io::Error::other)
 }
 
-fn stage(name: &str, root: &Utf8Path) -> io::Result<Command> {
-    let mut command = lspsteer_os::own_command("lspsteer")?;
-    command.args(["daemon", "--stage", name, root.as_str()]);
-    Ok(command)
+fn listen(pipe: impl Read) -> (Option<Outcome>, String) {
+    let mut said = String::new();
+    let outcome =
+        BufReader::new(pipe.take(LONGEST_ANNOUNCEMENT)).split(b'\n').map_while(Result::ok).find_map(|line| {
+            said.extend([&String::from_utf8_lossy(&line), "\n"]);
+            serde_json::from_slice(&line).ok()
+        });
+    (outcome, said)
+}
+
+fn stage<'a>(name: &'a str, root: &'a Utf8Path) -> [&'a str; 4] {
+    ["daemon", "--stage", name, root.as_str()]
 }

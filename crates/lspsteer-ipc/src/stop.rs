@@ -18,7 +18,8 @@ const TIME_TO_LEAVE: Duration = Duration::from_secs(10);
 /// A process that has exited is listed until its parent reaps it, which in a container may be never.
 const TIME_TO_VANISH: Duration = Duration::from_millis(300);
 
-/// Only a daemon of our own build can read a `request`. Any other gets SIGTERM, which means the same.
+/// Only a daemon of our own build can read a `request`. Any other gets SIGTERM, which means the same, or on
+/// Windows is killed.
 pub(crate) async fn stop(
     mut stream: Socket,
     address: &Address,
@@ -50,8 +51,8 @@ struct Daemon {
 }
 
 impl Daemon {
-    fn signal(&self, send: fn(OtherProcess)) {
-        self.process.into_iter().for_each(send);
+    fn signal(&self, send: fn(&OtherProcess)) {
+        self.process.iter().for_each(send);
     }
 
     fn has_left(&self) -> bool {
@@ -59,7 +60,7 @@ impl Daemon {
     }
 
     fn has_vanished(&self) -> bool {
-        self.process.is_some_and(|process| !process.is_listed())
+        self.process.as_ref().is_some_and(|process| !process.is_listed())
     }
 }
 

@@ -33,6 +33,7 @@ use lspsteer_config::Settings;
 use lspsteer_core::{Declaration, Difference, Position, Problem, RelPath, Snapshot};
 
 pub use catalog::{Catalog, Install, Probe};
+pub use discover::installed_program;
 pub use generic::OwnChecker;
 
 use crate::catalog::Definition;

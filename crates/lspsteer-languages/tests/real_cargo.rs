@@ -425,7 +425,7 @@ async fn inputs_are_what_rustc_and_build_scripts_read_or_looked_for() {
         ("../beside/src/lib.rs", ""),
     ]);
     let inputs = project.report().await.unwrap().inputs.unwrap().files;
-    let scratch = project.scratch.path().canonicalize().unwrap();
+    let scratch = lspsteer_os::real_path(project.scratch.path().try_into().unwrap());
     let names = inputs.iter().map(|input| input.strip_prefix(&scratch).unwrap().as_str());
     let names: Vec<_> = names.map(|name| name.replace("the [é] project", ".")).collect();
     let outside = [

@@ -1,5 +1,7 @@
 //! Turns a server's diagnostics into ours. One that cannot be read fails the whole list.
 
+use std::path::is_separator;
+
 use camino::Utf8Path;
 use lsp_types::{DiagnosticSeverity, Message};
 use lspsteer_core::{Diagnostic, Lines, Position, Range, Severity};
@@ -91,14 +93,22 @@ pub(crate) fn config_error(
 
 /// A shadow has another root, and its messages must equal the project's.
 pub fn without_root(message: &str, root: &Utf8Path) -> String {
-    let mut parts = message.split(root.as_str());
+    lspsteer_os::spellings(root).iter().fold(message.to_owned(), |message, root| without(&message, root))
+}
+
+fn without(message: &str, root: &str) -> String {
+    let mut parts = message.split(root);
     let mut result = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let is_in_a_name = |character: char| character.is_alphanumeric() || "-_".contains(character);
         if result.ends_with(is_in_a_name) || part.starts_with(is_in_a_name) {
-            result.extend([root.as_str(), part]);
+            result.extend([root, part]);
         } else {
-            result.extend(part.strip_prefix('/').map_or([".", part], |below| ["", below]));
+            result.extend(if part.starts_with(is_separator) {
+                ["", part.trim_start_matches(is_separator)]
+            } else {
+                [".", part]
+            });
         }
     }
     result

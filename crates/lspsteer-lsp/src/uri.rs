@@ -1,18 +1,31 @@
 //! `file:` URIs. Servers respell them, so they are decoded on entry and only paths are compared.
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf, Utf8Prefix};
+use lspsteer_os::{from_top, on_disk, with_slashes};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub fn from_path(path: &Utf8Path) -> String {
-    format!("file://{}", utf8_percent_encode(path.as_str(), ESCAPED))
+    let encoded = |text: &str| utf8_percent_encode(text, ESCAPED).to_string();
+    let prefix = match path.components().next() {
+        Some(Utf8Component::Prefix(prefix)) => Some(prefix.kind()),
+        _ => None,
+    };
+    let start = match prefix {
+        Some(Utf8Prefix::Disk(drive) | Utf8Prefix::VerbatimDisk(drive)) => format!("/{}:", char::from(drive)),
+        Some(Utf8Prefix::UNC(host, share) | Utf8Prefix::VerbatimUNC(host, share)) => {
+            encoded(&format!("{host}/{share}"))
+        }
+        _ => return format!("file://{}", encoded(&with_slashes(path.as_str()))),
+    };
+    format!("file://{start}{}", encoded(&from_top(path)))
 }
 
 /// `None` for another scheme, or a path that is not UTF-8.
 pub fn to_path(uri: &str) -> Option<Utf8PathBuf> {
     let url = url::Url::parse(uri).ok().filter(|url| url.scheme() == "file")?;
-    Utf8PathBuf::from_path_buf(url.to_file_path().ok()?).ok()
+    Utf8PathBuf::from_path_buf(url.to_file_path().ok()?).ok().map(on_disk)
 }
 
 #[cfg(test)]

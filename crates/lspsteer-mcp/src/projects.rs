@@ -45,7 +45,7 @@ impl Projects {
         let root = root.filter(|root| !root.as_str().is_empty() && !root.as_str().starts_with("${"));
         let start = camino::absolute_utf8(root.unwrap_or_else(|| ".".into()))?;
         let own = if start.is_dir() {
-            find_root(&start, environment.get("HOME"))
+            find_root(&start, environment.home())
         } else {
             Err(Problem::new(format!("--root {start} is not a folder")))
         };
@@ -80,7 +80,7 @@ impl Projects {
             return Ok(Located { root: self.own.clone()?, path: RelPath::root() });
         };
         let absolute = self.absolute(Utf8Path::new(given))?;
-        let found = find_root(&absolute, self.environment.get("HOME")).ok();
+        let found = find_root(&absolute, self.environment.home()).ok();
         let root = match &self.own {
             Ok(own) => {
                 found.filter(|found| are_worktrees_of_one_repository(own, found)).unwrap_or(own.clone())
@@ -116,8 +116,9 @@ impl Projects {
 
     /// Our answers give paths from the root, but a harness started in a subfolder gives them from there.
     fn absolute(&self, given: &Utf8Path) -> Result<Utf8PathBuf, Problem> {
+        let given = &lspsteer_os::native(given.to_owned());
         if given.is_absolute() {
-            return Ok(given.to_owned());
+            return Ok(given.clone());
         }
         let (from_root, from_start) = (self.own.clone()?.join(given), self.start.join(given));
         Ok(if !from_root.exists() && from_start.exists() { from_start } else { from_root })

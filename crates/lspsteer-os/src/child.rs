@@ -1,30 +1,12 @@
-//! Starts, awaits and ends one child together with whatever it starts.
+//! A child's pipes, and a run of one to its end.
 
 use std::io;
-use std::process::{ExitStatus, Stdio};
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::process::ExitStatus;
 
-use rustix::process::{Pid, Signal};
+use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
-use crate::Command;
-use crate::guard::Guard;
-use crate::measure::ProcessTable;
-
-const GRACE: Duration = Duration::from_secs(3);
-
-/// macOS marks a pipe close-on-exec only after it has made it. A child started in between would
-/// hold another child's guard open.
-static SPAWNING: Mutex<()> = Mutex::new(());
-
-/// A child in a process group of its own, without core dumps. The group is killed when this is
-/// dropped, and also if lspsteer itself is killed.
-pub struct Child {
-    process: tokio::process::Child,
-    pid: u32,
-    guard: Guard,
-}
+use crate::{Child, Command};
 
 pub struct Pipes {
     pub stdin: ChildStdin,
@@ -32,66 +14,23 @@ pub struct Pipes {
     pub stderr: ChildStderr,
 }
 
-impl Child {
-    /// Must be called inside a Tokio runtime.
-    pub fn spawn(command: &Command) -> io::Result<(Self, Pipes)> {
-        let mut prepared = command.prepare()?;
-        let _spawning = SPAWNING.lock().unwrap_or_else(PoisonError::into_inner);
-        let guard = Guard::spawn()?;
-        let mut process = prepared
-            .process_group(guard.group().expect("the guard has not been reaped").as_raw_pid())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        let pipes = Pipes {
-            stdin: process.stdin.take().expect("stdin is piped"),
-            stdout: process.stdout.take().expect("stdout is piped"),
-            stderr: process.stderr.take().expect("stderr is piped"),
-        };
-        let pid = process.id().expect("the child has not been reaped");
-        Ok((Self { process, pid, guard }, pipes))
-    }
-
-    pub fn pid(&self) -> u32 {
-        self.pid
-    }
-
-    /// Waits for the child to exit, then kills what it left in its group, so that its pipes close.
-    /// Cancel-safe, and may be called again.
-    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
-        let status = self.process.wait().await?;
-        self.guard.end_group().await?;
-        Ok(status)
-    }
-
-    /// SIGTERM to the group, then SIGKILL once the child has exited or 3 s have passed.
-    pub async fn terminate(mut self) {
-        // The child's exit cuts the only link to descendants in other groups, so they go first.
-        self.kill_strays();
-        self.guard.signal_group(Signal::TERM);
-        self.guard.signal_group(Signal::CONT);
-        if tokio::time::timeout(GRACE, self.wait()).await.is_err() {
-            self.kill_strays();
-            self.guard.signal_group(Signal::KILL);
-            // A process in uninterruptible sleep does not die even of SIGKILL.
-            let _ = tokio::time::timeout(GRACE, self.wait()).await;
-        }
-    }
-
-    /// Kills the descendants that left the group, as the cargo that rust-analyzer starts does.
-    fn kill_strays(&self) {
-        let Some(running) = self.process.id() else { return };
-        for pid in ProcessTable::read().tree(running).filter_map(|pid| Pid::from_raw(pid as i32)) {
-            if rustix::process::getpgid(Some(pid)).ok() != self.guard.group() {
-                let _ = rustix::process::kill_process(pid, Signal::KILL);
-            }
-        }
-    }
+pub struct Output {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
 }
 
-impl Drop for Child {
-    fn drop(&mut self) {
-        self.kill_strays();
-    }
+/// The program gets no input. Dropping the future ends it.
+pub async fn output(command: &Command, on_spawn: impl FnOnce(u32)) -> io::Result<Output> {
+    let (mut child, mut pipes) = Child::spawn(command)?;
+    on_spawn(child.pid());
+    drop(pipes.stdin);
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let (status, _, _) = tokio::try_join!(
+        child.wait(),
+        pipes.stdout.read_to_end(&mut stdout),
+        pipes.stderr.read_to_end(&mut stderr)
+    )?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ok(Output { status, stdout: text(&stdout), stderr: text(&stderr) })
 }

@@ -1,13 +1,14 @@
-//! Private files, locks and links, and the identity of what a path leads to.
+//! The identity of what a path leads to, and removal and replacement.
 
-use std::fs::{File, Metadata};
-use std::io;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
 use std::time::SystemTime;
 
 use camino::Utf8Path;
+use tempfile::NamedTempFile;
 
-use crate::permissions::PRIVATE_FILE;
+use crate::system::files::{inode_at, inode_of};
+use crate::{RealPath, rename};
 
 /// Tells a folder from one that was deleted and made again, which often gets the same inode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,22 +18,15 @@ pub struct FolderIdentity {
 }
 
 pub fn folder_identity(path: &Utf8Path) -> Option<FolderIdentity> {
-    let about = path.metadata().ok()?;
-    Some(FolderIdentity { inode: inode(&about), created: about.created().ok() })
-}
-
-/// Opens or creates a private file to lock, and leaves its content alone.
-pub fn open_lock(path: &Utf8Path) -> io::Result<File> {
-    File::options().read(true).write(true).create(true).truncate(false).mode(PRIVATE_FILE).open(path)
-}
-
-pub fn append_private(path: &Utf8Path) -> io::Result<File> {
-    File::options().append(true).create(true).mode(PRIVATE_FILE).open(path)
+    Some(FolderIdentity {
+        inode: inode_at(&path.real().ok()?)?,
+        created: path.metadata().ok()?.created().ok(),
+    })
 }
 
 /// Whether `path` still leads to the open `file`.
 pub fn is_same_file(file: &File, path: &Utf8Path) -> bool {
-    matches!((file.metadata(), path.metadata()), (Ok(open), Ok(named)) if inode(&open) == inode(&named))
+    inode_of(file).is_some_and(|inode| Some(inode) == inode_at(path))
 }
 
 /// Whether two paths name the same thing, without following a link at their end.
@@ -40,15 +34,21 @@ pub fn are_one_file(first: &Utf8Path, second: &Utf8Path) -> bool {
     inode_at(first).is_some_and(|inode| Some(inode) == inode_at(second))
 }
 
-/// Makes a symbolic link `at` that leads to `target`.
-pub fn link(target: &Utf8Path, at: &Utf8Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, at)
+/// Removes a file, a link or a folder, if there is one. What a link leads to stays.
+pub fn remove(path: &Utf8Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(about) if about.is_dir() => fs::remove_dir_all(path),
+        // To Windows, a link to a folder is a folder.
+        Ok(about) if about.is_symlink() => fs::remove_file(path).or_else(|_| fs::remove_dir(path)),
+        Ok(_) => fs::remove_file(path),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(()),
+        Err(error) => Err(error),
+    }
 }
 
-pub(crate) fn inode_at(path: &Utf8Path) -> Option<(u64, u64)> {
-    path.symlink_metadata().ok().as_ref().map(inode)
-}
-
-fn inode(about: &Metadata) -> (u64, u64) {
-    (about.dev(), about.ino())
+/// Makes `file` the one at `path`, as [`rename`] does.
+pub fn persist(file: NamedTempFile, path: &Utf8Path) -> io::Result<()> {
+    let kept = file.into_temp_path().keep()?;
+    rename(kept.as_path().try_into().map_err(io::Error::other)?, path)
+        .inspect_err(|_| drop(fs::remove_file(&kept)))
 }

@@ -1,4 +1,5 @@
 //! Real processes: what a child sees, and that none of its family survives it or us.
+#![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
 use std::io::{ErrorKind, Write};

@@ -9,6 +9,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_os::{HOME_VARIABLE, RealPath, join_path_list};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -16,6 +17,9 @@ use crate::tools::Installed;
 
 /// Long enough for a loaded machine. A test that passes never waits for it.
 pub const PATIENCE: Duration = Duration::from_secs(180);
+
+/// Few programs start on Windows without these.
+const WINDOWS_VARIABLES: [&str; 5] = ["SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP"];
 
 /// Dropping it stops the project's daemons and deletes everything.
 pub struct Project {
@@ -46,33 +50,43 @@ impl Project {
     /// A git repository with no commit. `program` is `env!("CARGO_BIN_EXE_lspsteer")`.
     pub fn new(program: &str) -> Self {
         let project = Self::without_git(program);
-        project.shell("git init -q -b main");
+        project.git(&["init", "-q", "-b", "main"]);
         project
     }
 
     pub fn without_git(program: &str) -> Self {
         // Go and pyright skip folders whose names begin with a dot, as the default name does.
         let folder = tempfile::Builder::new().prefix("lspsteer-test-").tempdir().expect("a scratch folder");
-        let scratch = Utf8Path::from_path(folder.path()).and_then(|path| path.canonicalize_utf8().ok());
+        let scratch = Utf8Path::from_path(folder.path()).and_then(|path| path.real().ok());
         let scratch = scratch.expect("the scratch folder's name is UTF-8");
         let [root, home, lspsteer_home, programs] =
             ["project", "home", "state", "bin"].map(|name| scratch.join(name));
         for folder in [&root, &home, &programs] {
             fs::create_dir(folder).expect("the scratch folder is writable");
         }
-        std::os::unix::fs::symlink(program, programs.join("lspsteer")).expect("a link to the program");
+        let program = camino::absolute_utf8(program).expect("the program has a path");
+        let on_path = programs.join(program.file_name().expect("the program has a name"));
+        lspsteer_os::link(&program, &on_path)
+            .or_else(|_| fs::copy(&program, &on_path).map(drop))
+            .expect("a link to the program");
+        // A copy would be another build, with a daemon of its own.
+        let program = if on_path.is_symlink() { program } else { on_path };
         // Git's upkeep would go on writing to `.git` after a commit has returned.
         let git_config = "[user]\nname = test\nemail = test@example.invalid\n[maintenance]\nauto = false\n";
         write(&home.join(".gitconfig"), git_config.as_bytes());
-        let path = format!("{programs}:{}", std::env::var("PATH").unwrap_or_default());
+        let path = join_path_list([programs.as_str(), &std::env::var("PATH").unwrap_or_default()]);
         let variables = [
             ("PATH", path.as_str()),
-            ("HOME", home.as_str()),
+            (HOME_VARIABLE, home.as_str()),
             ("LSPSTEER_HOME", lspsteer_home.as_str()),
             ("GIT_CONFIG_NOSYSTEM", "1"),
         ];
-        let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        Self { root, home, lspsteer_home, scratch, variables, program: program.into(), _folder: folder }
+        let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let of_windows = WINDOWS_VARIABLES
+            .into_iter()
+            .filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)));
+        let variables = of_windows.chain(variables).collect();
+        Self { root, home, lspsteer_home, scratch, variables, program, _folder: folder }
     }
 
     #[must_use]
@@ -84,7 +98,7 @@ impl Project {
     /// Puts `folder` first on PATH.
     #[must_use]
     pub fn with_path(self, folder: &Utf8Path) -> Self {
-        let path = format!("{folder}:{}", self.variables["PATH"]);
+        let path = join_path_list([folder.as_str(), &self.variables["PATH"]]);
         self.with_variable("PATH", &path)
     }
 
@@ -121,8 +135,14 @@ impl Project {
 
     /// Commits everything, and gives the commit's id.
     pub fn commit(&self) -> String {
-        let script = "git add -A && git commit -q --allow-empty -m change && git rev-parse HEAD";
-        self.shell(script).trim().to_owned()
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-q", "--allow-empty", "-m", "change"]);
+        self.git(&["rev-parse", "HEAD"]).trim().to_owned()
+    }
+
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) -> String {
+        run(self.command("git").args(arguments), "").succeeded().stdout
     }
 
     /// Runs a script that must succeed, and gives what it printed.

@@ -70,6 +70,8 @@ pub enum Tool {
     QwenCode,
     Pi,
     Gemini,
+    /// `pwsh` and `fish`.
+    Shells,
 }
 
 /// A tool that is ready to run.
@@ -190,6 +192,7 @@ impl Tool {
             Self::QwenCode => ("qwen-code", NPM),
             Self::Pi => ("pi", NPM),
             Self::Gemini => ("gemini", NPM),
+            Self::Shells => ("shells", "bin"),
             Self::Go => ("go", "bin"),
             Self::Basedpyright => ("basedpyright", "bin"),
             Self::Ty => ("ty", "bin"),
@@ -246,7 +249,7 @@ pub fn rust_toolchain() -> (Utf8PathBuf, Vec<(String, String)>) {
 fn installed_folder(name: &str) -> Option<Utf8PathBuf> {
     let default = || concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/tools").to_owned();
     let tools = Utf8PathBuf::from(std::env::var("LSPSTEER_TEST_TOOLS").unwrap_or_else(|_| default()));
-    let folder = tools.join(name).canonicalize_utf8().ok()?;
+    let folder = lspsteer_os::real_path(&camino::absolute_utf8(tools.join(name)).ok()?);
     folder.join(".installed").is_file().then_some(folder)
 }
 

@@ -8,7 +8,7 @@ use std::{fs, io};
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::lookup::edits::FileChange;
 use lspsteer_core::{ContentHash, Problem, RelPath};
-use lspsteer_os::{are_one_file, copy_owner_and_permissions};
+use lspsteer_os::{RealPath, are_one_file, check_not_held, copy_owner_and_permissions, rename};
 
 use crate::encoding::{decode, encode_like};
 use crate::journal::{Journal, Step};
@@ -54,7 +54,7 @@ impl<'a> Planned<'a> {
             let absolute = path.to_absolute(root);
             let folders = absolute.ancestors().skip(usize::from(!is_edit));
             let existing = folders.into_iter().find(|part| part.symlink_metadata().is_ok()).unwrap_or(root);
-            let mut real = existing.canonicalize_utf8().map_err(|error| failed(path, &error))?;
+            let mut real = existing.real().map_err(|error| failed(path, &error))?;
             real.extend(absolute.strip_prefix(existing).into_iter().flatten());
             match real.strip_prefix(root) {
                 Ok(below) if !below.iter().any(|name| name == ".git") => Ok(real),
@@ -79,6 +79,7 @@ impl<'a> Planned<'a> {
 
     fn verify(&self) -> Result<(), Problem> {
         if let (Some(from), Some(path)) = (&self.from, &self.change.from) {
+            check_not_held(from).map_err(|error| failed(path, &error))?;
             let is_same = match &self.change.old {
                 Some(old) => fs::read(from).is_ok_and(|bytes| decode(&bytes) == **old),
                 None => from.symlink_metadata().is_ok(),
@@ -122,10 +123,10 @@ impl Transaction {
         self.journal.announce(Step::CreateSpare(staged.clone()))?;
         let mut file = fs::File::create_new(&staged)?;
         if let Some(from) = &planned.from {
-            copy_owner_and_permissions(&from.metadata()?, &file)?;
+            copy_owner_and_permissions(from, &staged)?;
         }
         io::Write::write_all(&mut file, &bytes)?;
-        file.sync_data()?;
+        lspsteer_os::flush(&file)?;
         planned.staged = Some(staged);
         Ok(())
     }
@@ -152,7 +153,7 @@ impl Transaction {
         fs::hard_link(path, &backup).or_else(|_| fs::copy(path, &backup).map(drop))?;
         let written = ContentHash::of(&fs::read(staged)?).to_string();
         self.journal.announce(Step::Replace { path: path.to_owned(), backup, written })?;
-        fs::rename(staged, path)
+        rename(staged, path)
     }
 
     fn rename(&mut self, from: &Utf8Path, to: &Utf8Path) -> io::Result<()> {
@@ -162,7 +163,7 @@ impl Transaction {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
         self.journal.announce(Step::Rename { from: from.to_owned(), to: to.to_owned() })?;
-        fs::rename(from, to)
+        rename(from, to)
     }
 
     fn spare_name(&self, beside: &Utf8Path) -> Utf8PathBuf {
@@ -215,7 +216,7 @@ mod tests {
     /// `a`, `b` and `old/c`, each holding its own name.
     fn scratch() -> Scratch {
         let folder = tempfile::tempdir().unwrap();
-        let root = Utf8Path::from_path(folder.path()).unwrap().canonicalize_utf8().unwrap().join("project");
+        let root = Utf8Path::from_path(folder.path()).unwrap().real().unwrap().join("project");
         fs::create_dir_all(root.join("old")).unwrap();
         for name in ["a", "b", "old/c"] {
             fs::write(root.join(name), name).unwrap();

@@ -112,7 +112,7 @@ impl Journal {
                 Step::Replace { path, backup, written } if holds(path, written) => (backup, path),
                 _ => continue,
             };
-            stuck.extend(fs::rename(kept, path).is_err().then_some((kept, path)));
+            stuck.extend(lspsteer_os::rename(kept, path).is_err().then_some((kept, path)));
         }
         let _ = self.file.set_len(0);
         stuck.iter().map(|(kept, path)| format!("move {kept} back to {path}")).collect()

@@ -17,6 +17,7 @@ mod rules;
 mod scan;
 mod shadow;
 mod stamp;
+mod stand_in;
 mod store;
 mod tool_folders;
 
@@ -27,10 +28,11 @@ pub use journal::recover;
 pub use reading::Interest;
 pub use root::{
     are_worktrees_of_one_repository, find_root, has_other_worktrees, is_project, is_worktree, locate,
-    real_path, superproject,
+    superproject,
 };
 pub use rules::PathPatterns;
 pub use scan::Scanner;
 pub use shadow::write_shadow;
+pub use stand_in::{stand_in, stand_in_for_neighbour};
 pub use store::{StoredSnapshot, TextStore};
 pub use tool_folders::{AllToolFolders, PackageLayout, Redirection, ToolFolders};

@@ -151,7 +151,7 @@ impl Interest {
         // A checker follows a link to a source file, so that counts as the file.
         if !(stamp.is_some() && self.keeps_text(path)) {
             match file.read_link_utf8() {
-                Ok(target) => return Some(link_entry(target.as_str())),
+                Ok(target) => return Some(link_entry(&lspsteer_os::with_slashes(target.as_str()))),
                 Err(error) if error.kind() == ErrorKind::PermissionDenied => return Some(unknown_entry()),
                 Err(_) => {}
             }

@@ -4,6 +4,7 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Problem, RelPath};
+use lspsteer_os::{RealPath, real_path};
 
 use crate::git::Git;
 
@@ -60,7 +61,7 @@ pub fn find_root(path: &Utf8Path, home: Option<&str>) -> Result<Utf8PathBuf, Pro
 
 /// Where the absolute `path` is below the real path `root`, however the root is spelled in it.
 pub fn locate(root: &Utf8Path, path: &Utf8Path) -> Option<RelPath> {
-    RelPath::below(root, &real_path(path)).or_else(|| RelPath::below(root, path))
+    RelPath::below(root, &real_path(path)).or_else(|| RelPath::below(root, &lspsteer_os::on_disk(path)))
 }
 
 /// Whether `folder` is a git worktree or has a project marker.
@@ -92,8 +93,8 @@ pub fn has_other_worktrees(root: &Utf8Path) -> bool {
 /// The repository that owns this worktree. Anyone can write a `.git` file that names another
 /// repository, so a linked worktree counts only if that repository names it in return.
 fn repository(root: &Utf8Path) -> Option<Utf8PathBuf> {
-    let (git, common) = (git_folder(root)?.canonicalize_utf8().ok()?, common_git_folder(root)?);
-    let own = root.canonicalize_utf8().ok()?.join(".git");
+    let (git, common) = (git_folder(root)?.real().ok()?, common_git_folder(root)?);
+    let own = root.real().ok()?.join(".git");
     let is_named_in_return = || {
         let named = fs::read_to_string(git.join("gitdir")).ok().map(|path| real_path(&git.join(path.trim())));
         git.starts_with(common.join("worktrees")) && named.as_ref() == Some(&own)
@@ -132,15 +133,5 @@ pub(crate) fn git_folder(root: &Utf8Path) -> Option<Utf8PathBuf> {
 pub(crate) fn common_git_folder(root: &Utf8Path) -> Option<Utf8PathBuf> {
     let git = git_folder(root)?;
     let common = fs::read_to_string(git.join("commondir")).unwrap_or_default();
-    git.join(common.trim()).canonicalize_utf8().ok()
-}
-
-/// Resolves the links in as much of `path` as exists.
-pub fn real_path(path: &Utf8Path) -> Utf8PathBuf {
-    let resolve = |existing: &Utf8Path| {
-        let mut real = existing.canonicalize_utf8().ok()?;
-        real.extend(path.strip_prefix(existing).ok()?);
-        Some(real)
-    };
-    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
+    git.join(common.trim()).real().ok()
 }

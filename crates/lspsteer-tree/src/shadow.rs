@@ -1,6 +1,6 @@
 //! Writes a private copy of an earlier snapshot, for a checker to observe.
 //!
-//! The checker's inputs are real files. Everything else is a link to the live tree, except that
+//! The checker's inputs are real files. Everything else stands in for the live tree, except that
 //! whatever leads from installed packages back into the live tree is led into the copy.
 
 use std::collections::BTreeSet;
@@ -8,8 +8,9 @@ use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Content, Entry, RelPath, Snapshot};
-use lspsteer_os::{is_open_to_everyone, link};
+use lspsteer_os::{RealPath, is_open_to_everyone};
 
+use crate::stand_in::{stand_in, stand_in_for_neighbour};
 use crate::tool_folders::{AllToolFolders, Redirection, ToolFolders};
 
 /// A project may reach this many folders above its root: `../../node_modules`, `../tsconfig.base.json`.
@@ -32,9 +33,11 @@ pub fn write_shadow(
     let root = link_surroundings(folder, live_root)?;
     let shadow = Shadow { root, live_root, live, past, tools };
     let own_files = past.files().iter().filter(|(path, _)| past.original(path).is_none());
-    let inputs: Vec<_> = own_files
+    let mut inputs: Vec<_> = own_files
         .filter(|(path, entry)| is_input(path) || matches!(entry.content, Content::Link(_)))
         .collect();
+    // A link that has to be a copy needs its target.
+    inputs.sort_by_key(|(_, entry)| matches!(entry.content, Content::Link(_)));
     let folders_of = |path: &RelPath| path.ancestors().skip(1);
     let mut folders: BTreeSet<RelPath> =
         inputs.iter().flat_map(|(path, _)| folders_of(path)).chain([RelPath::root()]).collect();
@@ -81,9 +84,9 @@ impl Shadow<'_> {
             (Some(bytes), _) => fs::write(copy, bytes),
             (_, Content::Link(target)) => {
                 let target = Utf8Path::new(&**target);
-                link(self.redirect(target).as_deref().unwrap_or(target), &copy)
+                stand_in(self.redirect(target).as_deref().unwrap_or(target), &copy)
             }
-            _ => link(&path.to_absolute(self.live_root), &copy),
+            _ => stand_in(&path.to_absolute(self.live_root), &copy),
         }
     }
 
@@ -103,7 +106,7 @@ impl Shadow<'_> {
             if self.live.packages().contains_key(&path) {
                 self.mirror_packages(original.path(), &copy)?;
             } else {
-                link(original.path(), &copy)?;
+                stand_in(original.path(), &copy)?;
             }
         }
         Ok(())
@@ -111,15 +114,14 @@ impl Shadow<'_> {
 
     /// The shadow's counterpart of an absolute path that leads to the project's own files.
     fn redirect(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
-        let real =
-            path.is_absolute().then(|| path.canonicalize_utf8().unwrap_or_else(|_| path.to_owned()))?;
+        let real = path.is_absolute().then(|| path.real().unwrap_or_else(|_| path.to_owned()))?;
         let inside = RelPath::below(self.live_root, &real)?;
         let is_installed = inside.ancestors().any(|above| self.live.packages().contains_key(&above));
         (!is_installed).then(|| inside.to_absolute(&self.root))
     }
 
     fn mirror_packages(&self, original: &Utf8Path, copy: &Utf8Path) -> io::Result<()> {
-        let Some(installer) = self.tools.installer_of(original) else { return link(original, copy) };
+        let Some(installer) = self.tools.installer_of(original) else { return stand_in(original, copy) };
         let entries = installer
             .layout(original)
             .lists
@@ -155,11 +157,12 @@ fn mirror(
         // A link to a neighbour, such as an environment's `lib64`, must lead to the copy of that neighbour.
         None => match original.read_link_utf8() {
             Ok(neighbour) if neighbour.file_name() == Some(neighbour.as_str()) && original.is_dir() => {
-                link(&neighbour, copy)
+                stand_in(&neighbour, copy)
             }
-            _ => link(original, copy),
+            _ => stand_in(original, copy),
         },
-        Some((path, Replacement::Link(target))) if path == original => link(target, copy),
+        // A copy would miss the declarations that are built in the shadow later.
+        Some((path, Replacement::Link(target))) if path == original => lspsteer_os::link(target, copy),
         Some((path, Replacement::Text(text))) if path == original => fs::write(copy, text),
         Some(_) => {
             fs::create_dir(copy)?;
@@ -187,7 +190,7 @@ fn link_surroundings(folder: &Utf8Path, live_root: &Utf8Path) -> io::Result<Utf8
         for neighbour in neighbours.filter(|entry| {
             entry.path() != *next && entry.file_name() != ".git" && !folder.starts_with(entry.path())
         }) {
-            link(neighbour.path(), &copy.join(neighbour.file_name()))?;
+            stand_in_for_neighbour(neighbour.path(), &copy.join(neighbour.file_name()))?;
         }
     }
     Ok(copy)

@@ -1,7 +1,6 @@
 //! Keeps snapshots on disk: as a commit plus the files that differ from it, with their text stored by hash.
 
 use std::collections::{BTreeMap, HashSet};
-use std::time::SystemTime;
 
 use anyhow::{Context, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -139,9 +138,7 @@ impl TextStore {
                 let file = self.folder.join(&hash);
                 // Stored texts expire by their time, so one that is still needed gets a new one.
                 let is_stored = std::fs::read(&file).is_ok_and(|stored| stored == bytes)
-                    && std::fs::File::open(&file)
-                        .and_then(|stored| stored.set_modified(SystemTime::now()))
-                        .is_ok();
+                    && lspsteer_os::touch(&file).is_ok();
                 if !is_stored {
                     (self.write)(&file, bytes).with_context(|| format!("cannot write to {}", self.folder))?;
                 }

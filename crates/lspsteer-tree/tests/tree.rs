@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Content, RelPath, Snapshot};
+use lspsteer_os::RealPath;
 use lspsteer_tree::{
     AllToolFolders, Commits, Git, Interest, PackageLayout, PathPatterns, Redirection, Scanner, StepKind,
     TextStore, ToolFolders, are_worktrees_of_one_repository, find_root, superproject, write_shadow,
@@ -54,7 +55,7 @@ fn interest() -> Interest {
 impl Scratch {
     fn new(script: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = Utf8Path::from_path(folder.path()).unwrap().canonicalize_utf8().unwrap().join("project");
+        let root = Utf8Path::from_path(folder.path()).unwrap().real().unwrap().join("project");
         std::fs::create_dir(&root).unwrap();
         let scratch = Self {
             scanner: Scanner::new(&root, interest()),

@@ -181,7 +181,7 @@ fn place(text: &str) -> Option<Target> {
             Some((file, line)) => (file, Some(line), Some(last)),
             None => (rest, Some(last), None),
         },
-        None if Utf8Path::new(text).is_file() || text.contains('/') => (text, None, None),
+        None if Utf8Path::new(text).is_file() || text.contains(std::path::is_separator) => (text, None, None),
         None => return None,
     };
     Some(Target { file: Some(file.to_owned()), symbol: None, line, column })

@@ -38,7 +38,7 @@ impl Project {
     /// The project that holds `path`, which must exist, or else the working directory.
     pub(crate) fn find(path: Option<&Utf8Path>) -> anyhow::Result<Self> {
         let path = existing(path.unwrap_or(".".into()))?;
-        Self::at(lspsteer_tree::find_root(&path, Environment::current().get("HOME"))?)
+        Self::at(lspsteer_tree::find_root(&path, Environment::current().home())?)
     }
 
     /// The project of the working directory. Only where that is no project does `path` choose one, so
@@ -88,13 +88,15 @@ impl Project {
 
 /// `path`, taken from the working directory.
 pub(crate) fn absolute(path: &Utf8Path) -> anyhow::Result<Utf8PathBuf> {
-    camino::absolute_utf8(path).with_context(|| format!("cannot find `{path}` from the working directory"))
+    camino::absolute_utf8(lspsteer_os::native(path.to_owned()))
+        .with_context(|| format!("cannot find `{path}` from the working directory"))
 }
 
 /// As [`absolute`], so that a mistyped path is not taken for the project around it.
 pub(crate) fn existing(path: &Utf8Path) -> anyhow::Result<Utf8PathBuf> {
-    ensure!(path.symlink_metadata().is_ok(), "{path} does not exist");
-    absolute(path)
+    let found = absolute(path)?;
+    ensure!(found.symlink_metadata().is_ok(), "{path} does not exist");
+    Ok(found)
 }
 
 /// The languages that the engine is given.

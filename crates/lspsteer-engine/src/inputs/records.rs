@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Inputs, Unit};
 use lspsteer_core::{Content, ContentHash, RelPath, Snapshot};
-use lspsteer_os::file_stamp;
+use lspsteer_os::{RealPath, file_stamp};
 use serde::{Deserialize, Serialize};
 
 use super::unit::{Reported, UnitInputs};
@@ -186,7 +186,7 @@ impl InputRecords {
         let scanned = |path: &Utf8Path| {
             RelPath::below(&self.root, path).filter(|path| is_scanned(snapshot, path) && !is_link(path))
         };
-        scanned(path).or_else(|| scanned(&path.canonicalize_utf8().ok()?))
+        scanned(path).or_else(|| scanned(&path.real().ok()?))
     }
 
     /// The links in a scanned folder that lead to folders outside the project.
@@ -195,7 +195,7 @@ impl InputRecords {
             .files()
             .iter()
             .filter(|(path, entry)| matches!(entry.content, Content::Link(_)) && path.is_in(folder));
-        let targets = links.filter_map(|(path, _)| path.to_absolute(&self.root).canonicalize_utf8().ok());
+        let targets = links.filter_map(|(path, _)| path.to_absolute(&self.root).real().ok());
         targets.filter(|target| {
             target.is_dir() && !target.starts_with(&self.root) && !self.root.starts_with(target)
         })

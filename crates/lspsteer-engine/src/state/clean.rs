@@ -3,8 +3,9 @@
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::Folders;
+use lspsteer_os::remove;
 
-use super::files::{entries, remove, size_of};
+use super::files::{entries, size_of};
 use super::lease::{discard, trash};
 
 #[derive(Debug, Default)]

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Folders, write_private};
+use lspsteer_os::remove;
 
-use super::files::{StateFolder, age, entries, remove, size_of};
+use super::files::{StateFolder, age, entries, size_of};
 use super::lease::{discard, trash};
 use super::slot::{SHADOW_FOLDER, Slot};
 

@@ -1,7 +1,7 @@
 //! The layout of the state folder, and the reading and writing of its files.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
@@ -119,13 +119,5 @@ pub(super) fn size_of(path: &Utf8Path) -> u64 {
     match path.symlink_metadata() {
         Ok(about) if about.is_dir() => entries(path).map(|entry| size_of(&entry)).sum(),
         about => about.map_or(0, |about| about.len()),
-    }
-}
-
-/// Removes a link itself, at any depth, and never what it leads to.
-pub(super) fn remove(path: &Utf8Path) -> io::Result<()> {
-    match fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(()),
-        removed => removed,
     }
 }

@@ -5,9 +5,9 @@ use std::io::{self, ErrorKind};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::Folders;
-use lspsteer_os::{is_same_file, open_lock};
+use lspsteer_os::{is_same_file, open_lock, remove};
 
-use super::files::{StateFolder, remove};
+use super::files::StateFolder;
 
 const LOCK: &str = "in-use.lock";
 

@@ -37,7 +37,7 @@ pub(crate) fn load(file: &Utf8Path) -> Option<Observations> {
         .inspect_err(|_| tracing::warn!("{file} is damaged or of another format, and will be rebuilt"))
         .ok()??;
     // Expiry goes by this time.
-    let _ = std::fs::File::open(file).and_then(|file| file.set_modified(std::time::SystemTime::now()));
+    let _ = lspsteer_os::touch(file);
     stored.into_iter().map(|(path, stored)| Some((RelPath::new(&path)?, restore(stored)))).collect()
 }
 

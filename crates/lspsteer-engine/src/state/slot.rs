@@ -3,7 +3,6 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
-use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::Folders;
@@ -24,7 +23,7 @@ impl Slot {
         loop {
             if let Some(slot) = Self::try_take(parent.join(format!("{name}-{number}")))? {
                 Folders::create_private(&slot.folder)?;
-                File::open(&slot.folder)?.set_modified(SystemTime::now())?;
+                lspsteer_os::touch(&slot.folder)?;
                 return Ok(slot);
             }
             number += 1;

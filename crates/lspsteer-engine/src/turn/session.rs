@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use lspsteer_config::{PROJECT_FILE, Settings, short_hash};
 use lspsteer_core::{ContentHash, Finding, Gate, History, Owner, RelPath, Snapshot, Window, owner_of};
+use lspsteer_os::RealPath;
 use serde::{Deserialize, Serialize};
 
 use super::git::{Following, Moment, Trail};
@@ -215,7 +216,7 @@ impl Turn {
         let named = || windows.iter().flat_map(|window| window.files);
         let name_of = |path: &RelPath| {
             // A link gives a file a second name.
-            let real = |path: &RelPath| path.to_absolute(context.root()).canonicalize_utf8().ok();
+            let real = |path: &RelPath| path.to_absolute(context.root()).real().ok();
             let is_it = |name: &&RelPath| {
                 now.snapshot.hash(name) == now.snapshot.hash(path)
                     && real(name).is_some_and(|own| Some(own) == real(path))

@@ -6,6 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::Inputs;
 use lspsteer_config::Folders;
 use lspsteer_core::{Gap, GapKind, RelPath, Snapshot};
+use lspsteer_os::RealPath;
 use lspsteer_tree::{AllToolFolders, write_shadow};
 
 use crate::inputs::UnitInputs;
@@ -40,7 +41,7 @@ impl Tree {
             let mut tree = PreparedTree { root: self.live_root.clone(), slot };
             Folders::create_private(&tree.private())?;
             if let Some((live, tools)) = &self.shadow_beside {
-                let folder = tree.slot.folder.canonicalize_utf8()?.join(SHADOW_FOLDER);
+                let folder = tree.slot.folder.real()?.join(SHADOW_FOLDER);
                 tree.root = write_shadow(&folder, &self.live_root, live, snapshot, tools, |path| {
                     inputs.contains(path)
                 })?;
@@ -59,12 +60,12 @@ impl Tree {
     /// Blocks. Spells what a checker read in `root` as the project does, and leaves out our own files.
     pub(super) fn in_project(&self, root: &Utf8Path, inputs: Inputs) -> Inputs {
         let own = self.state.servers();
-        let own = own.canonicalize_utf8().unwrap_or(own);
+        let own = own.real().unwrap_or(own);
         let translate = |path: Utf8PathBuf| match RelPath::below(root, &path) {
             Some(below) => Some(below.to_absolute(&self.live_root)),
             None if !path.starts_with(&own) => Some(path),
             // Beside a shadow lie links to the project's neighbours.
-            None => path.canonicalize_utf8().ok(),
+            None => path.real().ok(),
         };
         let translate = |path| translate(path).filter(|path: &Utf8PathBuf| !path.starts_with(&own));
         Inputs {

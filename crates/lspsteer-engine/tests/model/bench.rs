@@ -12,6 +12,7 @@ use lspsteer_core::Verdict;
 use lspsteer_engine::{
     AgentEvent, AgentReply, CheckRequest, Client, Engine, EventKind, Options, Report, ToolCall,
 };
+use lspsteer_os::RealPath;
 
 /// More than the engine takes for a tiny unit, whose every check is the judge's.
 pub(crate) const FILES_IN_A_UNIT: usize = 16;
@@ -29,7 +30,7 @@ impl Bench {
     /// The units `a` and `b`, of files that declare `x` as an `int`. `made/` is ignored. Nothing is committed.
     pub(crate) fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let top = Utf8Path::from_path(scratch.path()).unwrap().canonicalize_utf8().unwrap();
+        let top = Utf8Path::from_path(scratch.path()).unwrap().real().unwrap();
         let root = top.join("project");
         fs::create_dir(&root).unwrap();
         let variables =

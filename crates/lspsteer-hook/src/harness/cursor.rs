@@ -36,7 +36,7 @@ const TOOLS: Tools = Tools {
 };
 
 fn parse(payload: &Payload) -> Option<Event> {
-    let mut roots: Vec<Utf8PathBuf> = payload.list("workspace_roots");
+    let mut roots: Vec<_> = payload.list("workspace_roots").into_iter().map(lspsteer_os::native).collect();
     roots.retain(|root| root.is_absolute());
     // `cwd` is often empty, and the roots can be. A project's hooks run in its root.
     if roots.is_empty() {

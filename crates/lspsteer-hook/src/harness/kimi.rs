@@ -71,7 +71,7 @@ fn pieces(surroundings: &dyn Surroundings) -> Vec<Piece> {
     let events = events.split_whitespace().map(|event| (event, timeout(event))).collect();
     let environment = surroundings.environment();
     let own_home = environment.get("KIMI_CODE_HOME").map(Utf8PathBuf::from);
-    let home = own_home.or_else(|| Some(Utf8Path::new(environment.get("HOME")?).join(".kimi-code")));
+    let home = own_home.or_else(|| Some(Utf8Path::new(environment.home()?).join(".kimi-code")));
     let config = home.and_then(|home| camino::absolute_utf8(home.join("config.toml")).ok());
     let hooks = Content::TomlHooks { command: USER_COMMAND, events };
     let mut pieces = vec![

@@ -2,6 +2,8 @@
 import { execFile } from "node:child_process";
 
 const [program, ...words] = ["lspsteer"];
+// On Windows, only a shell starts npm's `lspsteer.cmd`.
+const options = { shell: process.platform === "win32" && words.length === 0, timeout: 120_000, windowsHide: true };
 
 export const Lspsteer = async ({ client, directory: cwd }) => {
   const parents = new Map(); // Each session's topmost ancestor, or undefined if it is no subagent.
@@ -22,7 +24,7 @@ export const Lspsteer = async ({ client, directory: cwd }) => {
     try {
       const payload = { lspsteer_adapter: "opencode", cwd, parent: await parentOf(id), ...fields };
       const stdout = await new Promise((resolve) => {
-        const child = execFile(program, [...words, "hook"], { cwd, timeout: 120_000 }, (_, text) => resolve(text));
+        const child = execFile(program, [...words, "hook"], { cwd, ...options }, (_, text) => resolve(text));
         child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
       });
       const { model, user } = JSON.parse(stdout || "{}");

@@ -8,8 +8,11 @@ type Server = { language: string; name: string; folder: string; state: string };
 type Setup = { words: string[]; options: string[]; fields: (ctx: ExtensionContext) => object };
 
 function run({ words }: Setup, args: string[], cwd: string, input = ""): Promise<Ran> {
+  // On Windows, only a shell starts npm's `lspsteer.cmd`. It gets nothing but plain words.
+  const shell = process.platform === "win32" && [...words, ...args].every((word) => /^[\w-]+$/.test(word));
+  const options = { cwd, shell, timeout: 120_000, windowsHide: true };
   return new Promise((resolve) => {
-    const child = execFile(words[0], [...words.slice(1), ...args], { cwd, timeout: 120_000 }, (error, stdout, stderr) =>
+    const child = execFile(words[0], [...words.slice(1), ...args], options, (error, stdout, stderr) =>
       resolve({ stdout, stderr, missing: error?.code === "ENOENT" }),
     );
     child.stdin?.on("error", () => {}).end(input);

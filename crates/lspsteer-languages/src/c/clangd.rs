@@ -7,6 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Checker, async_trait};
 use lspsteer_core::{Gap, GapKind, RelPath, without_bom};
 use lspsteer_lsp::{Answer, Answers, BATCH, all_missing, all_outside, uri};
+use lspsteer_os::RealPath;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -146,7 +147,7 @@ fn compiled_sources(database: &Utf8Path, root: &Utf8Path) -> Result<BTreeSet<Rel
         .map_err(|error| unusable(format!("is not valid at line {}", error.line())))?;
     let in_project = |entry: &Entry| {
         let file = database.parent()?.join(&entry.directory).join(&entry.file);
-        RelPath::below(root, &file).or_else(|| RelPath::below(root, &file.canonicalize_utf8().ok()?))
+        RelPath::below(root, &file).or_else(|| RelPath::below(root, &file.real().ok()?))
     };
     let compiled: BTreeSet<_> = entries.iter().filter_map(in_project).collect();
     if compiled.is_empty() {

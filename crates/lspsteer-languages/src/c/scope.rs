@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use lspsteer_checker::{Unaffected, Unit};
 use lspsteer_core::{RelPath, Snapshot};
+use lspsteer_os::comparable;
 
 /// `compiled` are the unit's files that have a command of their own.
 pub(super) fn unaffected(
@@ -20,14 +21,14 @@ pub(super) fn unaffected(
     let mut named = BTreeSet::new();
     for (path, snapshot) in current.chain(changed.iter().map(|path| (path, old))) {
         match snapshot.text(path) {
-            Some(text) => named.extend(names_in_directives(text)),
+            Some(text) => named.extend(names_in_directives(text).map(comparable)),
             None if snapshot.contains(path) && (unit.is_source(path) || unit.has(path)) => {
                 return Unaffected::new();
             }
             None => {}
         }
     }
-    let stands_alone = |path: &&RelPath| !named.contains(path.file_name());
+    let stands_alone = |path: &&RelPath| !named.contains(&comparable(path.file_name()));
     if !changed.iter().all(|path| stands_alone(&path)) {
         return Unaffected::new();
     }
@@ -38,6 +39,6 @@ pub(super) fn unaffected(
 fn names_in_directives(text: &str) -> impl Iterator<Item = &str> {
     let directives = text.lines().filter_map(|line| Some(line.split_once('#')?.1));
     directives
-        .flat_map(|directive| directive.split(['"', '<', '>', '/', '(', ')', ' ']))
+        .flat_map(|directive| directive.split(['"', '<', '>', '/', '\\', '(', ')', ' ']))
         .filter(|word| word.contains('.'))
 }

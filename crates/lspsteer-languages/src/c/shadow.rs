@@ -11,8 +11,6 @@ pub(super) fn database_for(workspace: &Workspace, database: &Utf8Path) -> std::i
     if source.extension() != Some("json") {
         return Ok(source);
     }
-    let in_json = |path: &Utf8Path| Value::from(path.as_str()).to_string().trim_matches('"').to_owned();
-    let (live, shadow) = (in_json(&workspace.live_root), in_json(&workspace.root));
     // The check that follows says why it cannot be read.
     let Ok(text) = std::fs::read_to_string(&source) else { return Ok(source) };
     // clangd 22 writes the file that `-MJ` names. `-MT` takes a value in the same way, and does nothing.
@@ -20,11 +18,17 @@ pub(super) fn database_for(workspace: &Workspace, database: &Utf8Path) -> std::i
     if !workspace.is_shadow() && harmless == text {
         return Ok(source);
     }
-    let mut parts = harmless.split(&live);
-    let mut copy = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        copy.extend([if part.starts_with(['/', '"', ' ', '\\']) { &shadow } else { &live }, part]);
-    }
+    let in_json = |path: String| Value::from(path).to_string().trim_matches('"').to_owned();
+    let [live, shadow] = [&workspace.live_root, &workspace.root]
+        .map(|root| lspsteer_os::spellings(root).into_iter().map(in_json));
+    let copy = live.zip(shadow).fold(harmless, |text, (live, shadow)| {
+        let mut parts = text.split(&live);
+        let mut copy = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            copy.extend([if part.starts_with(['/', '"', ' ', '\\']) { &shadow } else { &live }, part]);
+        }
+        copy
+    });
     let target = workspace.private.join("compile_commands.json");
     std::fs::write(&target, copy)?;
     Ok(target)

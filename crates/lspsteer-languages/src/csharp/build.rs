@@ -10,7 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Inputs, Launch, Report, Unit, async_trait};
 use lspsteer_config::{ColumnUnit, Folders};
 use lspsteer_core::{ContentHash, Gap, GapKind, Observation, Position, Range, RelPath, Severity, quote};
-use lspsteer_os::Command;
+use lspsteer_os::{Command, RealPath};
 use serde_json::Value;
 
 use super::console::{self, ConsoleError};
@@ -18,7 +18,7 @@ use super::plan::Setup;
 use crate::discover::{Found, Search};
 use crate::generic::batch::{self, Batch, Extent, Run, without_dots};
 use crate::generic::printed::{self, Printed};
-use crate::generic::{private_copy, sarif};
+use crate::generic::sarif;
 use crate::plan::folder_of;
 
 const SENTINEL: &str =
@@ -53,7 +53,7 @@ pub(super) fn launch(
     mut found: Found,
     setup: &Setup,
 ) -> Result<Launch, Gap> {
-    found.installed.extend(found.program.canonicalize_utf8().map(|program| program.with_file_name("sdk")));
+    found.installed.extend(found.program.real().map(|program| program.with_file_name("sdk")));
     let (mut command, identity) = search.command_and_identity(&found, &Vec::new())?;
     command.arguments.splice(..0, ["build"].into_iter().chain(OPTIONS.split_whitespace()).map(str::to_owned));
     command.arguments.extend(setup.fails_on_warnings.then(|| "-p:TreatWarningsAsErrors=true".to_owned()));
@@ -130,7 +130,12 @@ impl DotnetBuild {
             Some(Utf8PathBuf::from(assets["project"]["restore"]["packagesPath"].as_str()?))
                 .filter(|path| path.is_dir())
         };
-        let usual = || Some(Utf8Path::new(self.command.environment.get("HOME")?).join(".nuget/packages"));
+        let usual = || {
+            Some(
+                Utf8Path::new(self.command.environment.get(lspsteer_os::HOME_VARIABLE)?)
+                    .join(".nuget/packages"),
+            )
+        };
         run.unit.files.iter().filter(|file| file.extension() == "csproj").find_map(recorded).or_else(usual)
     }
 }
@@ -156,7 +161,7 @@ impl Compilation {
 
 /// A file that is written anew would have everything compiled again.
 fn prepare(private: &Utf8Path) -> io::Result<()> {
-    private_copy::remove(&private.join("compiled"))?;
+    lspsteer_os::remove(&private.join("compiled"))?;
     Folders::create_private(&private.join("compiled"))?;
     let outdated = OWN_FILES
         .iter()

@@ -12,6 +12,7 @@ use lspsteer_config::ColumnUnit;
 use lspsteer_core::{
     ChangeKind, ContentHash, Gap, GapKind, Lines, Observation, RelPath, Snapshot, View, quote,
 };
+use lspsteer_lsp::without_root;
 use lspsteer_os::{Child, Command, Pipes};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -22,7 +23,6 @@ use tokio::task::JoinSet;
 use super::finding::{Finding, Point, Strictness};
 use super::options;
 use crate::discover::{Found, Search};
-use crate::generic::batch::without_root;
 use crate::generic::printed::in_characters;
 use crate::plan::Layout;
 

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use lspsteer_checker::{Ecosystem, Host, Launch, Readiness, Role, Subproject, Unit};
 use lspsteer_core::{Gap, RelPath, Snapshot};
+use lspsteer_os::RealPath;
 
 use self::finding::Strictness;
 use crate::catalog::Definition;
@@ -102,7 +103,7 @@ impl Subproject for DartFolder {
 
 /// Flutter's `dart` is a script that stays the same when its SDK changes.
 fn with_sdk(mut found: Found) -> Found {
-    let script = found.program.canonicalize_utf8().ok();
+    let script = found.program.real().ok();
     found.installed.extend(script.map(|script| script.with_file_name("cache/dart-sdk/version")));
     found
 }

@@ -73,7 +73,9 @@ impl Search<'_> {
             && command.program.starts_with(&home)
         {
             let others = self.environment.get(variable).unwrap_or_default();
-            command.environment.insert(variable.clone(), format!("{home}:{others}"));
+            command
+                .environment
+                .insert(variable.clone(), lspsteer_os::join_path_list([home.as_str(), others]));
         }
         command
     }

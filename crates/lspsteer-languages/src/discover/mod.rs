@@ -14,7 +14,8 @@ use lspsteer_config::{Environment, Folders};
 use lspsteer_core::{Gap, GapKind};
 
 pub(crate) use placeholders::{Placeholders, Values};
-pub(crate) use programs::{Place, can_run, stamp};
+pub use programs::installed_program;
+pub(crate) use programs::{PROJECT_FOLDERS, Place, stamp};
 pub(crate) use shims::Replies;
 
 use crate::catalog::{Catalog, Language, Profile};

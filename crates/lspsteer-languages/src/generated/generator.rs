@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::Unit;
 use lspsteer_core::{Change, ChangeKind, ContentHash, Gap, GapKind, RelPath, Snapshot, quote};
+use lspsteer_os::RealPath;
 use lspsteer_tree::PathPatterns;
 
 use crate::plan::{files_in, own_files};
@@ -157,9 +158,8 @@ impl Generator {
     pub(super) fn installed_client(&self, root: &Utf8Path) -> Option<Utf8PathBuf> {
         let Output::PrismaClient(_) = self.output else { return None };
         let folder = self.folder.to_absolute(root);
-        let package = folder
-            .ancestors()
-            .find_map(|above| above.join("node_modules/@prisma/client").canonicalize_utf8().ok())?;
+        let package =
+            folder.ancestors().find_map(|above| above.join("node_modules/@prisma/client").real().ok())?;
         Some(package.parent()?.parent()?.join(".prisma/client"))
     }
 

@@ -7,12 +7,12 @@ use std::{fs, io};
 use camino::{Utf8DirEntry, Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Checker, Inputs, Program, Report, Unit, Workspace, async_trait};
 use lspsteer_core::{ContentHash, Entry, Gap, Observation, RelPath, Snapshot, View};
-use lspsteer_os::{Command, Output};
+use lspsteer_os::{Command, Output, RealPath, remove};
 
 use super::generator::Generator;
 use crate::discover::stamp;
 use crate::generic::batch::Run;
-use crate::generic::private_copy::{PrivateCopy, remove};
+use crate::generic::private_copy::PrivateCopy;
 use crate::generic::shadow_files;
 use crate::generic::tool::plain;
 use crate::plan::files_in;
@@ -79,7 +79,7 @@ impl RegeneratingChecker {
     async fn write_copy(&self, snapshot: &Arc<Snapshot>) -> io::Result<PrivateCopy> {
         let (program, workspace, snapshot) = (self.program.clone(), self.workspace.clone(), snapshot.clone());
         let write = move || {
-            let top = workspace.private.canonicalize_utf8()?.join("generated/copy");
+            let top = workspace.private.real()?.join("generated/copy");
             let copy = PrivateCopy::write(top, &workspace.root, &snapshot, &program.unit)?;
             for (generator, _) in &program.steps {
                 for output in generator.paths() {

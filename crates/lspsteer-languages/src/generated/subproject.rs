@@ -5,11 +5,11 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 use lspsteer_checker::{Duty, Host, Launch, Need, Readiness, Role, Subproject, Unaffected, Unit, Weight};
 use lspsteer_core::{ContentHash, Diagnostic, Difference, Finding, Gap, RelPath, Snapshot};
-use lspsteer_os::Command;
+use lspsteer_os::{Command, program_at};
 
 use super::generator::Generator;
 use super::regenerate::Regenerating;
-use crate::discover::{can_run, stamp};
+use crate::discover::{PROJECT_FOLDERS, stamp};
 use crate::generic::tool::QUIET;
 
 pub(super) struct WithGenerators {
@@ -39,14 +39,11 @@ impl WithGenerators {
             return None;
         }
         let mut environment = host.environment.allowed(&self.pass_environment).0;
-        let mut own = above()
-            .flat_map(|above| ["node_modules/.bin", ".venv/bin"].map(|bin| above.join(bin).join(program)));
-        let program = match program.contains('/') {
-            true => {
-                Some(folder.join(program).components().collect()).filter(|path: &Utf8PathBuf| can_run(path))
-            }
+        let mut own = above().flat_map(|above| PROJECT_FOLDERS.map(|bin| above.join(bin).join(program)));
+        let program = match program.contains(std::path::is_separator) {
+            true => program_at(&Utf8PathBuf::from_iter(folder.join(program).components())),
             false => own
-                .find(|path| can_run(path))
+                .find_map(|path| program_at(&path))
                 .or_else(|| lspsteer_os::find_program(program, environment.get("PATH")?)),
         }?;
         environment.extend(QUIET.map(|(name, value)| (name.to_owned(), value.to_owned())));

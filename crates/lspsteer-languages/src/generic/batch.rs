@@ -10,7 +10,8 @@ use lspsteer_checker::{
 use lspsteer_core::{
     ContentHash, Diagnostic, Gap, GapKind, Observation, Position, Range, RelPath, Snapshot, View, quote,
 };
-use lspsteer_os::{Command, Output};
+use lspsteer_lsp::without_root;
+use lspsteer_os::{Command, Output, RealPath, on_disk};
 
 const LAST_WORDS_BYTES: usize = 300;
 
@@ -131,7 +132,7 @@ impl Run<'_> {
         let Workspace { root, live_root, .. } = self.workspace;
         // A shadow's links lead to the project, and a tool may print where they lead.
         let below = |path: &Utf8Path| RelPath::below(root, path).or_else(|| RelPath::below(live_root, path));
-        below(path).or_else(|| below(&path.canonicalize_utf8().ok()?))
+        below(&on_disk(path)).or_else(|| below(&path.real().ok()?))
     }
 
     /// Makes a message read the same in the project and in a shadow.
@@ -147,7 +148,7 @@ impl Run<'_> {
             return;
         }
         if let Some(path) = path {
-            let real = path.canonicalize_utf8().unwrap_or_else(|_| path.to_owned());
+            let real = path.real().unwrap_or_else(|_| path.to_owned());
             diagnostic.message = format!("{real}:{}: {}", diagnostic.range.start.line, diagnostic.message);
         }
         diagnostic.range = Range { start: Position::START, end: Position::START };
@@ -237,21 +238,6 @@ impl Checker for BatchChecker {
         });
         lspsteer_config::write_private(&folder.join("command.json"), format!("{command:#}\n").as_bytes())
     }
-}
-
-/// Spells paths below `root` as the project does.
-pub fn without_root(message: &str, root: &Utf8Path) -> String {
-    let mut parts = message.split(root.as_str());
-    let mut result = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let is_in_a_name = |character: char| character.is_alphanumeric() || "-_".contains(character);
-        if result.ends_with(is_in_a_name) || part.starts_with(is_in_a_name) {
-            result.extend([root.as_str(), part]);
-        } else {
-            result.extend(part.strip_prefix('/').map_or([".", part], |below| ["", below]));
-        }
-    }
-    result
 }
 
 /// Resolves `..` by spelling alone.

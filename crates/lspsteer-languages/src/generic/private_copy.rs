@@ -8,6 +8,7 @@ use std::{fs, io};
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use lspsteer_checker::Unit;
 use lspsteer_core::{RelPath, Snapshot};
+use lspsteer_os::RealPath;
 use lspsteer_tree::AllToolFolders;
 
 #[derive(Clone)]
@@ -37,7 +38,7 @@ impl PrivateCopy {
 
     /// Spells the copy's paths in `text` as the workspace does.
     pub(crate) fn as_original(&self, text: &str) -> String {
-        text.replace(self.top.as_str(), self.original_top.as_str().trim_end_matches('/'))
+        lspsteer_os::replace_folder(text, &self.top, &self.original_top)
     }
 
     /// Makes the folders on the way to `path` the copy's own, and gives its path without links.
@@ -55,24 +56,15 @@ impl PrivateCopy {
         if !folder.is_symlink() {
             return fs::create_dir_all(&folder).map(|()| folder);
         }
-        let target = folder.canonicalize_utf8().ok();
+        let target = folder.real().ok();
         if let Some(inside) = target.as_ref().filter(|target| target.starts_with(&self.top)) {
             return Ok(inside.clone());
         }
-        fs::remove_file(&folder)?;
+        lspsteer_os::remove(&folder)?;
         fs::create_dir(&folder)?;
         for entry in target.iter().flat_map(|target| target.read_dir_utf8()).flatten().flatten() {
-            lspsteer_os::link(entry.path(), &folder.join(entry.file_name()))?;
+            lspsteer_tree::stand_in(entry.path(), &folder.join(entry.file_name()))?;
         }
         Ok(folder)
-    }
-}
-
-/// Removes a file, a link or a folder, if there is one.
-pub(crate) fn remove(path: &Utf8Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(about) if about.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
     }
 }

@@ -7,18 +7,24 @@ use std::io::{self, Write};
 use camino::Utf8PathBuf;
 use lspsteer_checker::Workspace;
 use lspsteer_core::RelPath;
+use lspsteer_os::{RealPath, spellings};
 
 /// The text, with each path into the project leading into the workspace.
 pub(crate) fn redirect(text: &str, workspace: &Workspace) -> String {
+    let pairs = spellings(&workspace.live_root).into_iter().zip(spellings(&workspace.root));
+    pairs.fold(text.to_owned(), |text, (live, shadow)| redirect_spelling(&text, &live, &shadow))
+}
+
+fn redirect_spelling(text: &str, live: &str, shadow: &str) -> String {
     let is_in_a_name = |character: char| character.is_alphanumeric() || "-_.".contains(character);
-    let mut parts = text.split(workspace.live_root.as_str());
+    let mut parts = text.split(live);
     let mut result = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         // A path can follow a short option at once, as in `-I/project`.
         let is_after_option = result.len() == 2 && result.starts_with('-');
         let is_whole =
             (is_after_option || !result.ends_with(is_in_a_name)) && !part.starts_with(is_in_a_name);
-        result.extend([if is_whole { &workspace.root } else { &workspace.live_root }.as_str(), part]);
+        result.extend([if is_whole { shadow } else { live }, part]);
     }
     result
 }
@@ -31,8 +37,7 @@ pub(crate) fn replace(file: &RelPath, text: &str, workspace: &Workspace) -> io::
     }
     let mut fresh = tempfile::NamedTempFile::new_in(copy.with_file_name(""))?;
     fresh.write_all(text.as_bytes())?;
-    fresh.persist(copy)?;
-    Ok(())
+    lspsteer_os::persist(fresh, &copy)
 }
 
 /// A shadow's copies do not keep their modes.
@@ -44,8 +49,8 @@ pub(crate) fn make_runnable(file: &RelPath, workspace: &Workspace) {
 }
 
 fn own_copy(file: &RelPath, workspace: &Workspace) -> Option<Utf8PathBuf> {
-    let copy = file.to_absolute(&workspace.root.canonicalize_utf8().ok()?);
-    (workspace.is_shadow() && copy.canonicalize_utf8().ok()? == copy && copy.is_file()).then_some(copy)
+    let copy = file.to_absolute(&workspace.root.real().ok()?);
+    (workspace.is_shadow() && copy.real().ok()? == copy && copy.is_file()).then_some(copy)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use camino::Utf8Path;
 use lspsteer_checker::{Checker, async_trait};
 use lspsteer_core::{Change, ChangeKind, Gap, GapKind, RelPath, Snapshot};
 use lspsteer_lsp::{Answer, Answers, RequestError, all_missing, all_outside, pipelined};
-use lspsteer_os::Command;
+use lspsteer_os::{Command, RealPath};
 use serde_json::{Value, json};
 
 use super::scope::{Scope, imported_sources, may_be_embedded};
@@ -140,7 +140,7 @@ impl Server<Gopls> {
         go.arguments.splice(0..0, ["list", "-e", "-find", "-buildvcs=false", format].map(String::from));
         go.arguments.extend(folders);
         let Ok(output) = lspsteer_os::output(&go, |_| {}).await else { return Vec::new() };
-        let real = |path: &Utf8Path| path.canonicalize_utf8().ok();
+        let real = |path: &Utf8Path| path.real().ok();
         let excluded: HashSet<_> = output.stdout.lines().filter_map(|line| real(line.as_ref())).collect();
         files.retain(|file| {
             real(&go.folder.join(from_unit(file))).is_some_and(|path| excluded.contains(&path))

@@ -157,7 +157,7 @@ fn go_command(search: &Search<'_>) -> Result<(Command, ContentHash), Gap> {
     })?;
     let mut found = Found::new(&Arc::new(profile), program);
     // What `go env -w` sets.
-    let home = Utf8Path::new(search.environment.get("HOME").unwrap_or("/"));
+    let home = Utf8Path::new(search.environment.home().unwrap_or("/"));
     found
         .installed
         .extend([".config/go/env", "Library/Application Support/go/env"].map(|file| home.join(file)));

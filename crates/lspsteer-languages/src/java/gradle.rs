@@ -2,6 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Gap, RelPath};
+use lspsteer_os::RealPath;
 
 use crate::discover::{Search, setup_gap};
 
@@ -10,7 +11,7 @@ pub(super) fn home(search: &Search<'_>, build: &RelPath) -> Result<Utf8PathBuf, 
     let named = search.environment.get("GRADLE_HOME").map(Utf8PathBuf::from);
     let on_path = search
         .on_path("gradle")
-        .and_then(|program| Some(program.canonicalize_utf8().ok()?.parent()?.parent()?.to_owned()));
+        .and_then(|program| Some(program.real().ok()?.parent()?.parent()?.to_owned()));
     // Some package managers put a script on `PATH`, and the installation beside it.
     let installed = named
         .into_iter()
@@ -34,7 +35,7 @@ fn fetched_by_wrapper(search: &Search<'_>, build: &RelPath) -> Option<Utf8PathBu
     let address = properties.lines().find(|line| line.starts_with("distributionUrl"))?;
     let name = address.trim().rsplit('/').next()?.strip_suffix(".zip")?;
     let named = search.environment.get("GRADLE_USER_HOME").map(Utf8PathBuf::from);
-    let user_home = named.or_else(|| Some(Utf8Path::new(search.environment.get("HOME")?).join(".gradle")))?;
+    let user_home = named.or_else(|| Some(Utf8Path::new(search.environment.home()?).join(".gradle")))?;
     children(&user_home.join("wrapper/dists").join(name))
         .iter()
         .flat_map(|copy| children(copy))

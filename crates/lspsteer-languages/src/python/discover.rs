@@ -6,6 +6,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Host, Launch, Unit};
 use lspsteer_core::{ContentHash, Gap, quote};
+use lspsteer_os::{RealPath, program_at};
 
 use super::judge::PythonJudge;
 use super::keys::{ConfigFormat, Keys};
@@ -16,7 +17,7 @@ use super::start::PythonStarter;
 use super::version::pyright_release;
 use super::{PythonProject, environments, missing};
 use crate::catalog::Profile;
-use crate::discover::{Found, Search, can_run, setup_gap};
+use crate::discover::{Found, Search, installed_program, setup_gap};
 use crate::generic::batch;
 use crate::plan::config;
 use crate::server::Starter;
@@ -45,7 +46,7 @@ impl<'a> Discovery<'a> {
         let environment = environments::nearest(&search, setup);
         let known = setup.environments.iter().map(|environment| environment.to_absolute(host.root));
         search.first_places =
-            environment.iter().cloned().chain(known).map(|folder| folder.join("bin")).collect();
+            environment.iter().cloned().chain(known).flat_map(environments::program_folders).collect();
         Self { search, setup, environment }
     }
 
@@ -79,7 +80,7 @@ impl<'a> Discovery<'a> {
                 && !self.search.root.starts_with(folder)
                 && !folder.join("os.py").exists()
         };
-        let real = folders.iter().filter_map(|folder| folder.canonicalize_utf8().ok());
+        let real = folders.iter().filter_map(|folder| folder.real().ok());
         BTreeSet::from_iter(real.filter(|folder| is_installed(folder) || is_outside(folder)))
             .into_iter()
             .collect()
@@ -133,7 +134,8 @@ impl<'a> Discovery<'a> {
                     .filter(|path| path.is_absolute()),
             );
         }
-        let listed = self.search.environment.get("PYTHONPATH").into_iter().flat_map(|list| list.split(':'));
+        let listed =
+            self.search.environment.get("PYTHONPATH").into_iter().flat_map(lspsteer_os::split_path_list);
         folders.extend(listed.map(|entry| self.search.folder().join(entry)));
         folders
     }
@@ -153,8 +155,7 @@ impl<'a> Discovery<'a> {
             server.or_else(|gap| self.choose(|names| self.first_judge_of(names).ok_or(gap.clone()))).ok()?;
         let keys: Keys = found.profile.own_keys();
         let (judge, format) = keys.judge.zip(keys.reads).filter(|_| !found.profile.is_retuned)?;
-        found.program =
-            Some(found.program.with_file_name(&judge.program)).filter(|program| can_run(program))?;
+        found.program = program_at(&found.program.with_file_name(&judge.program))?;
         Some(self.judge_launch(unit, &judge.name, format, found))
     }
 
@@ -312,19 +313,15 @@ impl<'a> Discovery<'a> {
     }
 
     fn python_tools(&self, environment: Option<Utf8PathBuf>) -> Tools {
-        let own =
-            environment.as_ref().map(|folder| folder.join("bin/python")).filter(|program| can_run(program));
+        let own = environment.as_ref().and_then(|folder| installed_program(folder, "python"));
         let interpreter =
             own.or_else(|| self.search.on_path("python3")).or_else(|| self.search.on_path("python"));
         let mut prefixes: Vec<_> = environment.iter().cloned().collect();
         if environment.is_none() {
-            prefixes.extend(
-                interpreter.as_ref().and_then(|program| Some(program.parent()?.parent()?.to_owned())),
-            );
+            prefixes.extend(interpreter.as_deref().and_then(environments::prefix_of));
             // Where pip puts the packages of a system interpreter.
             prefixes.extend(prefixes.first().map(|prefix| prefix.join("local")));
-            prefixes
-                .extend(self.search.environment.get("HOME").map(|home| Utf8Path::new(home).join(".local")));
+            prefixes.extend(self.search.environment.home().map(|home| Utf8Path::new(home).join(".local")));
         }
         prefixes.retain(|prefix| {
             !self.setup.every_environment.iter().any(|known| known.to_absolute(self.search.root) == *prefix)
@@ -364,6 +361,7 @@ pub(super) fn site_packages(prefix: &Utf8Path) -> Vec<Utf8PathBuf> {
         versions.map(|version| prefix.join("lib").join(version)).filter(|library| library.is_dir());
     libraries
         .flat_map(|library| ["site-packages", "dist-packages"].map(|name| library.join(name)))
+        .chain([prefix.join("Lib").join("site-packages")])
         .filter(|folder| folder.is_dir())
         .collect()
 }

@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Environment, sha256};
 
 use super::plan::Setup;
-use crate::discover::{Search, can_run};
+use crate::discover::{Search, installed_program};
 
 const BASE_64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
@@ -28,19 +28,40 @@ pub(super) fn nearest(search: &Search<'_>, setup: &Setup) -> Option<Utf8PathBuf>
         .chain(active("VIRTUAL_ENV"))
         .chain(managed)
         .chain(active("CONDA_PREFIX"));
-    all.find(|folder| can_run(&folder.join("bin/python")))
+    all.find(|folder| installed_program(folder, "python").is_some())
+}
+
+/// The second is for an environment that was made on Windows.
+pub(super) fn program_folders(environment: Utf8PathBuf) -> [Utf8PathBuf; 2] {
+    ["bin", "Scripts"].map(|name| environment.join(name))
+}
+
+/// The environment or installation that an interpreter is of. On Windows it may lie at the top of that.
+pub(super) fn prefix_of(interpreter: &Utf8Path) -> Option<Utf8PathBuf> {
+    let folder = interpreter.parent()?;
+    if folder.join("Lib").is_dir() { Some(folder) } else { folder.parent() }.map(Utf8Path::to_owned)
 }
 
 /// Those that Poetry, Hatch, Pipenv and conda keep elsewhere for the project in this folder.
 fn managed(project: &Utf8Path, variables: &Environment) -> Vec<Utf8PathBuf> {
-    let home = Utf8Path::new(variables.get("HOME").unwrap_or("/"));
+    let home = Utf8Path::new(variables.home().unwrap_or("/"));
     let set = |name| variables.get(name).map(Utf8PathBuf::from);
     let places = |variable, usual, on_mac, name| {
+        let on_windows = set("LOCALAPPDATA")
+            .into_iter()
+            .flat_map(move |local| [local.join(name).join("Cache"), local.join(name)]);
         [set(variable).unwrap_or(home.join(usual)).join(name), home.join(on_mac).join(name)]
+            .into_iter()
+            .chain(on_windows)
     };
     let mut found = Vec::new();
     if project.join("pyproject.toml").is_file() {
-        let id = short_hash(project.as_str());
+        // On Windows, both tools put the path in lower case.
+        let id = short_hash(&if project.as_str().starts_with('/') {
+            project.to_string()
+        } else {
+            project.as_str().to_lowercase()
+        });
         let caches = set("POETRY_CACHE_DIR").into_iter().chain(places(
             "XDG_CACHE_HOME",
             ".cache",
@@ -75,7 +96,10 @@ fn managed(project: &Utf8Path, variables: &Environment) -> Vec<Utf8PathBuf> {
             "virtualenvs",
         ));
         found.extend(
-            store.flat_map(entries).filter(|folder| text(&folder.join(".project")).trim() == project),
+            store
+                .chain([home.join(".virtualenvs")])
+                .flat_map(entries)
+                .filter(|folder| text(&folder.join(".project")).trim() == project),
         );
     }
     let description = ["environment.yml", "environment.yaml"].map(|name| text(&project.join(name))).concat();
@@ -92,7 +116,7 @@ fn managed(project: &Utf8Path, variables: &Environment) -> Vec<Utf8PathBuf> {
 fn has_checker(environment: &Utf8Path) -> bool {
     ["mypy", "pyright", "basedpyright", "ty", "pyrefly"]
         .iter()
-        .any(|name| environment.join("bin").join(name).exists())
+        .any(|name| installed_program(environment, name).is_some())
 }
 
 /// The newest version of Python comes first.
@@ -148,6 +172,7 @@ mod tests {
         ] {
             std::fs::write(file, text).unwrap();
         }
+        lspsteer_os::make_executable(&expected[2].join("bin/mypy")).unwrap();
         let mut found = managed(&project, &Environment([("HOME".to_owned(), home.to_string())].into()));
         found.dedup();
         assert_eq!(found, expected);

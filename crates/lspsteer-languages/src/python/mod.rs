@@ -133,9 +133,10 @@ impl Python {
 
 /// The folders in which the environment of the searched folder has its programs.
 pub(crate) fn program_folders(search: &Search<'_>) -> Vec<Utf8PathBuf> {
-    Vec::from_iter(
-        environments::nearest(search, &Setup::default()).map(|environment| environment.join("bin")),
-    )
+    environments::nearest(search, &Setup::default())
+        .into_iter()
+        .flat_map(environments::program_folders)
+        .collect()
 }
 
 impl Subproject for PythonProject {

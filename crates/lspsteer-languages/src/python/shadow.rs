@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::Workspace;
 use lspsteer_core::RelPath;
-use lspsteer_os::Command;
+use lspsteer_os::{Command, RealPath};
 use serde_json::Value;
 
 use super::discover::Tools;
@@ -17,13 +17,13 @@ pub(super) fn redirect(workspace: &Workspace, tools: &mut Tools, command: &mut C
             *path = moved;
         }
     }
-    let variable = command.environment.get("PYTHONPATH").into_iter().flat_map(|list| list.split(':'));
-    let variable = variable.map(|entry| moved(entry.into()).unwrap_or_else(|| entry.into()));
+    let variable =
+        command.environment.get("PYTHONPATH").into_iter().flat_map(|list| lspsteer_os::split_path_list(list));
+    let variable = variable.map(|entry| moved(&entry).unwrap_or(entry));
     let editable = tools.site_packages.iter().flat_map(|folder| editable_paths(folder));
-    let entries: Vec<_> =
-        variable.chain(editable.filter_map(|path| moved(&path))).map(Utf8PathBuf::into_string).collect();
+    let entries: Vec<_> = variable.chain(editable.filter_map(|path| moved(&path))).collect();
     if !entries.is_empty() {
-        command.environment.insert("PYTHONPATH".to_owned(), entries.join(":"));
+        command.environment.insert("PYTHONPATH".to_owned(), lspsteer_os::join_path_list(entries));
     }
 }
 
@@ -54,10 +54,12 @@ fn redirect_paths(value: &mut Value, workspace: &Workspace) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| redirect_paths(item, workspace)),
         Value::Object(fields) => fields.values_mut().for_each(|field| redirect_paths(field, workspace)),
-        Value::String(text) if text.starts_with('/') && !Utf8Path::new(text).starts_with(&workspace.root) => {
+        Value::String(text)
+            if Utf8Path::new(text).is_absolute() && !Utf8Path::new(text).starts_with(&workspace.root) =>
+        {
             let below = |path: &Utf8Path| RelPath::below(&workspace.live_root, path);
             let path = Utf8Path::new(text);
-            if let Some(inside) = below(path).or_else(|| below(&path.canonicalize_utf8().ok()?)) {
+            if let Some(inside) = below(path).or_else(|| below(&path.real().ok()?)) {
                 *text = inside.to_absolute(&workspace.root).into_string();
             }
         }
@@ -69,6 +71,7 @@ fn redirect_paths(value: &mut Value, workspace: &Workspace) {
 pub(super) fn editable_paths(site_packages: &Utf8Path) -> Vec<Utf8PathBuf> {
     let entries = site_packages.read_dir_utf8().into_iter().flatten().flatten();
     let links = entries.filter(|entry| matches!(entry.path().extension(), Some("pth" | "egg-link")));
-    let texts: Vec<_> = links.filter_map(|entry| std::fs::read_to_string(entry.path()).ok()).collect();
+    let texts: Vec<_> =
+        links.filter_map(|entry| lspsteer_os::local_text(std::fs::read(entry.path()).ok()?)).collect();
     texts.iter().flat_map(|text| text.lines()).map(|line| Utf8PathBuf::from(line.trim())).collect()
 }

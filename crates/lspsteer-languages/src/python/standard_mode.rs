@@ -5,6 +5,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::RelPath;
+use lspsteer_os::{RealPath, from_top, top_of};
 use serde_json::{Map, Value, json};
 
 use super::plan::Setup;
@@ -36,9 +37,14 @@ pub(super) fn write_config(
         return Ok(None);
     }
     // Lists of files take only relative paths.
-    let up = "../".repeat(private.canonicalize_utf8()?.components().count() - 1);
-    let workspace = folder.to_absolute(root);
-    let relative = |below: &str| format!("{up}{}/{below}", workspace.as_str().trim_start_matches('/'));
+    let (private, workspace) = (private.real()?, folder.to_absolute(root));
+    if top_of(&private) != top_of(&workspace) {
+        return Err(std::io::Error::other(
+            "basedpyright takes no config from another drive; set `typeCheckingMode` in the project's",
+        ));
+    }
+    let up = "../".repeat(private.ancestors().count() - 1);
+    let relative = |below: &str| format!("{up}{}/{below}", &from_top(&workspace)[1..]);
     let sources = workspace.join("src");
     // Up to 1.1.413, any `exclude` keeps pyright from skipping environments by itself.
     let environments = setup

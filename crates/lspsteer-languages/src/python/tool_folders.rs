@@ -20,6 +20,7 @@ impl ToolFolders for PythonFolders {
         PackageLayout {
             lists: versions
                 .map(|version| version.path().join("site-packages"))
+                .chain([folder.join("Lib").join("site-packages")])
                 .filter(|list| list.is_dir())
                 .collect(),
             lists_below: Some(libraries),
@@ -31,10 +32,15 @@ impl ToolFolders for PythonFolders {
 
     fn redirect(&self, file: &Utf8Path, shadow: &Redirection<'_>) -> Option<String> {
         if matches!(file.extension(), Some("pth" | "egg-link")) {
-            let text = std::fs::read_to_string(file).ok()?;
+            let text = lspsteer_os::local_text(std::fs::read(file).ok()?)?;
             let redirected = |line: &str| {
                 let folder = Some(line.trim()).filter(|folder| !folder.is_empty())?;
-                (shadow.counterpart)(&file.with_file_name("").join(folder))
+                let copy = (shadow.counterpart)(&file.with_file_name("").join(folder))?;
+                // On Windows, Python before 3.12 reads the line in the old code page. A relative one has no user's name.
+                let levels = file.strip_prefix(shadow.live_root).ok()?.components().count() - 1;
+                let relative =
+                    Utf8Path::new(&"../".repeat(levels)).join(copy.strip_prefix(shadow.shadow_root).ok()?);
+                Some(if copy.as_str().is_ascii() { copy } else { relative })
             };
             let lines = text
                 .lines()
@@ -43,6 +49,6 @@ impl ToolFolders for PythonFolders {
         }
         let finder =
             std::fs::read_to_string(file.file_name()?.starts_with("__editable__").then_some(file)?).ok()?;
-        Some(finder.replace(shadow.live_root.as_str(), shadow.shadow_root.as_str()))
+        Some(lspsteer_os::replace_folder(&finder, shadow.live_root, shadow.shadow_root))
     }
 }

@@ -15,7 +15,7 @@ pub(super) fn pyright_release(search: &Search<'_>, program: &Utf8Path, batch: &s
         release(manifest["version"].as_str().filter(|_| manifest["name"] == batch)?)
     };
     // Starting Node takes a good part of an edit's time, so the files of npm's and pip's layouts come first.
-    let real = program.canonicalize_utf8().ok()?;
+    let real = lspsteer_os::real_program(program)?;
     let of_npm = [real.with_file_name(""), program.with_file_name("..").join(batch)];
     let of_pip = real.ancestors().nth(2).into_iter().flat_map(site_packages);
     let of_pip = of_pip.flat_map(|packages| [packages.join(batch), packages.join(batch).join("dist")]);

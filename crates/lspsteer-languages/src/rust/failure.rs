@@ -35,7 +35,8 @@ pub(crate) fn in_manifest(stderr: &str, workspace: &RelPath, paths: &Paths) -> O
     }
     // Causes go from the workspace inwards. Each names a manifest or a package's folder.
     let causes = error.lines().filter(|line| !line.trim_start().starts_with("referenced "));
-    let named = causes.flat_map(|line| line.split(['`', '(', ')'])).filter(|part| part.starts_with('/'));
+    let named =
+        causes.flat_map(|line| line.split(['`', '(', ')'])).filter(|part| Utf8Path::new(part).is_absolute());
     let manifests = named.filter_map(|path| paths.place(Utf8Path::new(path)));
     let mut manifests = manifests.flat_map(|path| path.join("Cargo.toml").into_iter().chain([path]));
     let manifest =

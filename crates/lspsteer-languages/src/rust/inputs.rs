@@ -33,7 +33,9 @@ pub(super) fn of<'a>(builds: impl Iterator<Item = &'a Build>, builder: &Builder<
     files.retain(|file| {
         !file.starts_with(builder.target.path())
             && !file.iter().any(|name| name == ".git")
-            && !["/registry/src/", "/git/checkouts/"].iter().any(|cache| file.as_str().contains(cache))
+            && !["/registry/src/", "/git/checkouts/"]
+                .iter()
+                .any(|cache| lspsteer_os::with_slashes(file.as_str()).contains(cache))
     });
     Inputs { files, folders: BTreeSet::new() }
 }

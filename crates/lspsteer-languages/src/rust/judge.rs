@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use cargo_metadata::Metadata;
 use lspsteer_checker::Report;
 use lspsteer_core::{Gap, GapKind, Observation, RelPath, Severity, Snapshot};
-use lspsteer_os::{Command, Output};
+use lspsteer_os::{Command, Output, RealPath};
 
 use super::builder::{Builder, disk_gap};
 use super::cargo::Cargo;
@@ -49,7 +49,7 @@ impl CargoCheck<'_> {
         builds: &Builds,
         on_spawn: &(dyn Fn(u32) + Send + Sync),
     ) -> Result<Report, Gap> {
-        let root = self.root.canonicalize_utf8().map_err(disk_gap)?;
+        let root = self.root.real().map_err(disk_gap)?;
         let folder = self.folder.to_absolute(&root);
         let target = TargetFolder::open(self.private).map_err(disk_gap)?;
         let cargo = Cargo::new(self.cargo, &folder, target.path(), on_spawn);

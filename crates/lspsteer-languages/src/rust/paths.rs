@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{RelPath, Snapshot};
+use lspsteer_os::{RealPath, replace_folder, top_of};
 
 use crate::generic::batch::without_dots;
 
@@ -38,11 +39,11 @@ impl<'a> Paths<'a> {
 
     /// The path outside the mirror, with no `..` in it.
     pub(crate) fn absolute(&self, path: &Utf8Path) -> Utf8PathBuf {
-        let mirrored = path.strip_prefix(&self.mirror).map(|rest| Utf8Path::new("/").join(rest));
+        let mirrored = path.strip_prefix(&self.mirror).map(|rest| top_of(&self.root).join(rest));
         let written = mirrored.unwrap_or_else(|_| self.base.join(path));
         let plain = without_dots(&written);
         // After a link, `..` leads elsewhere.
-        if plain == written || plain.exists() { plain } else { written.canonicalize_utf8().unwrap_or(plain) }
+        if plain == written || plain.exists() { plain } else { written.real().unwrap_or(plain) }
     }
 
     /// The place in the project that cargo means. There may be no such file.
@@ -53,7 +54,7 @@ impl<'a> Paths<'a> {
             return Some(written);
         }
         // A snapshot has a file below a linked folder only under its real name.
-        let real = absolute.canonicalize_utf8().ok().and_then(|real| RelPath::below(&self.root, &real));
+        let real = absolute.real().ok().and_then(|real| RelPath::below(&self.root, &real));
         Some(real.unwrap_or(written))
     }
 
@@ -78,7 +79,6 @@ impl<'a> Paths<'a> {
 
     /// Makes a message read the same in the project, its mirror and a shadow.
     pub(crate) fn without_root(&self, message: &str) -> String {
-        let message = message.replace(self.mirror.as_str(), "");
-        message.replace(&format!("{}/", self.root), "").replace(self.root.as_str(), ".")
+        lspsteer_lsp::without_root(&replace_folder(message, &self.mirror, top_of(&self.root)), &self.root)
     }
 }

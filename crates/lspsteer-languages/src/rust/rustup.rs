@@ -1,6 +1,7 @@
 //! rustup's proxies, which exist whether or not their components do.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_os::RealPath;
 
 use crate::discover::Search;
 
@@ -19,6 +20,6 @@ pub(super) fn behind(search: &Search<'_>, proxy: &Utf8Path) -> Option<Utf8PathBu
 
 /// Whether the program is the same file as the `rustup` beside it.
 fn is_proxy(program: &Utf8Path) -> bool {
-    let real = [program, &program.with_file_name("rustup")].map(Utf8Path::canonicalize_utf8);
+    let real = [program, &program.with_file_name("rustup")].map(RealPath::real);
     matches!(real, [Ok(program), Ok(rustup)] if lspsteer_os::are_one_file(&program, &rustup))
 }

@@ -8,6 +8,7 @@ use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{RelPath, Snapshot};
+use lspsteer_os::RealPath;
 
 use crate::rust::inputs::is_by_path;
 use crate::rust::messages::Messages;
@@ -30,7 +31,7 @@ pub(crate) struct Compilation {
 impl TargetFolder {
     pub(crate) fn open(private: &Utf8Path) -> io::Result<Self> {
         fs::create_dir_all(private.join("target"))?;
-        let private = private.canonicalize_utf8()?;
+        let private = private.real()?;
         Ok(Self { path: private.join("target"), private })
     }
 

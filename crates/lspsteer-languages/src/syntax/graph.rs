@@ -2,6 +2,7 @@
 //! algorithm. A file wants some names and answers to others, and any match counts as an import.
 
 use std::collections::{BTreeSet, HashSet};
+use std::mem::discriminant;
 use std::sync::LazyLock;
 
 use super::names::{Place, Word, print};
@@ -28,8 +29,14 @@ pub(crate) type Key = u64;
 impl Name<'_> {
     pub(crate) const ANYTHING: Self = Self::Below("");
 
+    /// Where the disk ignores case, so may an import.
     pub(crate) fn key(self) -> Key {
-        print(self)
+        match self {
+            Self::Exact(path) | Self::Suffix(path) | Self::Below(path) | Self::Star(path) => {
+                print((discriminant(&self), lspsteer_os::comparable(path)))
+            }
+            Self::Published | Self::Global => print(self),
+        }
     }
 }
 

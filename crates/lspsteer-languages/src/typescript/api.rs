@@ -92,7 +92,7 @@ impl Api {
         let projects = reply["projects"].as_array().ok_or(RequestError::Undecodable)?.iter();
         let handle = |project: &Value| {
             Some((
-                RelPath::below(&self.root, project["configFileName"].as_str()?.into())?,
+                RelPath::below(&self.root, &lspsteer_os::on_disk(project["configFileName"].as_str()?))?,
                 project["handle"].clone(),
             ))
         };

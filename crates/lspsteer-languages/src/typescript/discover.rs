@@ -7,7 +7,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::{Host, Launch, Unit};
 use lspsteer_core::{ContentHash, Gap, GapKind, quote};
-use lspsteer_os::Command;
+use lspsteer_os::{Command, NODE_PLATFORM, RealPath, program_at, real_program};
 use serde::Deserialize;
 
 use super::TypeScriptProject;
@@ -17,7 +17,7 @@ use super::plan::Setup;
 use super::server::{Flavor, Plugin, RUN_MAPPERS, Tools, TypeScriptStarter};
 use super::tsserver::pnp::{LOADER, Packed};
 use crate::catalog::Profile;
-use crate::discover::{Found, Place, Search, can_run};
+use crate::discover::{Found, Place, Search};
 use crate::generic::batch;
 use crate::plan::config;
 
@@ -275,7 +275,7 @@ impl<'a> Discovery<'a> {
             return self.search.find(profile).ok_or_else(|| self.search.missing(profile));
         }
         let program = compiler.package.as_ref().map(|package| package.join("bin/tsserver"));
-        program.filter(|program| can_run(program)).ok_or_else(|| {
+        program.and_then(|program| program_at(&program)).ok_or_else(|| {
             let reason = format!("no tsserver was found beside TypeScript {}", quote(&compiler.version, 40));
             let hint = "install TypeScript in the project with `npm install --save-dev typescript`";
             Gap::new(GapKind::NotInstalled, reason, hint)
@@ -299,9 +299,7 @@ impl<'a> Discovery<'a> {
     }
 
     fn compiler_at(&self, program: Utf8PathBuf) -> Option<Compiler> {
-        if !can_run(&program) {
-            return None;
-        }
+        let program = program_at(&program)?;
         package_of(&program).or_else(|| {
             let printed = self.search.ask(&program, &["--version"], &[])?;
             let version = printed.lines().find_map(|line| line.strip_prefix("Version "))?.trim().to_owned();
@@ -319,7 +317,7 @@ impl<'a> Discovery<'a> {
             _ => {}
         }
         let printed = self.search.ask(program, &arguments, &[])?;
-        printed.lines().find_map(|line| line.strip_suffix("/lib/lib.es5.d.ts")).map(Utf8PathBuf::from)
+        printed.lines().find_map(|line| line.strip_suffix("/lib/lib.es5.d.ts")).map(lspsteer_os::on_disk)
     }
 }
 
@@ -331,13 +329,13 @@ fn follows_compiler(profile: &Profile) -> bool {
 
 /// The compiler whose `bin/tsserver` this program is, or links to.
 fn compiler_beside(tsserver: &Utf8Path) -> Option<Compiler> {
-    let real = tsserver.canonicalize_utf8().ok().filter(|real| real.ends_with("bin/tsserver"))?;
+    let real = real_program(tsserver).filter(|real| real.ends_with("bin/tsserver"))?;
     package_at(real.parent()?.parent()?)
 }
 
 /// The compiler whose `bin/tsc` this program is, or links to.
 fn package_of(program: &Utf8Path) -> Option<Compiler> {
-    let real = program.canonicalize_utf8().ok().filter(|real| real.ends_with("bin/tsc"))?;
+    let real = real_program(program).filter(|real| real.ends_with("bin/tsc"))?;
     package_at(real.parent()?.parent()?)
 }
 
@@ -352,7 +350,7 @@ fn package_at(package: &Utf8Path) -> Option<Compiler> {
     let is_launcher = manifest.name == "typescript" && is_native(&manifest.version);
     let program =
         is_launcher.then(|| binary_of(package)).flatten().unwrap_or_else(|| package.join("bin/tsc"));
-    (manifest.name.contains("typescript") && can_run(&program)).then(|| Compiler {
+    program_at(&program).filter(|_| manifest.name.contains("typescript")).map(|program| Compiler {
         program,
         version: manifest.version,
         package: Some(package.to_owned()),
@@ -362,15 +360,14 @@ fn package_at(package: &Utf8Path) -> Option<Compiler> {
 /// The program that the package's script starts, where it is installed with the package. Starting Node first would
 /// take longer than many a run of it.
 fn binary_of(package: &Utf8Path) -> Option<Utf8PathBuf> {
-    let system = consts::OS.replace("macos", "darwin");
     let processor = consts::ARCH.replace("x86_64", "x64").replace("aarch64", "arm64");
-    let real = package.canonicalize_utf8().ok()?;
+    let real = package.real().ok()?;
     let beside = real.parent().filter(|folder| folder.ends_with("node_modules")).map(Utf8Path::to_owned);
     let mut programs = [real.join("node_modules")]
         .into_iter()
         .chain(beside)
-        .map(|modules| modules.join(format!("@typescript/typescript-{system}-{processor}/lib/tsc")));
-    programs.find(|program| can_run(program))
+        .map(|modules| modules.join(format!("@typescript/typescript-{NODE_PLATFORM}-{processor}/lib/tsc")));
+    programs.find_map(|program| program_at(&program))
 }
 
 fn is_native(version: &str) -> bool {

@@ -138,7 +138,7 @@ impl Server<TypeScriptServer> {
         };
         let names = names.as_array().ok_or(RequestError::Undecodable)?.iter().filter_map(Value::as_str);
         let own = names.filter(|name| !name.contains("/node_modules/"));
-        Ok(own.filter_map(|name| RelPath::below(&self.session.root, name.into())).collect())
+        Ok(own.filter_map(|name| RelPath::below(&self.session.root, &lspsteer_os::on_disk(name))).collect())
     }
 
     async fn check_in(

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::ToolFolders;
 use lspsteer_core::Snapshot;
+use lspsteer_os::RealPath;
 
 use super::tool_folders::NodeFolders;
 use crate::syntax::names::print;
@@ -45,7 +46,7 @@ impl Installation {
             let lists = NodeFolders.layout(&folder).lists;
             for entry in lists.iter().flat_map(|list| list.read_dir_utf8()).flatten().flatten() {
                 let name = entry.path().strip_prefix(&folder).map(ToString::to_string).unwrap_or_default();
-                match entry.path().canonicalize_utf8().map_or(true, is_own) {
+                match entry.path().real().map_or(true, is_own) {
                     true => installed.links.insert(name),
                     false => installed.packages.insert(name),
                 };

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use futures_util::{StreamExt, stream};
 use lspsteer_core::{Change, ChangeKind, Gap, GapKind, Position, RelPath, quote};
 use lspsteer_lsp::{Answer, Answers, all_missing};
@@ -149,7 +149,7 @@ fn parse(output: &str, root: &Utf8Path, configs: &BTreeSet<RelPath>) -> Listing 
     let mut lines = output.lines().peekable();
     while let Some(line) = lines.next() {
         let Some((place, code, message)) = split_error(line) else {
-            listing.files.extend(RelPath::below(root, line.into()));
+            listing.files.extend(RelPath::below(root, &listed_file(line)));
             continue;
         };
         let mut message = message.to_owned();
@@ -168,6 +168,15 @@ fn parse(output: &str, root: &Utf8Path, configs: &BTreeSet<RelPath>) -> Listing 
         }
     }
     listing
+}
+
+/// TypeScript spells a file as the first import of it does. Thousands lie in packages, where that does no harm.
+pub(super) fn listed_file(name: &str) -> Utf8PathBuf {
+    if name.contains("/node_modules/") {
+        lspsteer_os::native(name.into())
+    } else {
+        lspsteer_os::on_disk(name)
+    }
 }
 
 type Place<'a> = Option<(&'a str, Position)>;

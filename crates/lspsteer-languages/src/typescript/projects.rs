@@ -241,7 +241,7 @@ impl Server<TypeScriptServer> {
         };
         match config {
             Ok(config) if config.is_empty() => Ok(Owner::None),
-            Ok(config) => Ok(RelPath::below(&self.session.root, config.as_str().into())
+            Ok(config) => Ok(RelPath::below(&self.session.root, &lspsteer_os::on_disk(config.as_str()))
                 .map_or(Owner::Foreign, Owner::Config)),
             Err(RequestError::Closed(gap)) => Err(gap),
             Err(error) => Ok(Owner::Unknown(self.session.gap(error))),

@@ -11,6 +11,7 @@ use lspsteer_checker::{Checker, Ecosystem, Ecosystems, Host, Launch, Role, Unit,
 use lspsteer_config::{Environment, Folders};
 use lspsteer_core::{ContentHash, Entry, Gap, Observation, RelPath, Snapshot, View};
 use lspsteer_languages::Languages;
+use lspsteer_os::RealPath;
 
 pub(crate) const PATIENCE: Duration = Duration::from_secs(180);
 
@@ -33,9 +34,8 @@ pub(crate) fn path(text: &str) -> RelPath {
 impl Bench {
     pub(crate) fn new(config: &str, files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().expect("a scratch folder");
-        let scratch = Utf8Path::from_path(folder.path())
-            .and_then(|path| path.canonicalize_utf8().ok())
-            .expect("a UTF-8 folder");
+        let scratch =
+            Utf8Path::from_path(folder.path()).and_then(|path| path.real().ok()).expect("a UTF-8 folder");
         let variables =
             [("HOME", scratch.as_str()), ("LSPSTEER_HOME", scratch.join("home").as_str()), ("PATH", "")]
                 .map(|(name, value)| (name.to_owned(), value.to_owned()));

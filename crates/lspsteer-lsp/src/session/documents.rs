@@ -89,7 +89,10 @@ impl Documents {
         if self.habits.needs_folder_events {
             self.announce(&folder_changes(&changes, &old.disk, &view.disk));
         }
+        // Where case is ignored, `Cart.ts` may have taken the place of `cart.ts`.
+        changes.sort_by_key(|change| lspsteer_os::IGNORES_CASE && view.disk.contains(&change.path));
         self.announce(&changes);
+        changes.sort_by(|first, second| first.path.cmp(&second.path));
         if self.habits.opens_changed_files {
             for Change { path, .. } in &changes {
                 self.open_from(path, old.disk.text(path).or(view.disk.text(path)));

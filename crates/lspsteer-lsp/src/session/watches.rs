@@ -3,6 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use lsp_types::{BaseUri, DidChangeWatchedFilesNotification, GlobPattern, Notification};
 use lspsteer_checker::Inputs;
+use lspsteer_os::{on_disk, top_of};
 use serde::Deserialize;
 
 use super::Session;
@@ -32,11 +33,11 @@ fn watched(root: &Utf8Path, watchers: impl Iterator<Item = Watcher>) -> Inputs {
     let mut inputs = Inputs::default();
     for watcher in watchers.filter(|watcher| watcher.kind != Some(ONLY_DELETIONS)) {
         let Some((mut path, pattern)) = base_and_pattern(root, &watcher.glob_pattern) else { continue };
-        let mut names = pattern.split('/').filter(|name| !name.is_empty()).peekable();
+        let mut names = pattern.split(std::path::is_separator).filter(|name| !name.is_empty()).peekable();
         path.extend(std::iter::from_fn(|| names.next_if(|name| !name.contains(['*', '?', '[', '{']))));
         match names.next() {
-            Some(_) => inputs.folders.insert(path),
-            None => inputs.files.insert(path),
+            Some(_) => inputs.folders.insert(on_disk(path)),
+            None => inputs.files.insert(on_disk(path)),
         };
     }
     inputs
@@ -52,9 +53,11 @@ fn base_and_pattern<'a>(root: &Utf8Path, glob: &'a GlobPattern) -> Option<(Utf8P
             Some((uri::to_path(base.as_ref())?, &relative.pattern))
         }
         // Servers do not escape the root, whose name may look like a wildcard.
-        GlobPattern::Pattern(pattern) => [root, "/".into()].into_iter().find_map(|base| {
-            Some((base.to_owned(), Utf8Path::new(pattern).strip_prefix(base).ok()?.as_str()))
-        }),
+        GlobPattern::Pattern(pattern) => {
+            let path = Some(Utf8Path::new(pattern)).filter(|path| path.is_absolute())?;
+            let below = |base: &Utf8Path| Some((base.to_owned(), path.strip_prefix(base).ok()?.as_str()));
+            below(root).or_else(|| below(top_of(path)))
+        }
     }
 }
 

@@ -46,7 +46,7 @@ pub struct SideChannel {
 impl SideChannel {
     pub async fn connect(main: &Connection, socket: &Utf8Path) -> Result<Self, RequestError> {
         let refused = |error: std::io::Error| RequestError::Refused { code: 0, message: error.to_string() };
-        let (input, output) = lspsteer_os::connect_socket(socket).await.map_err(refused)?.into_split();
+        let (input, output) = tokio::io::split(lspsteer_os::connect_server(socket).await.map_err(refused)?);
         let (connection, frames) =
             Connection::new(&main.0.name, State::new(Value::Null, Value::Null), main.0.message_bytes);
         let mut tasks = JoinSet::new();

@@ -65,7 +65,7 @@ impl Git {
     pub(crate) fn ignore_config(&self) -> IgnoreConfig {
         let variable =
             |name| std::env::var(name).ok().filter(|value| !value.is_empty()).map(Utf8PathBuf::from);
-        let home = variable("HOME");
+        let home = variable("HOME").or_else(|| variable(lspsteer_os::HOME_VARIABLE));
         let user_folder = variable("XDG_CONFIG_HOME").or_else(|| Some(home.as_ref()?.join(".config")));
         let usual_sources = [
             variable("GIT_CONFIG_GLOBAL").or_else(|| Some(home.as_ref()?.join(".gitconfig"))),

@@ -8,6 +8,7 @@ use camino::Utf8PathBuf;
 use lspsteer_core::Problem;
 use lspsteer_ipc::report::Verdict;
 use lspsteer_ipc::{CheckRequest, Request};
+use lspsteer_os::RealPath;
 
 use crate::output::{BOLD, DIM, GREEN, RED, print, print_styled};
 use crate::project::Project;
@@ -27,7 +28,7 @@ const FIXED_BODY: &str = "  const user = await findUser(String(id));\n  return `
 pub(crate) fn run() -> anyhow::Result<()> {
     let scratch = tempfile::Builder::new().prefix("lspsteer-demo-").tempdir();
     let scratch = scratch.context("cannot make a scratch folder")?;
-    let project = Project::at(Utf8PathBuf::try_from(scratch.path().canonicalize()?)?)?;
+    let project = Project::at(Utf8PathBuf::try_from(scratch.path().to_owned())?.real()?)?;
     for (name, text) in FILES {
         fs::write(project.root.join(name), text)?;
     }

@@ -80,7 +80,10 @@ pub(super) fn missing_program(harnesses: &[Harness], site: &Site) -> Option<Prob
         let problem = Problem::new("`lspsteer` is on PATH for this run alone, so agents cannot run it");
         let hint =
             "install it, such as with `npm install --save-dev lspsteer`, and run `lspsteer init` again";
-        return FLEETING.iter().any(|part| found.as_str().contains(part)).then(|| problem.with_hint(hint));
+        return FLEETING
+            .iter()
+            .any(|part| lspsteer_os::with_slashes(found.as_str()).contains(part))
+            .then(|| problem.with_hint(hint));
     }
     let program = std::env::current_exe().ok();
     let folder = program.as_deref().and_then(|program| program.parent()?.to_str()).unwrap_or("its folder");

@@ -11,6 +11,7 @@ use lspsteer_config::{Environment, wired};
 use lspsteer_core::Problem;
 use lspsteer_hook::Harness;
 use lspsteer_hook::piece::Role;
+use lspsteer_os::RealPath;
 
 use self::merge::Direction;
 use self::plan::Plan;
@@ -117,9 +118,7 @@ impl Arguments {
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let project = Project::find(arguments.dir.as_deref())?;
     let folder = match &arguments.dir {
-        Some(dir) => {
-            project::absolute(dir)?.canonicalize_utf8().with_context(|| format!("cannot open {dir}"))?
-        }
+        Some(dir) => project::absolute(dir)?.real().with_context(|| format!("cannot open {dir}"))?,
         None => project.root.clone(),
     };
     ensure!(folder.is_dir(), "{folder} is not a folder");

@@ -7,7 +7,7 @@ use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Problem, quote};
 use lspsteer_hook::piece::Piece;
-use lspsteer_os::{copy_owner_and_permissions, ordinary_permissions, private_permissions};
+use lspsteer_os::{RealPath, check_not_held, copy_owner_and_permissions};
 use similar::TextDiff;
 use tempfile::NamedTempFile;
 
@@ -23,6 +23,7 @@ pub(super) struct Plan<'a> {
     files: Vec<File>,
 }
 
+#[derive(Clone)]
 struct File {
     /// As the harness knows it.
     path: Utf8PathBuf,
@@ -129,12 +130,23 @@ impl<'a> Plan<'a> {
     /// Writes every new text beside its file first, so that a full disk or a locked folder changes none.
     fn replace_files(&self) -> anyhow::Result<()> {
         let staged = self.changes().map(stage).collect::<anyhow::Result<Vec<_>>>()?;
-        for (file, staged) in self.changes().zip(staged) {
-            let written = match staged {
-                Some(staged) => staged.persist(&file.target).map(drop).map_err(io::Error::from),
-                None => fs::remove_file(&file.target),
-            };
-            written.with_context(|| format!("cannot write {}", file.path))?;
+        for (done, (file, staged)) in self.changes().zip(staged).enumerate() {
+            if let Err(error) = commit(file, staged) {
+                let stuck: Vec<_> = self
+                    .changes()
+                    .take(done)
+                    .filter(|file| restore(file).is_err())
+                    .map(|file| file.path.as_str())
+                    .collect();
+                let hint = if stuck.is_empty() {
+                    UNCHANGED.to_owned()
+                } else {
+                    format!("these were changed: {}", stuck.join(", "))
+                };
+                return Err(Problem::new(format!("cannot write {}: {error}", file.path))
+                    .with_hint(hint)
+                    .into());
+            }
         }
         Ok(())
     }
@@ -144,6 +156,15 @@ impl<'a> Plan<'a> {
     }
 }
 
+fn commit(file: &File, staged: Option<NamedTempFile>) -> io::Result<()> {
+    staged.map_or_else(|| fs::remove_file(&file.target), |staged| lspsteer_os::persist(staged, &file.target))
+}
+
+fn restore(file: &File) -> anyhow::Result<()> {
+    let reverse = File { old: file.new.clone(), new: file.old.clone(), ..file.clone() };
+    Ok(commit(&reverse, stage(&reverse)?)?)
+}
+
 fn stage(file: &File) -> anyhow::Result<Option<NamedTempFile>> {
     let path = &file.path;
     let old = fs::metadata(&file.target).ok();
@@ -151,18 +172,20 @@ fn stage(file: &File) -> anyhow::Result<Option<NamedTempFile>> {
         let hint = format!("{UNCHANGED}; make it writable, or see the changes with --dry-run");
         return Err(Problem::new(format!("{path} is read-only")).with_hint(hint).into());
     }
+    check_not_held(&file.target).map_err(|error| {
+        Problem::new(format!("cannot write {path}: {error}"))
+            .with_hint(format!("{UNCHANGED}; close it there, and run `lspsteer init` again"))
+    })?;
     let write = |text: &String| -> io::Result<NamedTempFile> {
         let folder = file.target.parent().ok_or(ErrorKind::InvalidInput)?;
         fs::create_dir_all(folder)?;
         // A harness keeps its keys in user-level config.
-        let is_private = old.is_some() || path.is_absolute();
-        let permissions = if is_private { private_permissions() } else { ordinary_permissions() };
-        let mut staged = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-        staged.write_all(text.as_bytes())?;
-        if let Some(old) = &old {
-            copy_owner_and_permissions(old, staged.as_file())?;
+        let mut staged = lspsteer_os::temporary_file(folder, old.is_some() || path.is_absolute())?;
+        if old.is_some() {
+            copy_owner_and_permissions(&file.target, staged.path().try_into().map_err(io::Error::other)?)?;
         }
-        staged.as_file().sync_all()?;
+        staged.write_all(text.as_bytes())?;
+        lspsteer_os::flush(staged.as_file())?;
         Ok(staged)
     };
     file.new.as_ref().map(write).transpose().with_context(|| format!("cannot write {path}, so {UNCHANGED}"))
@@ -172,7 +195,9 @@ fn read(target: &Utf8Path) -> io::Result<Option<String>> {
     match fs::metadata(target) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Ok(metadata) if !metadata.is_file() => Err(io::Error::other("it is not a regular file")),
-        _ => fs::read_to_string(target).map(Some),
+        _ => fs::read_to_string(target)
+            .map(Some)
+            .map_err(|error| check_not_held(target).err().unwrap_or(error)),
     }
 }
 
@@ -186,7 +211,7 @@ fn unreadable(path: &Utf8Path, error: &io::Error) -> Problem {
 
 /// Follows every link in `path`, dangling ones too. A loop is left for reading to report.
 fn resolve(path: &Utf8Path, links: usize) -> Utf8PathBuf {
-    if let Ok(real) = path.canonicalize_utf8() {
+    if let Ok(real) = path.real() {
         return real;
     }
     let (Some(parent), Some(name)) = (path.parent(), path.components().next_back()) else {

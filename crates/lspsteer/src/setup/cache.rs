@@ -9,6 +9,7 @@ use std::io;
 use anyhow::ensure;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_config::{Folders, short_hash};
+use lspsteer_languages::installed_program;
 
 pub(super) struct Cache {
     folder: Utf8PathBuf,
@@ -19,15 +20,14 @@ impl Cache {
     /// Waits for any other install to end.
     pub(super) fn lock(folder: &Utf8Path) -> io::Result<Self> {
         Folders::create_private(folder)?;
-        let lock = File::open(folder)?;
+        let lock = lspsteer_os::open_lock(&folder.with_extension("lock"))?;
         lock.lock()?;
         Ok(Self { folder: folder.to_owned(), _lock: lock })
     }
 
     pub(super) fn has(&self, server: &str, pins: &str, program: &str) -> bool {
         let link = self.folder.join(server);
-        link.read_link_utf8().is_ok_and(|version| version == version_name(server, pins))
-            && holds(&link, program)
+        leads_to(&link, &version_name(server, pins)) && holds(&link, program)
     }
 
     /// If `fill` fails, a version that was installed before stays in use.
@@ -40,8 +40,8 @@ impl Cache {
     ) -> anyhow::Result<()> {
         let (link, version) = (self.folder.join(server), version_name(server, pins));
         // This very version has lost its program.
-        if link.read_link_utf8().is_ok_and(|linked| linked == version) {
-            fs::remove_file(&link)?;
+        if leads_to(&link, &version) {
+            lspsteer_os::remove(&link)?;
         }
         self.remove_unlinked()?;
         let install = || {
@@ -49,9 +49,11 @@ impl Cache {
             fs::create_dir(&folder)?;
             fill(&folder)?;
             ensure!(holds(&folder, program), "its installer made no program `{program}`");
-            let new_link = folder.join(".link");
+            let new_link = self.folder.join(format!("{server}@link"));
             lspsteer_os::link(Utf8Path::new(&version), &new_link)?;
-            Ok(fs::rename(new_link, link)?)
+            // Windows puts no link in the place of one to a folder.
+            let replace = || lspsteer_os::rename(&new_link, &link);
+            Ok(replace().or_else(|_| lspsteer_os::remove(&link).and_then(|()| replace()))?)
         };
         install().and(self.remove_unlinked().map_err(Into::into))
     }
@@ -61,8 +63,8 @@ impl Cache {
         for entry in self.folder.read_dir_utf8()? {
             let entry = entry?;
             let Some((server, _)) = entry.file_name().split_once('@') else { continue };
-            if !self.folder.join(server).read_link_utf8().is_ok_and(|linked| linked == entry.file_name()) {
-                fs::remove_dir_all(entry.path())?;
+            if !leads_to(&self.folder.join(server), entry.file_name()) {
+                lspsteer_os::remove(entry.path())?;
             }
         }
         Ok(())
@@ -73,16 +75,12 @@ fn version_name(server: &str, pins: &str) -> String {
     format!("{server}@{}", short_hash(pins))
 }
 
-/// Looks where discovery does.
-pub(super) fn program_in(folder: &Utf8Path, program: &str) -> Option<Utf8PathBuf> {
-    ["node_modules/.bin", "bin"]
-        .iter()
-        .map(|programs| folder.join(programs).join(program))
-        .find(|path| path.is_file())
+fn leads_to(link: &Utf8Path, version: &str) -> bool {
+    link.read_link_utf8().is_ok_and(|target| target.file_name() == Some(version))
 }
 
 /// A Python environment whose interpreter was removed is broken too.
 fn holds(folder: &Utf8Path, program: &str) -> bool {
     let python = folder.join("bin/python");
-    program_in(folder, program).is_some() && (python.exists() || !python.is_symlink())
+    installed_program(folder, program).is_some() && (python.exists() || !python.is_symlink())
 }

@@ -32,7 +32,9 @@ impl Installer {
     }
 
     pub(super) fn pip(&self, packages: &[String], folder: &Utf8Path) -> anyhow::Result<()> {
-        let python = folder.join("bin/python");
+        let python = || {
+            lspsteer_languages::installed_program(folder, "python").context("the environment has no Python")
+        };
         // uv comes first since Debian's python3 can make no environment without a further package.
         if self.has("uv") {
             self.run(
@@ -42,13 +44,15 @@ impl Installer {
                 &[],
             )?;
             return self
-                .run(folder, "uv", &["pip", "install", "--quiet", "--python", python.as_str()], packages)
+                .run(folder, "uv", &["pip", "install", "--quiet", "--python", python()?.as_str()], packages)
                 .map(drop);
         }
-        self.run(folder, "python3", &["-m", "venv", folder.as_str()], &[])?;
+        // Windows has only the second name.
+        let maker = if self.has("python3") || !self.has("python") { "python3" } else { "python" };
+        self.run(folder, maker, &["-m", "venv", folder.as_str()], &[])?;
         let options =
             ["-m", "pip", "install", "--quiet", "--no-user", "--no-input", "--disable-pip-version-check"];
-        self.run(folder, python.as_str(), &options, packages).map(drop)
+        self.run(folder, python()?.as_str(), &options, packages).map(drop)
     }
 
     pub(super) fn go(&self, packages: &[String], folder: &Utf8Path) -> anyhow::Result<()> {

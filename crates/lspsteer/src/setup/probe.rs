@@ -12,9 +12,9 @@ use lspsteer_config::{Folders, Settings};
 use lspsteer_core::{Problem, RelPath};
 use lspsteer_ipc::{CheckRequest, Request};
 use lspsteer_languages::{Catalog, Probe};
+use lspsteer_os::RealPath;
 use tempfile::TempDir;
 
-use super::cache::program_in;
 use super::survey::Survey;
 use crate::project::Project;
 
@@ -56,8 +56,10 @@ pub(super) fn prove_release(
     // A server may be run otherwise when it is in the cache.
     let cache = scratch.project.root.with_file_name("servers");
     fs::create_dir(&cache)?;
-    lspsteer_os::link(folder, &cache.join(server))?;
-    let program = catalog.program_of(server).and_then(|program| program_in(&cache.join(server), program));
+    lspsteer_tree::stand_in(folder, &cache.join(server))?;
+    let program = catalog
+        .program_of(server)
+        .and_then(|program| lspsteer_languages::installed_program(&cache.join(server), program));
     scratch.choose(language, server, &program.context("its installer made no program")?);
     scratch.project.folders.servers = cache;
     write_files(probe, &scratch.project.root)?;
@@ -71,7 +73,7 @@ pub(super) fn prove_release(
 impl Scratch {
     fn beside(project: &Project, settings: &Settings) -> anyhow::Result<Self> {
         let folder = tempfile::Builder::new().prefix("lspsteer-doctor-").tempdir()?;
-        let scratch = Utf8PathBuf::try_from(folder.path().canonicalize()?)?;
+        let scratch = Utf8PathBuf::try_from(folder.path().to_owned())?.real()?;
         let folders = Folders {
             config: scratch.join("config.toml"),
             data: scratch.join("data"),
@@ -152,7 +154,7 @@ fn write_project(
     for packages in &used {
         // One inside another is there already, and a link made there would land in the project.
         if !used.iter().any(|outer| outer != packages && packages.is_in(outer)) {
-            lspsteer_os::link(&real(packages), &with_parents(packages.to_absolute(root))?)?;
+            lspsteer_tree::stand_in(&real(packages), &with_parents(packages.to_absolute(root))?)?;
         }
     }
 

@@ -1,5 +1,6 @@
 //! Ownership follows content: through branches, worktrees, conflicts, stashes and submodules.
 
+use lspsteer_os::RealPath;
 use lspsteer_testkit::needs;
 use lspsteer_testkit::project::Project;
 
@@ -47,7 +48,7 @@ fn a_worktrees_commit_blocks_once_merged_unless_another_session_made_it() {
         session.shell("git worktree add -q ../task -b task");
         let mut other = Session::begin(&project, "two");
         let writer = if is_own { &mut session } else { &mut other };
-        writer.folder = project.root.join("../task").canonicalize_utf8().unwrap();
+        writer.folder = project.root.join("../task").real().unwrap();
         writer.edit(&format!("../task/{TIDES}"), BAD_TIDES);
         writer.shell("git commit -qam work");
         session.folder = project.root.clone();

@@ -3,30 +3,63 @@
 use lspsteer_hook::program::Program;
 use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, assert_has, run};
+use lspsteer_testkit::tools::Tool;
 use serde_json::{Value, json};
 
 use crate::session::{BAD, Session, harbour};
 
 /// With lspsteer, the hook gets its payload and is run once. Without it, the status is 0 too.
-fn runs_the_command(program: Program, shell: &[&str], ending: &str) {
-    let project = Project::new(crate::PROGRAM);
-    let payload = r#"{"cursor_version":"3","hook_event_name":"preToolUse"}"#;
-    let (command, input) = (
-        format!("{}{}", program.hook_command(), ending.replace("PAYLOAD", payload)),
-        if ending.is_empty() { payload } else { "" },
-    );
-    let hook = |path: &str| {
-        run(project.command(shell[0]).env("PATH", path).args(&shell[1..]).arg(&command), input).succeeded()
+fn runs_the_command(shell: &[&str], form: &str) {
+    let payload = r#"{"cursor_version":"3","hook_event_name":"preToolUse","cwd":"/é"}"#;
+    let input = if form.contains("PAYLOAD") { "" } else { payload };
+    let hook = |project: &Project, program: Program, path: &str| {
+        let line = form.replace("PAYLOAD", payload).replace("COMMAND", &program.hook_command());
+        let mut command = project.command(shell[0]);
+        command.current_dir(project.root.join("src")).env("PATH", path).args(&shell[1..]).arg(line);
+        run(&mut command, input).succeeded()
     };
-    assert_eq!(hook(&project.variables["PATH"]).json(), json!({"permission": "allow"}));
-    assert!(matches!(hook("/usr/bin:/bin").stdout.trim(), "{}" | ""));
+    for program in [Program::OnPath, Program::Pinned] {
+        let project = Project::new(crate::PROGRAM);
+        project.write("src/a.ts", "");
+        let found = hook(&project, program, &project.variables["PATH"]);
+        assert_eq!((found.json(), found.stderr), (json!({"permission": "allow"}), String::new()));
+        assert_eq!(hook(&project, program, "/usr/bin:/bin").json(), json!({}));
+        // The second name is the one that PowerShell looks for.
+        project.shell(&format!(
+            "mkdir -p .venv/Scripts; for name in lspsteer lspsteer.exe; do ln -s '{}' .venv/Scripts/$name; done",
+            project.program
+        ));
+        let expected = if program == Program::Pinned { json!({"permission": "allow"}) } else { json!({}) };
+        assert_eq!(hook(&project, program, "/usr/bin:/bin").json(), expected);
+        assert_eq!(project.git(&["status", "--short"]), "?? .venv/\n?? src/\n");
+        assert_eq!(project.shell("ls -A src"), "a.ts\n");
+    }
 }
 
 #[test]
-fn the_hook_command_runs_in_sh_and_takes_a_here_document() {
-    for program in [Program::OnPath, Program::Pinned] {
-        runs_the_command(program, &["/bin/sh", "-c"], "");
-        runs_the_command(program, &["/bin/sh", "-c"], " <<'END'\nPAYLOAD\nEND");
+fn the_hook_command_runs_in_sh_and_bash_and_takes_a_here_document() {
+    for shell in ["/bin/sh", "/bin/bash"] {
+        runs_the_command(&[shell, "-c"], "COMMAND");
+        runs_the_command(&[shell, "-c"], "COMMAND <<'END'\nPAYLOAD\nEND");
+    }
+}
+
+#[needs(Shells)]
+#[test]
+fn the_hook_command_runs_in_fish() {
+    runs_the_command(&[Tool::Shells.installed().program("fish").as_str(), "-c"], "COMMAND");
+}
+
+#[needs(Shells)]
+#[test]
+fn the_hook_command_runs_in_powershell_as_codex_gemini_and_cursor_start_it() {
+    let powershell = Tool::Shells.installed().program("pwsh");
+    for form in [
+        "COMMAND",
+        "COMMAND; if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }",
+        "$OutputEncoding = [System.Text.Encoding]::UTF8; 'PAYLOAD' | & { $input | COMMAND }",
+    ] {
+        runs_the_command(&[powershell.as_str(), "-NoProfile", "-NonInteractive", "-Command"], form);
     }
 }
 

@@ -39,6 +39,14 @@ fn it_runs_the_projects_own_lspsteer_only_where_the_user_trusts_that_agent() {
         }
         assert_eq!(answer(&trusted), ".venv/bin hook --handed-over\n", "{harness}");
     }
+    project
+        .write("../home/.qwen/settings.json", "{\"security\": ")
+        .write("../home/.qwen/trustedFolders.json", "{}");
+    let payload = project.read(format!("{}/payloads/qwen/SessionStart.json", crate::FIXTURES));
+    assert_has(
+        &through_plugin(&project, &payload.replace("\"/project", &format!("\"{root}"))).stdout,
+        &["until you trust"],
+    );
     assert_eq!(project.daemon_pid(), None);
 }
 

@@ -1,5 +1,6 @@
 //! Which projects get a daemon: the one in which the harness was started and its worktrees, and no other.
 
+use lspsteer_os::RealPath;
 use lspsteer_testkit::needs;
 use lspsteer_testkit::project::Project;
 use serde_json::json;
@@ -81,7 +82,7 @@ fn another_repository_starts_nothing_even_after_the_agent_has_moved_there() {
     let mut session = Session::begin(&project, "one");
     for other in ["../other", "nested"] {
         session.edit(&format!("{other}/{TIDES}"), BAD_TIDES).is_silent();
-        session.folder = project.root.join(other).canonicalize_utf8().unwrap();
+        session.folder = project.root.join(other).real().unwrap();
         session.shell("rm src/tides.ts").is_silent();
         session.stop().is_silent();
         session.send("SessionStart", &json!({"source": "compact"}));

@@ -202,7 +202,7 @@ fn apply(project: &Project, change: &Change) {
 /// When each file and folder last changed, `.git` included. A folder's time shows a file that came and went.
 fn listing(root: &Path) -> BTreeMap<PathBuf, (i64, i64)> {
     let mut listing = BTreeMap::new();
-    let mut pending = vec![root.canonicalize().unwrap()];
+    let mut pending = vec![lspsteer_os::real_path(root.try_into().unwrap()).into_std_path_buf()];
     while let Some(path) = pending.pop() {
         let metadata = path.symlink_metadata().unwrap();
         if metadata.is_dir() {

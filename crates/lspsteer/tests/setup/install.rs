@@ -1,6 +1,7 @@
 //! Installs through stand-ins for each installer, and through the real npm and pip.
 
 use camino::Utf8PathBuf;
+use lspsteer_os::RealPath;
 use lspsteer_testkit::needs;
 use lspsteer_testkit::project::{Project, is_running, wait_until};
 
@@ -41,7 +42,7 @@ fn a_version_replaces_another_only_once_it_is_whole() {
     let project = with_npm(NPM);
     let install = || project.lspsteer(&["install", "pyright"]);
     let link = project.lspsteer_home.join("servers/pyright");
-    let version = || link.canonicalize_utf8().unwrap();
+    let version = || link.real().unwrap();
     install().succeeded();
     // As an earlier release of lspsteer would have left it.
     let first = Utf8PathBuf::from(format!("{}-older", version()));
@@ -101,9 +102,13 @@ fn a_server_that_lost_its_program_is_installed_again() {
 #[test]
 fn each_ecosystem_has_its_own_installer() {
     let project = project().without_servers();
-    stand_in(&project, "go", "mkdir \"$GOBIN\"; echo > \"$GOBIN/gopls\"");
-    stand_in(&project, "gem", "mkdir bin; echo > bin/solargraph");
-    stand_in(&project, "uv", "if [ $1 = pip ]; then mkdir bin; echo > bin/ty; fi");
+    stand_in(&project, "go", "mkdir \"$GOBIN\"; echo > \"$GOBIN/gopls\"; /bin/chmod +x \"$GOBIN/gopls\"");
+    stand_in(&project, "gem", "mkdir bin; echo > bin/solargraph; /bin/chmod +x bin/*");
+    stand_in(
+        &project,
+        "uv",
+        "case $1 in venv) mkdir bin; echo > bin/python;; pip) echo > bin/ty;; *) exit;; esac; /bin/chmod +x bin/*",
+    );
     stand_in(&project, "rustup", "");
     project.lspsteer(&["install", "gopls", "solargraph", "ty", "rust-analyzer"]).succeeded();
     let calls = calls(&project);
@@ -185,7 +190,7 @@ fn pip_installs_a_server_that_works() {
 fn the_latest_release_takes_over_only_if_it_passes_the_probe() {
     let project = project();
     let real = lspsteer_testkit::tools::Tool::Pyright.installed().program("pyright-langserver");
-    let version = || project.lspsteer_home.join("servers/pyright").canonicalize_utf8().unwrap();
+    let version = || project.lspsteer_home.join("servers/pyright").real().unwrap();
     stand_in(&project, "npm", NPM);
     let output = project.lspsteer(&["install", "--latest", "pyright"]);
     assert!(output.status == 1 && output.stderr.contains("failed the probe"), "{output:#?}");

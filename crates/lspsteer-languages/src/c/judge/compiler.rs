@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{ContentHash, Gap, GapKind, quote};
-use lspsteer_os::Command;
+use lspsteer_os::{Command, RealPath};
 
 use super::cache::stamp;
 use super::database::Entry;
@@ -30,22 +30,23 @@ pub(super) struct Compiler {
 /// The compiler that an entry names.
 pub(super) fn program(entry: &Entry, environment: &BTreeMap<String, String>) -> Result<Utf8PathBuf, Gap> {
     let written = entry.words.first().map_or("", String::as_str);
-    let name = Utf8Path::new(written).file_name().unwrap_or_default();
+    let name = Utf8Path::new(written).file_name().unwrap_or_default().trim_end_matches(".exe");
     if !name.split('-').any(|part| DRIVERS.contains(&part)) || name.starts_with("clang-cl") {
         return Err(unknown(name));
     }
-    let found =
-        if written.contains('/') { Some(entry.folder.join(written)) } else { on_path(written, environment) };
-    found.filter(|path| path.is_file()).ok_or_else(|| {
+    let found = if written.contains(std::path::is_separator) {
+        lspsteer_os::program_at(&entry.folder.join(written))
+    } else {
+        on_path(written, environment)
+    };
+    found.ok_or_else(|| {
         let reason = format!("the compiler `{}` is not installed", quote(written, 200));
         Gap::new(GapKind::NotInstalled, reason, "install it, or configure the build again")
     })
 }
 
 pub(super) fn on_path(name: &str, environment: &BTreeMap<String, String>) -> Option<Utf8PathBuf> {
-    let folders =
-        environment.get("PATH")?.split(':').map(Utf8Path::new).filter(|folder| folder.is_absolute());
-    folders.map(|folder| folder.join(name)).find(|path| path.is_file())
+    lspsteer_os::find_program(name, environment.get("PATH")?)
 }
 
 fn unknown(name: &str) -> Gap {
@@ -90,11 +91,11 @@ impl Compiler {
                 .environment
                 .iter()
                 .filter(|(name, _)| super::SEARCH_VARIABLES.contains(&name.as_str()));
-            lists.any(|(_, list)| list.split(':').any(|listed| Utf8Path::new(listed) == *folder))
+            lists.any(|(_, list)| lspsteer_os::split_path_list(list).any(|listed| listed == *folder))
         };
         let system_folders = folders
             .filter(|folder| !is_from_variable(folder))
-            .filter_map(|folder| folder.canonicalize_utf8().ok())
+            .filter_map(|folder| folder.real().ok())
             .collect();
         let facts =
             format!("{} {:?} {clang_version:?} {gcc_version:?}", command.program, stamp(&command.program));

@@ -31,9 +31,10 @@ pub(super) fn commands(database: &Utf8Path, text: &str, roots: &Roots<'_>) -> Re
         .map_err(|error| unusable(database, &format!("is not valid at line {}", error.line())))?;
     let entry = |written: WrittenEntry| {
         let folder = roots.resolve(database.parent().unwrap_or(database), &written.directory);
-        let words = written.arguments.or_else(|| shlex::split(&written.command?)).unwrap_or_default();
+        let words =
+            written.arguments.or_else(|| lspsteer_os::split_command(&written.command?)).unwrap_or_default();
         let is_launcher = |word: &String| {
-            LAUNCHERS.contains(&Utf8Path::new(word).file_name().unwrap_or_default())
+            LAUNCHERS.contains(&Utf8Path::new(word).file_name().unwrap_or_default().trim_end_matches(".exe"))
                 || word.split_once('=').is_some_and(|(name, _)| !name.contains('/'))
         };
         let words = words.into_iter().skip_while(is_launcher);

@@ -51,7 +51,7 @@ pub(super) fn place_all(
         let content = contents
             .entry(path.clone())
             .or_insert_with(|| std::fs::read(roots.in_workspace(&path)).unwrap_or_default());
-        let text = message.text.replace(roots.workspace.as_str(), roots.live.as_str());
+        let text = lspsteer_os::replace_folder(message.text, roots.workspace, roots.live);
         let diagnostic = Diagnostic {
             range: range(content, line.max(1), byte_column, compiler.is_clang),
             severity: message.severity,

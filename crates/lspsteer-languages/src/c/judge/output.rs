@@ -150,7 +150,9 @@ fn shape(text: &str) -> String {
 /// The files that a rule written by `-MD` depends on.
 pub(super) fn dependencies(rule: &str) -> Vec<String> {
     let mut words = vec![String::new()];
-    let mut characters = rule.split_once(':').map_or("", |(_, rest)| rest).chars().peekable();
+    let rule = rule.replace("\r\n", "\n");
+    // The target may be on a drive.
+    let mut characters = rule.split_once(": ").map_or("", |(_, rest)| rest).chars().peekable();
     while let Some(character) = characters.next() {
         let literal = match character {
             '\\' if characters.peek() == Some(&'\n') => continue,

@@ -2,6 +2,7 @@
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use lspsteer_checker::Workspace;
+use lspsteer_os::{on_disk, real_path, spellings};
 
 #[derive(Clone, Copy)]
 pub(super) struct Roots<'a> {
@@ -25,12 +26,12 @@ impl<'a> Roots<'a> {
                 continue;
             }
             if resolved.is_symlink() {
-                resolved = real(&resolved);
+                resolved = real_path(&resolved);
             }
             resolved.pop();
         }
-        self.in_project(&resolved).unwrap_or_else(|| {
-            let real = real(&resolved);
+        self.in_project(&on_disk(&resolved)).unwrap_or_else(|| {
+            let real = real_path(&resolved);
             self.in_project(&real).unwrap_or(real)
         })
     }
@@ -41,28 +42,22 @@ impl<'a> Roots<'a> {
 
     /// Leads every path that `text` spells from the project's root into the workspace.
     pub(super) fn redirect(&self, text: &str) -> String {
-        let mut parts = text.split(self.live.as_str());
-        let mut result = parts.next().unwrap_or_default().to_owned();
-        for part in parts {
-            let is_root = part.is_empty() || part.starts_with(['/', '"', '=']);
-            result.extend([if is_root { self.workspace } else { self.live }.as_str(), part]);
-        }
-        result
+        let pairs = spellings(self.live).into_iter().zip(spellings(self.workspace));
+        pairs.fold(text.to_owned(), |text, (live, workspace)| {
+            let mut parts = text.split(&live);
+            let mut result = parts.next().unwrap_or_default().to_owned();
+            for part in parts {
+                let is_root = part.is_empty() || part.starts_with(['/', '\\', '"', '=']);
+                result.extend([if is_root { &workspace } else { &live }, part]);
+            }
+            result
+        })
     }
 
     fn in_project(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
         let below = path.strip_prefix(self.workspace).or_else(|_| path.strip_prefix(self.live)).ok()?;
         Some(self.live.components().chain(below.components()).collect())
     }
-}
-
-/// Follows the links in as much of the path as exists.
-fn real(path: &Utf8Path) -> Utf8PathBuf {
-    let through = |above: &Utf8Path| {
-        let (real, below) = (above.canonicalize_utf8().ok()?, path.strip_prefix(above).ok()?);
-        Some(real.components().chain(below.components()).collect())
-    };
-    path.ancestors().find_map(through).unwrap_or_else(|| path.to_owned())
 }
 
 /// Compilers take any bytes.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{ContentHash, Diagnostic, Gap, GapKind, RelPath, Severity};
-use lspsteer_os::Command;
+use lspsteer_os::{Command, RealPath};
 
 use super::cache::Cache;
 use super::compiler::Compiler;
@@ -115,7 +115,7 @@ impl Translation<'_> {
         let Self { compiler, options, entry, .. } = *self;
         let roots = Roots::of(self.run.workspace);
         let mut command = Command { folder: scratch.to_owned(), ..compiler.command.clone() };
-        command.environment.insert("TMPDIR".to_owned(), scratch.to_string());
+        command.environment.extend(["TMPDIR", "TMP"].map(|name| (name.to_owned(), scratch.to_string())));
         let mut arguments: Vec<_> = options.arguments.iter().map(|word| roots.redirect(word)).collect();
         arguments.extend(compiler.plain_output().iter().map(|&word| word.to_owned()));
         // A precompiled header may be older than its sources, and hides them from `-MD`. gcc uses none after
@@ -161,7 +161,7 @@ impl Translation<'_> {
     fn ensure_in_workspace(&self, read: &[&Utf8Path]) -> Result<(), Gap> {
         let (workspace, snapshot) = (self.run.workspace, self.run.snapshot);
         let is_todays = |path: &&Utf8Path| {
-            let real = path.canonicalize_utf8().ok().filter(|real| !real.starts_with(&workspace.root));
+            let real = path.real().ok().filter(|real| !real.starts_with(&workspace.root));
             let file = real.and_then(|real| RelPath::below(&workspace.live_root, &real));
             let past = file.as_ref().and_then(|file| snapshot.text(file));
             past.is_some_and(|past| std::fs::read(path).is_ok_and(|bytes| bytes != past.as_bytes()))

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::Workspace;
+use lspsteer_os::RealPath;
 
 use super::listing::{Listing, Package};
 
@@ -37,7 +38,7 @@ pub(super) fn links_in_shadow(
         if below.is_some_and(|below| workspace.live_root.join(below).is_symlink()) {
             continue;
         }
-        let Ok(real) = path.canonicalize_utf8() else { continue };
+        let Ok(real) = path.real() else { continue };
         match path.read_dir_utf8() {
             // Beside the project, only a link that is named leads to more of it.
             Ok(entries) => pending.extend(

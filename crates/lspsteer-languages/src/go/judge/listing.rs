@@ -119,7 +119,8 @@ impl Package {
 
     /// Its source is in go's cache.
     pub(super) fn is_test_main(&self) -> bool {
-        self.import_path.ends_with(".test") && self.go_files.iter().all(|file| file.starts_with('/'))
+        self.import_path.ends_with(".test")
+            && self.go_files.iter().all(|file| camino::Utf8Path::new(file).is_absolute())
     }
 
     /// A package that is compiled once more, against the test variant of one that it imports.

@@ -69,7 +69,9 @@ impl<'a> Messages<'a> {
     /// Go spells a path from its own folder, and leaves those that a tool spelled from the package's.
     fn resolve(&self, file: &str, package: Option<&Utf8Path>) -> Option<Utf8PathBuf> {
         let mut folders = [Some(self.toolchain.folder()), package];
-        if !file.trim_start_matches("./").contains('/') || !file.ends_with(".go") && file.starts_with('.') {
+        if !lspsteer_os::with_slashes(file).trim_start_matches("./").contains('/')
+            || !file.ends_with(".go") && file.starts_with('.')
+        {
             folders.reverse();
         }
         let mut paths = folders.into_iter().flatten().map(|folder| without_dots(&folder.join(file)));

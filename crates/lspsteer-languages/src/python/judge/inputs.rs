@@ -8,6 +8,7 @@ use lspsteer_core::RelPath;
 use serde_json::Value;
 
 use super::Judging;
+use crate::generic::batch::without_dots;
 use crate::plan::config;
 use crate::python::discover::site_packages;
 use crate::python::imports;
@@ -33,13 +34,16 @@ impl Judging<'_> {
     pub(super) async fn inputs(&self) -> Option<Inputs> {
         let (run, folder) = (self.run, &self.command.folder);
         let ConfiguredPaths { configs, mut searched, baselines } = self.configured_paths();
-        let variable =
-            self.command.environment.get("PYTHONPATH").into_iter().flat_map(|list| list.split(':'));
+        let variable = self
+            .command
+            .environment
+            .get("PYTHONPATH")
+            .into_iter()
+            .flat_map(|list| lspsteer_os::split_path_list(list));
         searched.extend(variable.map(|entry| folder.join(entry)).chain([folder.clone()]));
         let texts = run.unit.files.iter().filter_map(|file| run.snapshot.text(file));
         let modules: BTreeSet<_> = texts.flat_map(|text| imports::modules(text)).map(str::to_owned).collect();
-        let prefix =
-            self.tools.interpreter.as_ref().and_then(|program| Some(program.parent()?.parent()?.to_owned()));
+        let prefix = self.tools.interpreter.as_deref().and_then(crate::python::environments::prefix_of);
         let mut installed = self.tools.site_packages.clone();
         let roots = [run.workspace.root.clone(), run.workspace.live_root.clone()];
 
@@ -97,11 +101,6 @@ fn read(file: &Utf8Path, format: ConfigFormat) -> Value {
         ConfigFormat::Ty => &["ty"],
     };
     sections.iter().find_map(|section| values["tool"].get(section)).unwrap_or(&values).clone()
-}
-
-fn without_dots(path: &Utf8Path) -> Utf8PathBuf {
-    let plain = RelPath::new(path.as_str().trim_start_matches('/'));
-    plain.map_or_else(|| path.to_owned(), |plain| plain.to_absolute("/".into()))
 }
 
 fn is_installed(path: &Utf8Path) -> bool {

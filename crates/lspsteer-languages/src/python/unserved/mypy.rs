@@ -210,7 +210,7 @@ fn files_read(log: &str, folder: &Utf8Path) -> BTreeSet<Utf8PathBuf> {
         fresh().or_else(parsed).or_else(touched)
     });
     named
-        .filter(|file| !file.contains("/mypy/typeshed/"))
+        .filter(|file| !lspsteer_os::with_slashes(file).contains("/mypy/typeshed/"))
         .map(|file| without_dots(&folder.join(file)))
         .collect()
 }

@@ -12,7 +12,8 @@ use crate::generic::tool::{Reading, Tool};
 pub(super) fn tool(project: &FrameworkProject, search: &Search<'_>) -> Option<Tool> {
     let mut tool = Tool::find(search, "astro-check", "--minimumSeverity warning", read)?;
     // Up to 0.9.4, the script does not say what runs it.
-    if tool.command.program.canonicalize_utf8().is_ok_and(|script| script.extension() == Some("js")) {
+    if lspsteer_os::real_program(&tool.command.program).is_some_and(|script| script.extension() == Some("js"))
+    {
         let script = std::mem::replace(&mut tool.command.program, search.on_path("node")?);
         tool.command.arguments.insert(0, script.into_string());
     }

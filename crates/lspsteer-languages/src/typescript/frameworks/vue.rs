@@ -34,7 +34,8 @@ pub(in crate::typescript) fn real_file(listed: Utf8PathBuf) -> Option<Utf8PathBu
     if component.extension() == Some("vue") && !listed.exists() {
         return Some(component);
     }
-    let is_own =
-        ["/node_modules/.vue-global-types/", "__VLS_"].iter().any(|sign| listed.as_str().contains(sign));
+    let is_own = ["/node_modules/.vue-global-types/", "__VLS_"]
+        .iter()
+        .any(|sign| lspsteer_os::with_slashes(listed.as_str()).contains(sign));
     (!is_own).then_some(listed)
 }

@@ -10,6 +10,7 @@ use futures_util::stream::{self, FuturesUnordered};
 use futures_util::{StreamExt, TryStreamExt};
 use lspsteer_checker::Parts;
 use lspsteer_core::{Gap, RelPath, Snapshot};
+use lspsteer_os::RealPath;
 
 use super::compiler::{Compiler, has_crowded_line};
 use super::declarations::Declarations;
@@ -70,8 +71,9 @@ pub(super) async fn check_all<'a>(
     let _ = std::fs::remove_dir_all(&runs);
     std::fs::create_dir_all(&runs).map_err(unwritable)?;
     let scratch = tempfile::tempdir_in(&runs).map_err(unwritable)?;
-    let real = scratch.path().canonicalize().map_err(unwritable)?;
-    let real = Utf8PathBuf::try_from(real).map_err(|error| unwritable(error.into_io_error()))?;
+    let made = Utf8PathBuf::try_from(scratch.path().to_owned())
+        .map_err(|error| unwritable(error.into_io_error()))?;
+    let real = made.real().map_err(unwritable)?;
 
     let (has_crowded_line, reuse) = (has_crowded_line(run), Reuse::new(&tsc.setup, run));
     let mut build = Build {
@@ -283,7 +285,9 @@ impl<'a> Build<'a> {
             circumstances: None,
             is_reused: false,
         };
-        outcome.paths_mut().for_each(|path| *path = as_original(join(compiler.root, path).as_str()).into());
+        outcome.paths_mut().for_each(|path| {
+            *path = lspsteer_os::native(as_original(join(compiler.root, path).as_str()).into())
+        });
         Ok(outcome)
     }
 

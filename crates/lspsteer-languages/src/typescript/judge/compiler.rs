@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Gap, RelPath};
-use lspsteer_os::{Command, Output};
+use lspsteer_os::{Command, Output, top_of};
 use serde::Deserialize;
 
 use super::output::{self, Error, Printed};
@@ -100,7 +100,8 @@ impl Compiler<'_> {
         }
         // tsc writes beside a source that is outside `rootDir`.
         let folder = self.scratch.join("declarations");
-        let redirection = ["--rootDir", "/", "--outFile", "null", "--declarationDir", folder.as_str()];
+        let top = top_of(self.root).as_str();
+        let redirection = ["--rootDir", top, "--outFile", "null", "--declarationDir", folder.as_str()];
         let (mut printed, _) = self.compile(EMIT_DECLARATIONS, &redirection).await?;
         printed.errors.retain(|error| super::is_declaration_code(error.code));
         Ok(printed.errors)
@@ -120,7 +121,7 @@ impl Compiler<'_> {
             "--declarationMap",
             "false",
             "--rootDir",
-            "/",
+            top_of(self.root).as_str(),
             "--declarationDir",
             folder.as_str(),
         ];

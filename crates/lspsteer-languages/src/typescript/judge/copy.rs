@@ -4,9 +4,10 @@ use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{RelPath, Snapshot};
+use lspsteer_os::remove;
 
 use super::layout::{Layout, is_declaration_file};
-use crate::generic::private_copy::{PrivateCopy, remove};
+use crate::generic::private_copy::PrivateCopy;
 
 impl PrivateCopy {
     /// Takes out what an earlier build of the project left, as a fresh checkout would lack it.

@@ -5,13 +5,16 @@ use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{RelPath, Snapshot};
+use lspsteer_os::{from_top, remove, with_slashes};
 
 use super::layout::is_declaration_file;
-use crate::generic::private_copy::{PrivateCopy, remove};
+use crate::generic::private_copy::PrivateCopy;
 use crate::syntax::names::print;
 
 /// Stands for the copy's root, which differs from run to run, in paths and in texts.
 const ROOT: &str = "\0";
+/// For the root without its drive, as it stands below the folder of fresh declarations.
+const ROOT_FROM_TOP: &str = "\0top\0";
 
 #[derive(Clone, Default)]
 pub(super) struct Declarations {
@@ -43,15 +46,21 @@ impl PrivateCopy {
             let copied = RelPath::below(&self.root, source.as_str().into()).filter(|_| source != path);
             // Each copy gets the package's own declaration files anew.
             if copied.and_then(|source| snapshot.text(&source)).is_none_or(|own| **own != text) {
-                let portable = |text: &str| text.replace(self.root.as_str(), ROOT);
-                files.push((portable(path.as_str()), portable(&text)));
+                let portable = |text: &str| {
+                    text.replace(&*with_slashes(self.root.as_str()), ROOT)
+                        .replace(&from_top(&self.root), ROOT_FROM_TOP)
+                };
+                files.push((portable(&with_slashes(path.as_str())), portable(&text)));
             }
         }
         Some(Declarations { print: print(&files), files: files.into() })
     }
 
     pub(super) fn write_declarations(&self, declarations: &Declarations) -> io::Result<()> {
-        let here = |text: &str| text.replace(ROOT, self.root.as_str());
+        let here = |text: &str| {
+            text.replace(ROOT, &with_slashes(self.root.as_str()))
+                .replace(ROOT_FROM_TOP, &from_top(&self.root))
+        };
         declarations.files.iter().try_for_each(|(path, text)| {
             let path = self.open_path(Utf8Path::new(&here(path)))?;
             remove(&path)?;

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::Inputs;
 use lspsteer_core::RelPath;
+use lspsteer_os::RealPath;
 use serde_json::Value;
 
 use super::build::Outcome;
@@ -77,7 +78,7 @@ impl ConfigFiles for Disk {
     }
 
     fn packages(&self, config: &Utf8PathBuf, name: &str) -> Vec<Utf8PathBuf> {
-        let real = config.canonicalize_utf8().unwrap_or_else(|_| config.clone());
+        let real = config.real().unwrap_or_else(|_| config.clone());
         let mut places = real.ancestors().map(|above| above.join("node_modules").join(name));
         Vec::from_iter(places.find(|place| place.exists()))
     }
@@ -94,7 +95,7 @@ fn add_unresolved(inputs: &mut Inputs, root: &Utf8Path, error: &Error) {
     else {
         return;
     };
-    if !name.starts_with(['.', '/']) {
+    if !name.starts_with('.') && !Utf8Path::new(name).has_root() {
         inputs.folders.insert(root.to_owned());
         return;
     }

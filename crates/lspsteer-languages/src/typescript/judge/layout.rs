@@ -96,8 +96,9 @@ impl Layout {
             let (path, name) = (entry.path(), entry.file_name());
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 // A folder that the package names and that has no sources is another build's, such as `dist/cjs`.
-                let named =
-                    path.strip_prefix(&self.folder).is_ok_and(|path| manifest.contains(&format!("{path}/")));
+                let named = path.strip_prefix(&self.folder).is_ok_and(|path| {
+                    manifest.contains(&format!("{}/", lspsteer_os::with_slashes(path.as_str())))
+                });
                 if name != "node_modules" && (!named || stems.contains(name)) {
                     self.find_orphans(path, &sources.join(name), manifest, orphans);
                 }

@@ -7,9 +7,11 @@ use std::iter::Peekable;
 use std::str::Lines;
 use std::sync::LazyLock;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_core::{Position, Range};
 use regex::{Captures, Regex};
+
+use crate::typescript::listing::listed_file;
 
 const ERROR: &str = "\x1b[91merror\x1b[0m\x1b[90m TS";
 const FILE: &str = "\x1b[96m";
@@ -53,8 +55,8 @@ pub(super) fn parse(output: &str) -> Option<Printed> {
         } else if let Some(groups) = PLAIN_ERROR.captures(line) {
             printed.errors.push(plain_error(&groups, &mut lines)?);
             counted += 1;
-        } else if line.starts_with('/') {
-            printed.files.push(line.into());
+        } else if Utf8Path::new(line).is_absolute() {
+            printed.files.push(listed_file(line));
         } else if let Some(rest) = line.strip_prefix("Found ") {
             counted = rest.split(' ').next()?.parse().ok()?;
         }

@@ -6,10 +6,11 @@ use std::{fs, io};
 
 use camino::Utf8PathBuf;
 use lspsteer_core::{RelPath, Snapshot};
+use lspsteer_os::{from_top, native, remove};
 use serde_json::Value;
 
 use super::layout::is_declaration_file;
-use crate::generic::private_copy::{PrivateCopy, remove};
+use crate::generic::private_copy::PrivateCopy;
 use crate::plan::own_files;
 use crate::typescript::built::BuiltPackage;
 
@@ -28,7 +29,7 @@ impl PrivateCopy {
         package: &BuiltPackage,
     ) -> io::Result<()> {
         let Some(path) = folder.join("package.json") else { return Ok(()) };
-        let fresh = |source: &RelPath| format!("./{FOLDER}{}", source.to_absolute(&self.root));
+        let fresh = |source: &RelPath| format!("./{FOLDER}{}", from_top(&source.to_absolute(&self.root)));
         // The order of a manifest's conditions counts, so its text is edited.
         let mut text = snapshot.text(&path).map(ToString::to_string).unwrap_or_default();
         for (target, source) in &package.entries {
@@ -65,7 +66,8 @@ impl PrivateCopy {
         packages: impl Iterator<Item = &'a RelPath>,
     ) -> String {
         packages.fold(text.to_owned(), |text, package| {
-            text.replace(&format!("/{FOLDER}{}/", package.to_absolute(&self.root)), "/")
+            let inner = format!("/{FOLDER}{}/", from_top(&package.to_absolute(&self.root)));
+            text.replace(&inner, "/").replace(native(inner.into()).as_str(), std::path::MAIN_SEPARATOR_STR)
         })
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use lspsteer_checker::Earlier;
 use lspsteer_core::{RelPath, Snapshot};
+use lspsteer_os::RealPath;
 
 use super::build::Outcome;
 use super::inputs::with_bases;
@@ -60,7 +61,7 @@ impl Parts {
         let mut names = HashMap::new();
         let mut name_of = |path: &Utf8PathBuf| {
             let scanned = |path: &Utf8Path| RelPath::below(root, path).filter(|path| snapshot.contains(path));
-            let find = || scanned(path).or_else(|| scanned(&path.canonicalize_utf8().ok()?));
+            let find = || scanned(path).or_else(|| scanned(&path.real().ok()?));
             names.entry(path.clone()).or_insert_with(find).clone()
         };
         let mut by_config = BTreeMap::new();

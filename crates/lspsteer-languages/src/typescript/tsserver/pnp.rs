@@ -58,7 +58,8 @@ impl Packed {
 
 /// What a virtual path stands for: `FOLDER/__virtual__/NAME/N/REST` is `REST`, from `N` levels above `FOLDER`.
 pub(super) fn behind_virtual(path: &Utf8Path) -> Option<Utf8PathBuf> {
-    let (folder, below) = path.as_str().split_once("/__virtual__/")?;
+    let path = lspsteer_os::with_slashes(path.as_str());
+    let (folder, below) = path.split_once("/__virtual__/")?;
     let mut parts = below.splitn(3, '/').skip(1);
     let above = Utf8Path::new(folder).ancestors().nth(parts.next()?.parse().ok()?)?;
     Some(above.join(parts.next().unwrap_or_default()))

@@ -48,9 +48,11 @@ impl Watchers {
         for change in items(changes) {
             let (file, kind) = (path(&change["uri"]), kind(&change["type"]));
             for (depth, above) in comparable(&file).ancestors().enumerate() {
-                for (id, watcher) in by_path.get(above.as_str()).into_iter().flatten() {
+                for (id, watcher) in by_path.get(above.as_str().trim_end_matches('/')).into_iter().flatten() {
                     if depth <= watcher.depth && !(watcher.ignores_updates && kind == "updated") {
-                        events.entry((*id, kind)).or_default().push(watcher.spell(&file, depth));
+                        events.entry((*id, kind)).or_default().push(
+                            lspsteer_os::with_slashes(watcher.spell(&file, depth).as_str()).into_owned(),
+                        );
                     }
                 }
             }
@@ -77,7 +79,7 @@ fn kind(change_type: &Value) -> &'static str {
 
 /// Where the file system ignores case, tsserver names some paths in lower case.
 fn comparable(path: &Utf8Path) -> Utf8PathBuf {
-    if cfg!(target_os = "macos") { path.as_str().to_lowercase().into() } else { path.to_owned() }
+    lspsteer_os::comparable(path.as_str()).into_owned().into()
 }
 
 #[cfg(test)]

@@ -13,7 +13,6 @@ use anyhow::{Context, Result};
 use lspsteer_testkit::scripted::{self, Action, Script, Start};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tower_lsp_server::ls_types::Uri;
 use tower_lsp_server::{LspService, Server};
@@ -32,14 +31,14 @@ struct Stage {
 async fn main() -> Result<()> {
     let Some(folder) = std::env::var_os(scripted::FOLDER_VARIABLE).map(PathBuf::from) else {
         // This is the child of a scripted server.
-        let _ignored = signal(SignalKind::terminate())?;
+        let _ignored = lspsteer_os::interruption()?;
         tokio::time::sleep(LONGEST_HANG).await;
         return Ok(());
     };
     let (to_toy, mut for_toy) = unbounded_channel::<Value>();
     let stage = Stage { folder, workspace: Workspace::default(), to_toy };
     let script = stage.script()?;
-    let _ignored = script.is_stubborn.then(|| signal(SignalKind::terminate())).transpose()?;
+    let _ignored = script.is_stubborn.then(lspsteer_os::interruption).transpose()?;
     stage.record_start(&script)?;
 
     let workspace = stage.workspace.clone();

@@ -1,14 +1,15 @@
 //! Local sockets, and who is at their other end.
 
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::PermissionsExt;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rustix::io::Errno;
 use tokio::net::{UnixListener, UnixStream};
 
-use crate::files::inode_at;
-use crate::permissions::{private_permissions, user_id};
-use crate::process::OtherProcess;
+use super::files::inode_at;
+use super::permissions::{PRIVATE_FILE, user_id};
+use super::process::OtherProcess;
 
 pub type Socket = UnixStream;
 
@@ -22,15 +23,19 @@ pub struct SocketListener {
 impl SocketListener {
     pub fn bind(path: &Utf8Path) -> io::Result<Self> {
         let listener = UnixListener::bind(path)?;
-        std::fs::set_permissions(path, private_permissions())?;
+        std::fs::set_permissions(path, PermissionsExt::from_mode(PRIVATE_FILE))?;
         Ok(Self { listener, path: path.to_owned(), inode: inode_at(path) })
     }
 
     /// Cancel-safe.
     pub async fn accept(&self) -> io::Result<Socket> {
         loop {
-            let (socket, _) = self.listener.accept().await?;
-            if check_peer(&socket).is_ok() {
+            let socket = match self.listener.accept().await {
+                Err(error) if error.kind() == ErrorKind::ConnectionAborted => continue,
+                accepted => accepted?.0,
+            };
+            // macOS does not name a client that has left, whose event still counts. The file's mode has let it in.
+            if check_peer(&socket).err().is_none_or(|error| error.kind() == ErrorKind::NotConnected) {
                 return Ok(socket);
             }
         }
@@ -42,8 +47,14 @@ impl SocketListener {
     }
 }
 
-/// A file that is no socket refuses the connection, as a dead socket does.
+/// Connects to a [`SocketListener`] of this same user.
 pub async fn connect_socket(path: &Utf8Path) -> io::Result<Socket> {
+    let socket = connect_server(path).await?;
+    check_peer(&socket).map(|()| socket)
+}
+
+/// Connects to where a server says that it listens. A file that is no socket refuses, as a dead socket does.
+pub async fn connect_server(path: &Utf8Path) -> io::Result<Socket> {
     UnixStream::connect(path).await.map_err(|error| match Errno::from_io_error(&error) {
         // Only macOS tells the two apart.
         Some(Errno::NOTSOCK) => io::Error::new(ErrorKind::ConnectionRefused, error),
@@ -52,7 +63,7 @@ pub async fn connect_socket(path: &Utf8Path) -> io::Result<Socket> {
 }
 
 /// Fails unless this same user is at the other end.
-pub fn check_peer(socket: &Socket) -> io::Result<()> {
+fn check_peer(socket: &Socket) -> io::Result<()> {
     if socket.peer_cred()?.uid() == user_id() {
         return Ok(());
     }
@@ -65,6 +76,7 @@ pub fn peer_process(socket: &Socket) -> io::Result<Option<OtherProcess>> {
 }
 
 /// A short place for this user's sockets, which no variable moves. Anyone could have made it first.
-pub fn shared_socket_folder() -> Utf8PathBuf {
-    format!("/tmp/lspsteer-{}", user_id()).into()
+/// `None` where a socket's path may have any length.
+pub fn shared_socket_folder() -> Option<Utf8PathBuf> {
+    Some(format!("/tmp/lspsteer-{}", user_id()).into())
 }

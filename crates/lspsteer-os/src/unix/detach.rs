@@ -8,12 +8,9 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use tokio::io::AsyncRead;
-
 /// Variables for a process that lives long. By default, glibc keeps the largest syntax tree that each thread ever
 /// built, and stops giving large blocks back once it has freed one. Other allocators ignore these.
-pub const LEAN_ALLOCATOR: [(&str, &str); 2] =
-    [("MALLOC_ARENA_MAX", "1"), ("MALLOC_MMAP_THRESHOLD_", "131072")];
+const LEAN_ALLOCATOR: [(&str, &str); 2] = [("MALLOC_ARENA_MAX", "1"), ("MALLOC_MMAP_THRESHOLD_", "131072")];
 
 /// On Linux this is the running program even after an upgrade has replaced its file.
 const RUNNING_PROGRAM: &str = "/proc/self/exe";
@@ -38,12 +35,13 @@ pub fn own_command(name: &str) -> io::Result<Command> {
     Ok(command)
 }
 
-/// Leaves the parent's session, and keeps what it had open from our own children.
-pub fn leave_parent() -> io::Result<()> {
+/// Starts this very build with our environment and output. It has no part in our parent's session, nor any other
+/// file that we were given. The caller should exit.
+pub fn start_detached(name: &str, arguments: &[&str]) -> io::Result<()> {
     rustix::process::setsid()?;
     // A harness reads each pipe that it gave to a hook until the last holder closes it.
     close_fds::set_fds_cloexec(3, &[]);
-    Ok(())
+    own_command(name)?.args(arguments).envs(LEAN_ALLOCATOR).spawn().map(drop)
 }
 
 /// Lets go of whatever standard output and standard error lead to.
@@ -51,11 +49,6 @@ pub fn release_output() {
     if let Ok(null) = File::options().write(true).open("/dev/null") {
         let _ = rustix::stdio::dup2_stdout(&null).and(rustix::stdio::dup2_stderr(&null));
     }
-}
-
-/// Must be called inside a Tokio runtime.
-pub fn pipe_reader(reader: io::PipeReader) -> io::Result<impl AsyncRead + Unpin> {
-    tokio::net::unix::pipe::Receiver::from_owned_fd(reader.into())
 }
 
 fn identity(program: &Path) -> Option<String> {

@@ -2,13 +2,13 @@
 
 use std::io;
 
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Resource, Rlimit, Signal};
 use tokio::signal::unix::{SignalKind, signal};
 
 const BACKGROUND_NICENESS: i32 = 10;
 
 /// A process that is not our child. It may have exited already, so no signal fails.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub struct OtherProcess(Pid);
 
 impl OtherProcess {
@@ -16,21 +16,21 @@ impl OtherProcess {
         Pid::from_raw(id).map(Self)
     }
 
-    pub fn ask_to_end(self) {
+    pub fn ask_to_end(&self) {
         let _ = rustix::process::kill_process(self.0, Signal::TERM);
     }
 
     /// Lets it go on, if it was stopped.
-    pub fn resume(self) {
+    pub fn resume(&self) {
         let _ = rustix::process::kill_process(self.0, Signal::CONT);
     }
 
-    pub fn kill(self) {
+    pub fn kill(&self) {
         let _ = rustix::process::kill_process(self.0, Signal::KILL);
     }
 
     /// It is listed until its parent has reaped it.
-    pub fn is_listed(self) -> bool {
+    pub fn is_listed(&self) -> bool {
         rustix::process::test_kill_process(self.0).is_ok()
     }
 }
@@ -50,4 +50,11 @@ pub fn lower_priority(pid: u32) {
     if let Some(group) = group.filter(|group| *group != rustix::process::getpgrp()) {
         let _ = rustix::process::setpriority_pgrp(Some(group), BACKGROUND_NICENESS);
     }
+}
+
+/// For this process and its children: a core would hold the user's source. A program that does not call this still
+/// starts its children without.
+pub fn turn_core_dumps_off() {
+    // Lowering a limit is always allowed.
+    let _ = rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
 }

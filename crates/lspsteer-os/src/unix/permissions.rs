@@ -1,6 +1,6 @@
 //! Who may read, write and run a file.
 
-use std::fs::{self, DirBuilder, File, Metadata, Permissions};
+use std::fs::{self, DirBuilder, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 
@@ -30,28 +30,16 @@ pub fn is_owned_like(path: &Utf8Path, other: &Utf8Path) -> bool {
     owner(path).is_some_and(|found| found == 0 || Some(found) == owner(other))
 }
 
-pub fn is_executable(path: &Utf8Path) -> bool {
-    path.metadata().is_ok_and(|about| about.is_file() && about.mode() & 0o111 != 0)
-}
-
-pub fn private_permissions() -> Permissions {
-    Permissions::from_mode(PRIVATE_FILE)
-}
-
-/// What a program asks for when it creates a file. The user's mask narrows it.
-pub fn ordinary_permissions() -> Permissions {
-    Permissions::from_mode(0o666)
-}
-
 pub fn make_executable(path: &Utf8Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o755))
 }
 
-/// Prepares `file` to replace the one that `old` describes.
-pub fn copy_owner_and_permissions(old: &Metadata, file: &File) -> io::Result<()> {
+/// Prepares the file `new` to replace the one at `old`.
+pub fn copy_owner_and_permissions(old: &Utf8Path, new: &Utf8Path) -> io::Result<()> {
+    let old = old.metadata()?;
     // Only root can give a file away, and for anyone else it is enough that the mode is kept.
-    let _ = std::os::unix::fs::fchown(file, Some(old.uid()), Some(old.gid()));
-    file.set_permissions(old.permissions())
+    let _ = std::os::unix::fs::chown(new, Some(old.uid()), Some(old.gid()));
+    fs::set_permissions(new, old.permissions())
 }
 
 pub(crate) fn user_id() -> u32 {
