@@ -23,6 +23,8 @@ jobs:
         include:
           - { name: Linux, runner: ubuntu-24.04, command: .ci/run }
           - { name: macOS, runner: macos-15, command: cargo xtask test --all-servers }
+          - { name: Windows, runner: windows-2025, command: cargo xtask windows }
+          - { name: macOS from Linux, runner: ubuntu-24.04, command: cargo xtask macos }
     steps:
       - uses: actions/checkout@v4
         with:

@@ -41,8 +41,60 @@ jobs:
           path: target/dist
           if-no-files-found: error
 
+  # Zig links it on Linux, as for the tests under Wine. Windows itself then tries the packages.
+  build-windows:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - name: Install Rust
+        run: |
+          rustup toolchain install 1.95.0 --profile minimal
+          rustup default 1.95.0
+      - run: cargo xtask dist windows
+      - uses: actions/upload-artifact@v4
+        with:
+          name: windows
+          path: target/dist
+          if-no-files-found: error
+
+  try-windows:
+    needs: build-windows
+    runs-on: windows-2025
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Install Rust
+        run: |
+          rustup toolchain install 1.95.0 --profile minimal
+          rustup default 1.95.0
+      - uses: actions/download-artifact@v4
+        with:
+          name: windows
+          path: target/dist
+      - run: cargo xtask try-dist windows
+
   publish:
-    needs: build
+    needs: [build, try-windows]
     runs-on: ubuntu-24.04
     environment: release
     permissions:

@@ -1,9 +1,11 @@
 //! `cargo xtask`: installs the pinned tools, and runs the tests, the evaluation and the release build.
 #![allow(clippy::print_stderr)]
 
+mod cross;
 mod dist;
 mod run;
 mod tools;
+mod windows;
 
 use std::process::{Command, ExitCode};
 
@@ -19,8 +21,11 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   lint                         run rustfmt, clippy, ruff, shellcheck and actionlint
   eval [ARGS]                  measure a release build; `cargo xtask eval --help` lists ARGS
   soak                         run the long soak: 2000 steps, or LSPSTEER_SOAK_STEPS
-  dist                         write this platform's archive, wheel, npm packages and installer to target/dist
-  try-dist                     install each of those in a scratch project, and put it to work";
+  windows [--lint | ARGS]      run the tests for Windows, under Wine unless this is Windows; or only its clippy
+  macos                        build and link for macOS on arm64, from Linux
+  dist [windows]               write this platform's archive, wheel, npm packages and installer to target/dist;
+                               or from Linux, those for Windows
+  try-dist [windows]           install each of those in a scratch project, and put it to work";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -42,7 +47,12 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         ["lint"] => lint(),
         ["eval", rest @ ..] => eval(rest),
         ["soak"] => soak(),
+        ["windows", "--lint"] => windows::lint(),
+        ["windows", rest @ ..] => windows::test(rest),
+        ["macos"] => cross::macos(),
         ["dist"] => dist::build(),
+        ["dist", "windows"] => dist::build_for_windows(),
+        ["try-dist", "windows"] => windows::test(&["--ignored"]),
         ["try-dist"] => dist::trial::try_packages(),
         _ => bail!(USAGE),
     }

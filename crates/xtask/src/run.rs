@@ -36,13 +36,19 @@ pub(crate) fn cargo(arguments: &[&str]) -> Command {
     cargo
 }
 
+/// The standard library would not find npm on Windows, where it is a batch file.
+pub(crate) fn on_path(name: &str) -> Result<Command> {
+    let program = lspsteer_os::find_program(name, &std::env::var("PATH")?);
+    Ok(Command::new(program.with_context(|| format!("`{name}` is not on PATH"))?))
+}
+
 /// Builds the release program, unless `LSPSTEER_BIN` names one.
 pub(crate) fn release_program() -> Result<Utf8PathBuf> {
     if let Ok(program) = std::env::var("LSPSTEER_BIN") {
         return Ok(camino::absolute_utf8(program)?);
     }
     cargo(&["build", "--locked", "--release", "--package", "lspsteer"]).run()?;
-    Ok(target_folder().join("release/lspsteer"))
+    Ok(target_folder().join(format!("release/lspsteer{}", std::env::consts::EXE_SUFFIX)))
 }
 
 pub(crate) fn workspace_root() -> &'static Utf8Path {

@@ -1,14 +1,13 @@
 //! The pinned tools that tests run, each in a folder of its own. Nothing outside those folders
 //! changes but the installers' caches. The test kit's `tools` module finds them.
 
-use std::fs::{self, File, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::run::{Run, cargo, workspace_root};
+use crate::run::{Run, cargo, on_path, workspace_root};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Set {
@@ -18,12 +17,20 @@ pub(crate) enum Set {
     Linters,
     /// What makes and tries the packages.
     Packers,
+    /// What builds for another system.
+    Cross,
+    /// Checkers for Windows.
+    Windows,
+    /// What a Windows machine would have already.
+    Wine,
 }
 
 #[derive(Debug)]
 enum Step {
     Npm(&'static [&'static str]),
     Pip(&'static str),
+    /// For Windows, whatever this machine is.
+    NpmForWindows(&'static [&'static str]),
     Conda(&'static [&'static str]),
     /// Unpacks a Debian package, unless the Rust toolchain has this component of its own.
     ComponentOrDebian {
@@ -41,7 +48,8 @@ enum Step {
     },
 }
 
-use Step::{ComponentOrDebian, Conda, Launcher, Npm, Pip, Text};
+use Step::{ComponentOrDebian, Conda, Launcher, Npm, NpmForWindows, Pip, Text};
+use lspsteer_os::RealPath;
 
 const BASIC: &[(&str, &[Step])] = &[
     ("typescript-7", &[Npm(&["typescript@7.1.2"])]),
@@ -135,6 +143,7 @@ const MORE: &[(&str, &[Step])] = &[
     ("qwen-code", &[Npm(&["@qwen-code/qwen-code@0.24.4"])]),
     ("pi", &[Npm(&["@earendil-works/pi-coding-agent@1.11.0"])]),
     ("gemini", &[Npm(&["@google/gemini-cli@0.72.0"])]),
+    ("shells", &[Conda(&["powershell=7.6.6", "fish=4.6.0"])]),
     ("lua", &[Conda(&["lua-language-server=3.17.1"])]),
     (
         "jdtls",
@@ -173,12 +182,37 @@ const PACKERS: &[(&str, &[Step])] = &[
     ("pnpm", &[Npm(&["pnpm@10.34.11"])]),
 ];
 
+/// rustup cannot add targets on every machine. conda-forge has no standard library for macOS at Rust 1.95, and none
+/// for `windows-gnu` at all, so that one is built from source.
+const CROSS: &[(&str, &[Step])] = &[(
+    "cross-rust",
+    &[Conda(&[
+        "rust=1.96.0",
+        "rust-src=1.96.0",
+        "rust-std-x86_64-unknown-linux-gnu=1.96.0",
+        "rust-std-aarch64-apple-darwin=1.96.0",
+        "--no-deps",
+    ])],
+)];
+
+const WINDOWS: &[(&str, &[Step])] = &[
+    ("windows/typescript-7", &[NpmForWindows(&["typescript@7.1.2"])]),
+    ("windows/typescript-6", &[NpmForWindows(&["typescript@6.0.3"])]),
+    ("windows/pyright", &[NpmForWindows(&["pyright@1.1.414"])]),
+];
+
+const WINE: &[(&str, &[Step])] = &[
+    ("windows/node", &[Conda(&["nodejs=22.22.2", "--platform", "win-64"])]),
+    // A later pip asks Windows what Wine 8 cannot answer.
+    ("windows/python", &[Conda(&["python=3.11.16", "--platform", "win-64"])]),
+];
+
 /// Installs what is missing or out of date, and gives the folder that holds the tools.
 pub(crate) fn install(set: Set) -> Result<Utf8PathBuf> {
     let chosen = std::env::var("LSPSTEER_TEST_TOOLS").map(Utf8PathBuf::from);
     let tools = chosen.unwrap_or_else(|_| workspace_root().join("target/tools"));
     fs::create_dir_all(&tools).with_context(|| format!("cannot create {tools}"))?;
-    let tools = tools.canonicalize_utf8()?;
+    let tools = tools.real()?;
     let lock = File::create(tools.join(".lock"))?;
     lock.lock()?;
 
@@ -187,6 +221,9 @@ pub(crate) fn install(set: Set) -> Result<Utf8PathBuf> {
         Set::All => &[BASIC, MORE],
         Set::Linters => &[LINTERS],
         Set::Packers => &[PACKERS],
+        Set::Cross => &[PACKERS, CROSS],
+        Set::Windows => &[WINDOWS],
+        Set::Wine => &[WINE],
     };
     for (name, steps) in lists.iter().copied().flatten() {
         install_tool(&tools.join(name), steps).with_context(|| format!("cannot install {name}"))?;
@@ -213,11 +250,10 @@ fn install_tool(folder: &Utf8Path, steps: &[Step]) -> Result<()> {
 impl Step {
     fn apply(&self, folder: &Utf8Path) -> Result<()> {
         match *self {
-            Npm(packages) => Command::new("npm")
-                .args(["install", "--no-audit", "--no-fund", "--save-exact", "--loglevel=error", "--prefix"])
-                .arg(folder)
-                .args(packages)
-                .run(),
+            Npm(packages) => npm_install(folder)?.args(packages).run(),
+            NpmForWindows(packages) => {
+                npm_install(folder)?.args(["--os=win32", "--cpu=x64", "--no-bin-links"]).args(packages).run()
+            }
             Pip(requirement) => {
                 Command::new("python3").args(["-m", "venv"]).arg(folder).run()?;
                 Command::new(folder.join("bin/pip"))
@@ -238,7 +274,7 @@ impl Step {
                     });
                 }
                 fs::create_dir_all(folder.join("usr/bin"))?;
-                Ok(std::os::unix::fs::symlink(own, folder.join("usr/bin").join(component))?)
+                Ok(lspsteer_os::link(&own, &folder.join("usr/bin").join(component))?)
             }
             Text { path, text } => Ok(fs::write(folder.join(path), text)?),
             Launcher { name, script } => {
@@ -246,10 +282,17 @@ impl Step {
                 fs::create_dir_all(folder.join("launch"))?;
                 let here = folder.as_str().replace('\'', r"'\''");
                 fs::write(&launcher, format!("#!/bin/sh\nhere='{here}'\n{script}\n"))?;
-                Ok(fs::set_permissions(launcher, Permissions::from_mode(0o755))?)
+                Ok(lspsteer_os::make_executable(&launcher)?)
             }
         }
     }
+}
+
+fn npm_install(folder: &Utf8Path) -> Result<Command> {
+    let mut npm = on_path("npm")?;
+    npm.args(["install", "--no-audit", "--no-fund", "--save-exact", "--loglevel=error", "--prefix"])
+        .arg(folder);
+    Ok(npm)
 }
 
 /// Unpacks a package and the libraries that this machine lacks for it. That needs no root, and

@@ -32,3 +32,15 @@ pub(super) fn pack(release: &Release) -> Result<()> {
     let installer = include_str!("install.sh").replacen("release=''", &format!("release='{address}'"), 1);
     Ok(fs::write(release.dist.join("install.sh"), installer)?)
 }
+
+pub(super) fn pack_zip(release: &Release) -> Result<()> {
+    let name = format!("lspsteer-{}", release.platform.target);
+    let contents = release.folder(&name)?;
+    copy(&release.program, &contents.join(release.platform.program_name()))?;
+    copy(&workspace_root().join("README.md"), &contents.join("README.md"))?;
+    let archive = release.dist.join(format!("{name}.zip"));
+    Command::new(release.packers.join("python"))
+        .args(["-m", "zipfile", "--create"])
+        .args([archive, contents])
+        .run()
+}

@@ -17,6 +17,7 @@ main() {
     'Linux aarch64' | 'Linux arm64') target=aarch64-unknown-linux-gnu ;;
     'Darwin x86_64') target=x86_64-apple-darwin ;;
     'Darwin arm64') target=aarch64-apple-darwin ;;
+    MINGW* | MSYS* | CYGWIN*) fail 'on Windows, install it with npm or pip, or unpack the zip file of the release' ;;
     *) fail "there is no binary for $platform; build it from source with cargo" ;;
   esac
   release=${LSPSTEER_DOWNLOAD_URL:-$release}

@@ -4,6 +4,7 @@ const { spawn } = require("node:child_process");
 const { optionalDependencies } = require("./package.json");
 
 const words = process.argv.slice(2);
+const isWindows = process.platform === "win32";
 const platform = `${process.platform}-${process.arch}`;
 const name = `@lspsteer/${platform}`;
 
@@ -20,7 +21,7 @@ function failAsUnsupported(what) {
 function find() {
   if (!(name in optionalDependencies)) failAsUnsupported(platform);
   try {
-    return require.resolve(`${name}/bin/lspsteer`);
+    return require.resolve(`${name}/bin/lspsteer${isWindows ? ".exe" : ""}`);
   } catch {
     const lacksGlibc = process.platform === "linux" && !process.report.getReport().header.glibcVersionRuntime;
     if (lacksGlibc) failAsUnsupported(`${platform} without glibc`);

@@ -1,4 +1,4 @@
-//! Writes all that is released for this machine's platform into `target/dist`.
+//! Writes all that is released for one platform into `target/dist`.
 
 mod archive;
 mod npm;
@@ -15,6 +15,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use sha2::{Digest, Sha256};
 
 use self::platform::{OLDEST_GLIBC, Platform};
+use crate::cross;
 use crate::run::{Run, cargo, release_program, target_folder, workspace_root};
 use crate::tools::{self, Set};
 
@@ -35,9 +36,17 @@ struct Release {
 }
 
 pub(crate) fn build() -> Result<()> {
-    let (platform, packers) =
-        (Platform::of_this_machine()?, tools::install(Set::Packers)?.join("packers/bin"));
-    let program = build_program(platform, &packers)?;
+    let platform = Platform::of_this_machine()?;
+    pack(platform, |packers| build_program(platform, packers))
+}
+
+pub(crate) fn build_for_windows() -> Result<()> {
+    pack(Platform::of(cross::WINDOWS)?, |_| cross::windows_release())
+}
+
+fn pack(platform: &'static Platform, build: impl FnOnce(&Utf8Path) -> Result<Utf8PathBuf>) -> Result<()> {
+    let packers = tools::install(Set::Packers)?.join("packers/bin");
+    let program = build(&packers)?;
     let [dist, stage] = ["dist", "dist-stage"].map(|name| target_folder().join(name));
     for folder in [&dist, &stage] {
         if folder.exists() {
@@ -46,10 +55,14 @@ pub(crate) fn build() -> Result<()> {
         fs::create_dir_all(folder)?;
     }
     let release = Release { platform, program, dist, stage, packers };
-    archive::pack(&release)?;
+    if platform.is_windows() {
+        archive::pack_zip(&release)?;
+    } else {
+        archive::pack(&release)?;
+        plugins::pack(&release)?;
+    }
     wheel::pack(&release)?;
     npm::pack(&release)?;
-    plugins::pack(&release)?;
     write_checksums(&release.dist)?;
     eprintln!("xtask: wrote {}", release.dist);
     Ok(())

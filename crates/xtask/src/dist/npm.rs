@@ -14,7 +14,7 @@ use crate::run::{Run, workspace_root};
 
 pub(super) fn pack(release: &Release) -> Result<()> {
     let (platform, own) = (release.platform, release.folder("npm-platform")?);
-    copy(&release.program, &own.join("bin/lspsteer"))?;
+    copy(&release.program, &own.join("bin").join(platform.program_name()))?;
     let mut fields = manifest(&platform.npm_package());
     fields["os"] = json!([platform.system]);
     fields["cpu"] = json!([platform.processor]);

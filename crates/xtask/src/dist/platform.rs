@@ -17,18 +17,30 @@ pub(super) struct Platform {
     pub(super) processor: &'static str,
 }
 
-pub(super) const PLATFORMS: [Platform; 4] = [
+pub(super) const PLATFORMS: [Platform; 5] = [
     Platform { target: "aarch64-apple-darwin", system: "darwin", processor: "arm64" },
     Platform { target: "x86_64-apple-darwin", system: "darwin", processor: "x64" },
     Platform { target: "aarch64-unknown-linux-gnu", system: "linux", processor: "arm64" },
     Platform { target: "x86_64-unknown-linux-gnu", system: "linux", processor: "x64" },
+    Platform { target: crate::cross::WINDOWS, system: "win32", processor: "x64" },
 ];
 
 impl Platform {
     pub(super) fn of_this_machine() -> Result<&'static Self> {
-        let host = Command::new("rustc").args(["--print", "host-tuple"]).read()?;
-        let known = PLATFORMS.iter().find(|platform| platform.target == host.trim());
-        known.with_context(|| format!("lspsteer is not packaged for {}", host.trim()))
+        Self::of(Command::new("rustc").args(["--print", "host-tuple"]).read()?.trim())
+    }
+
+    pub(super) fn of(target: &str) -> Result<&'static Self> {
+        let known = PLATFORMS.iter().find(|platform| platform.target == target);
+        known.with_context(|| format!("lspsteer is not packaged for {target}"))
+    }
+
+    pub(super) fn is_windows(&self) -> bool {
+        self.system == "win32"
+    }
+
+    pub(super) fn program_name(&self) -> &str {
+        if self.is_windows() { "lspsteer.exe" } else { "lspsteer" }
     }
 
     pub(super) fn is_linux(&self) -> bool {
@@ -41,13 +53,14 @@ impl Platform {
 
     /// On Linux it names the glibc that `program` really needs.
     pub(super) fn wheel_tag(&self, program: &[u8]) -> Result<String> {
-        Ok(match (self.is_linux(), self.processor) {
-            (true, _) => {
+        Ok(match (self.system, self.processor) {
+            ("win32", _) => "win_amd64".to_owned(),
+            ("linux", _) => {
                 let processor = self.target.split('-').next().unwrap_or_default();
                 format!("manylinux_2_{}_{processor}", glibc_needed(program)?.max(OLDEST_GLIBC))
             }
-            (false, "arm64") => "macosx_11_0_arm64".to_owned(),
-            (false, _) => "macosx_10_12_x86_64".to_owned(),
+            (_, "arm64") => "macosx_11_0_arm64".to_owned(),
+            _ => "macosx_10_12_x86_64".to_owned(),
         })
     }
 }

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
+use lspsteer_os::RealPath;
 use serde_json::{Value, json};
 
 use super::VERSION;
@@ -54,7 +55,7 @@ pub(crate) fn try_packages() -> Result<()> {
     for (install, manifest, program) in installs {
         eprintln!("xtask: trying `{install}`");
         let scratch = tempfile::Builder::new().prefix("lspsteer-trial-").tempdir()?;
-        let bench = Bench::new(&Utf8PathBuf::try_from(scratch.path().canonicalize()?)?, &tools, &dist)?;
+        let bench = Bench::new(&Utf8PathBuf::try_from(scratch.path().to_owned())?.real()?, &tools, &dist)?;
         if let Some(manifest) = manifest {
             fs::write(bench.root.join("package.json"), manifest.to_string())?;
         }

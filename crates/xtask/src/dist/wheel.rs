@@ -11,7 +11,8 @@ use crate::run::{Run, workspace_root};
 pub(super) fn pack(release: &Release) -> Result<()> {
     let about = release.folder(&format!("wheel/lspsteer-{VERSION}.dist-info"))?;
     let contents = release.stage.join("wheel");
-    copy(&release.program, &contents.join(format!("lspsteer-{VERSION}.data/scripts/lspsteer")))?;
+    let scripts = contents.join(format!("lspsteer-{VERSION}.data/scripts"));
+    copy(&release.program, &scripts.join(release.platform.program_name()))?;
 
     let tag = release.platform.wheel_tag(&fs::read(&release.program)?)?;
     let wheel =

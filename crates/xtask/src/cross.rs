@@ -1,0 +1,50 @@
+//! Builds for Windows and macOS on Linux. Zig compiles the C and links, so neither system's SDK is needed.
+
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use camino::Utf8PathBuf;
+
+use crate::run::{Run, target_folder, workspace_root};
+use crate::tools::{self, Set};
+
+pub(crate) const WINDOWS: &str = "x86_64-pc-windows-gnu";
+const MACOS: &str = "aarch64-apple-darwin";
+/// A 64-bit Mach-O file, for arm64.
+const MACH_O_START: [u8; 8] = [0xcf, 0xfa, 0xed, 0xfe, 0x0c, 0, 0, 1];
+
+/// A command of cargo-zigbuild, such as `zigbuild`, `clippy` or `test`.
+pub(crate) fn cargo(command: &str, target: &str) -> Result<Command> {
+    let tools = tools::install(Set::Cross)?;
+    let (rust, packers) = (tools.join("cross-rust/bin"), tools.join("packers/bin"));
+    let mut cargo = Command::new(packers.join("cargo-zigbuild"));
+    cargo.args([command, "--locked", "--target", target]).current_dir(workspace_root());
+    cargo.env("PATH", format!("{rust}:{packers}:{}", std::env::var("PATH")?));
+    cargo.env("CARGO", rust.join("cargo")).env("CARGO_TARGET_DIR", folder());
+    cargo.env("CARGO_ZIGBUILD_PYTHON_PATH", packers.join("python"));
+    if target == WINDOWS {
+        cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_UNSTABLE_BUILD_STD", "std,panic_unwind");
+    }
+    Ok(cargo)
+}
+
+/// Its own, since it is another version of Rust.
+pub(crate) fn folder() -> Utf8PathBuf {
+    target_folder().join("cross")
+}
+
+pub(crate) fn windows_release() -> Result<Utf8PathBuf> {
+    cargo("zigbuild", WINDOWS)?.args(["--release", "--package", "lspsteer"]).run()?;
+    Ok(folder().join(WINDOWS).join("release/lspsteer.exe"))
+}
+
+pub(crate) fn macos() -> Result<()> {
+    cargo("zigbuild", MACOS)?.args(["--package", "lspsteer"]).run()?;
+    let program = folder().join(MACOS).join("debug/lspsteer");
+    ensure!(
+        std::fs::read(&program)?.starts_with(&MACH_O_START),
+        "{program} is no program for macOS on arm64"
+    );
+    eprintln!("xtask: built and linked {program}. It has not been run");
+    Ok(())
+}
