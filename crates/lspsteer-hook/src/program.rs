@@ -152,8 +152,8 @@ fn search_in_cmd() -> String {
     format!("({}{IN_CMD})", places.map(|place| format!("if exist {place} ({place} hook) else ")).concat())
 }
 
-/// A script for sh that does what `pinned_programs` does, and ends with the name of the program on `PATH`. A folder can hold the packages of several platforms, so a
-/// program that fails gives way to the next.
+/// A script for sh that does what `pinned_programs` does, and ends with the name of the program on `PATH`.
+/// A folder can hold the packages of several platforms, so a program that fails gives way to the next.
 fn search(folder: &str, arguments: &str) -> String {
     // Git Bash adds the `.exe`.
     let places = PINNED_PLACES.iter().chain(&WINDOWS_PLACES[1..]).map(|place| format!(r#""$d"/{place}"#));

@@ -10,6 +10,19 @@ use crate::tools::{self, Set};
 
 pub(crate) const WINDOWS: &str = "x86_64-pc-windows-gnu";
 const MACOS: &str = "aarch64-apple-darwin";
+/// What `sysinfo` takes from Apple's frameworks. Any other symbol that Zig's C library lacks fails the link.
+const FRAMEWORKS: [(&str, &str); 2] = [
+    (
+        "CoreFoundation",
+        "CFDataGetBytes CFDataGetLength CFDataGetTypeID CFGetTypeID CFRelease CFRetain \
+         CFStringCreateWithBytesNoCopy kCFAllocatorDefault kCFAllocatorNull",
+    ),
+    (
+        "IOKit",
+        "IOIteratorNext IOObjectRelease IORegistryEntryCreateCFProperty IORegistryEntryGetName \
+         IOServiceGetMatchingServices IOServiceMatching kIOMasterPortDefault",
+    ),
+];
 /// A 64-bit Mach-O file, for arm64.
 const MACH_O_START: [u8; 8] = [0xcf, 0xfa, 0xed, 0xfe, 0x0c, 0, 0, 1];
 
@@ -39,7 +52,8 @@ pub(crate) fn windows_release() -> Result<Utf8PathBuf> {
 }
 
 pub(crate) fn macos() -> Result<()> {
-    cargo("zigbuild", MACOS)?.args(["--package", "lspsteer"]).run()?;
+    let search = format!("framework={}", describe_frameworks()?);
+    cargo("rustc", MACOS)?.args(["--package", "lspsteer", "--", "-L", &search]).run()?;
     let program = folder().join(MACOS).join("debug/lspsteer");
     ensure!(
         std::fs::read(&program)?.starts_with(&MACH_O_START),
@@ -47,4 +61,22 @@ pub(crate) fn macos() -> Result<()> {
     );
     eprintln!("xtask: built and linked {program}. It has not been run");
     Ok(())
+}
+
+/// Writes the text that a linker takes in place of each framework, and gives their folder.
+fn describe_frameworks() -> Result<Utf8PathBuf> {
+    let frameworks = folder().join("frameworks");
+    for (name, symbols) in FRAMEWORKS {
+        let symbols =
+            Vec::from_iter(symbols.split_whitespace().map(|symbol| format!("_{symbol}"))).join(", ");
+        let text = format!(
+            "--- !tapi-tbd\ntbd-version: 4\ntargets: [ arm64-macos ]\n\
+             install-name: '/System/Library/Frameworks/{name}.framework/Versions/A/{name}'\n\
+             exports:\n  - targets: [ arm64-macos ]\n    symbols: [ {symbols} ]\n...\n"
+        );
+        let own = frameworks.join(format!("{name}.framework"));
+        std::fs::create_dir_all(&own)?;
+        std::fs::write(own.join(format!("{name}.tbd")), text)?;
+    }
+    Ok(frameworks)
 }
