@@ -6,6 +6,7 @@ use std::process::ExitStatus;
 use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
+use crate::system::names::printed_text;
 use crate::{Child, Command};
 
 pub struct Pipes {
@@ -31,6 +32,5 @@ pub async fn output(command: &Command, on_spawn: impl FnOnce(u32)) -> io::Result
         pipes.stdout.read_to_end(&mut stdout),
         pipes.stderr.read_to_end(&mut stderr)
     )?;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ok(Output { status, stdout: text(&stdout), stderr: text(&stderr) })
+    Ok(Output { status, stdout: printed_text(&stdout), stderr: printed_text(&stderr) })
 }

@@ -138,6 +138,13 @@ async fn any_other_batch_file_takes_a_name_as_text() {
 }
 
 #[tokio::test]
+async fn printed_lines_end_as_on_any_system() {
+    let (_scratch, folder) = scratch();
+    let said = lspsteer_os::output(&command("python", &["-c", "print('é')"], &folder), drop).await.unwrap();
+    assert_eq!(said.stdout, "é\n");
+}
+
+#[tokio::test]
 async fn a_grandchild_ends_with_the_child_however_that_ends() {
     let (_scratch, folder) = scratch();
     for ending in ["exit", "terminate", "drop"] {

@@ -1,4 +1,4 @@
-//! How this system spells paths, variables and command lines.
+//! How this system spells paths, variables, command lines and text.
 
 use camino::Utf8PathBuf;
 
@@ -29,4 +29,9 @@ pub fn split_command(line: &str) -> Option<Vec<String>> {
 /// Text that a program wrote in the machine's own encoding. On Windows, that is tried where UTF-8 does not fit.
 pub fn local_text(bytes: Vec<u8>) -> Option<String> {
     String::from_utf8(bytes).ok()
+}
+
+/// What a program printed, with `\n` for the system's line ends.
+pub(crate) fn printed_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }

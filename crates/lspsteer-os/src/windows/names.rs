@@ -1,4 +1,4 @@
-//! How Windows spells paths, variables and command lines.
+//! How Windows spells paths, variables, command lines and text.
 
 use camino::Utf8PathBuf;
 use winsafe::co;
@@ -62,4 +62,8 @@ pub fn local_text(bytes: Vec<u8>) -> Option<String> {
         Some(String::from_utf16(&units).ok()?.trim_end_matches('\0').to_owned())
     };
     String::from_utf8(bytes).map_or_else(|error| in_code_page(error.as_bytes()), Some)
+}
+
+pub(crate) fn printed_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace("\r\n", "\n")
 }
