@@ -26,7 +26,7 @@ pub fn folder_identity(path: &Utf8Path) -> Option<FolderIdentity> {
 
 /// Whether `path` still leads to the open `file`.
 pub fn is_same_file(file: &File, path: &Utf8Path) -> bool {
-    inode_of(file).is_some_and(|inode| Some(inode) == inode_at(path))
+    inode_of(file).is_some_and(|inode| Some(inode) == path.real().ok().and_then(|real| inode_at(&real)))
 }
 
 /// Whether two paths name the same thing, without following a link at their end.

@@ -189,6 +189,10 @@ fn a_package_that_is_seen_through_dist_is_judged_as_rebuilt() {
     project.write("sea/src/index.ts", BAD_TIDES);
     assert_eq!(new_errors(&project), ["app/chart.ts:2:21 2554"]);
     assert_eq!(project.git(&["status", "--short"]), " M sea/src/index.ts\n");
+    // The package is as it was, so its kept declarations serve.
+    project
+        .write("app/chart.ts", "import { tideAt } from 'sea';\r\nexport const noon = tideAt(12, 'a');\r\n");
+    assert_eq!(new_errors(&project), [""; 0]);
 }
 
 #[test]

@@ -58,8 +58,9 @@ impl PrivateCopy {
 
     pub(super) fn write_declarations(&self, declarations: &Declarations) -> io::Result<()> {
         let here = |text: &str| {
-            text.replace(ROOT, &with_slashes(self.root.as_str()))
-                .replace(ROOT_FROM_TOP, &from_top(&self.root))
+            // The longer mark first, since it holds the shorter.
+            text.replace(ROOT_FROM_TOP, &from_top(&self.root))
+                .replace(ROOT, &with_slashes(self.root.as_str()))
         };
         declarations.files.iter().try_for_each(|(path, text)| {
             let path = self.open_path(Utf8Path::new(&here(path)))?;
